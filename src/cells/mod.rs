@@ -1,0 +1,58 @@
+//! The kinds of cell: settings in, result and figures out.
+//!
+//! A new kind is one module whose settings type implements [`Cell`], and one line in [`KINDS`].
+
+mod cell;
+mod grid;
+mod output;
+mod settings;
+
+pub mod compare;
+pub mod copula;
+pub mod data;
+pub mod design;
+pub mod fit;
+pub mod hdr;
+pub mod identify;
+pub mod model;
+pub mod note;
+pub mod petab;
+pub mod plot;
+pub mod predict;
+pub mod profile;
+pub mod reparameterise;
+pub mod ridge;
+pub mod sample;
+pub mod simulate;
+pub mod surface;
+
+pub use cell::*;
+pub use grid::Grid;
+pub use output::{Block, Output, Value};
+pub use settings::{Names, Number};
+
+pub static KINDS: &[Kind] = &[
+    // One a line, in the order that the workbench and the manual list them.
+    Kind::of::<note::NoteCell>(),
+    Kind::of::<data::DataCell>(),
+    Kind::of::<model::ModelCell>(),
+    Kind::of::<petab::PetabCell>(),
+    Kind::of::<simulate::SimulateCell>(),
+    Kind::of::<fit::FitCell>(),
+    Kind::of::<compare::CompareCell>(),
+    Kind::of::<profile::ProfileCell>(),
+    Kind::of::<surface::SurfaceCell>(),
+    Kind::of::<ridge::RidgeCell>(),
+    Kind::of::<identify::IdentifyCell>(),
+    Kind::of::<reparameterise::ReparameteriseCell>(),
+    Kind::of::<predict::PredictCell>(),
+    Kind::of::<sample::SampleCell>(),
+    Kind::of::<copula::CopulaCell>(),
+    Kind::of::<hdr::HdrCell>(),
+    Kind::of::<design::DesignCell>(),
+    Kind::of::<plot::PlotCell>(),
+];
+
+pub fn kind(name: &str) -> Option<&'static Kind> {
+    KINDS.iter().find(|kind| kind.name == name)
+}

@@ -1,0 +1,63 @@
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::plot::Figure;
+use crate::table::Table;
+
+/// All that a cell yields. The cache holds it without loss, in a form that does not describe
+/// itself: nothing inside may be untagged, flattened or skipped.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Output {
+    /// What other cells compute with.
+    pub value: Value,
+    /// `table` and any others. Each is exported under its name, and other cells can read it.
+    pub tables: IndexMap<String, Table>,
+    /// The other fields of `result` in the results document.
+    #[serde(with = "as_json_text")]
+    pub fields: serde_json::Value,
+    /// A few words for the cell's title bar: `12 rows`.
+    pub badge: String,
+    /// The answer in plain words.
+    pub verdict: String,
+    pub summary: Vec<Block>,
+    /// The most telling one first.
+    pub figures: Vec<Figure>,
+    pub warnings: Vec<String>,
+    /// A fit did not converge or a group failed, which `--strict` counts as failure.
+    pub unsound: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub enum Value {
+    #[default]
+    Nothing,
+    /// Model text, with any overlay applied.
+    Model(String),
+    Fit(super::fit::Fitted),
+    Profile(super::profile::Profiled),
+    Copula(super::copula::Joint),
+}
+
+/// Part of what people see of a result.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Block {
+    Markdown(String),
+    ModelText(String),
+    /// A small table, made to be read.
+    Table(Table),
+    /// The first rows of the output's table with this name.
+    Preview(String),
+}
+
+mod as_json_text {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(value: &serde_json::Value, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&value.to_string())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<serde_json::Value, D::Error> {
+        serde_json::from_str(&String::deserialize(deserializer)?).map_err(D::Error::custom)
+    }
+}

@@ -1,0 +1,5 @@
+//! Commands, flags and headless output.
+
+pub fn main() -> std::process::ExitCode {
+    std::process::ExitCode::FAILURE
+}

@@ -1,0 +1,1 @@
+//! Marginals, copulas and highest-density regions.

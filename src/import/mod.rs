@@ -1,0 +1,1 @@
+//! PEtab and SBML, translated to model text and a table.

@@ -1,0 +1,1 @@
+//! The expected information of an experiment.

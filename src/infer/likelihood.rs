@@ -1,0 +1,1 @@
+//! The likelihood of a model for a table.

@@ -1,0 +1,1 @@
+//! Parameter vectors that the data support.

@@ -1,0 +1,1 @@
+//! Confidence regions of two quantities.

@@ -1,0 +1,1 @@
+//! The model language: text, checked model, expression graph, machine code.

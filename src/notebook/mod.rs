@@ -1,0 +1,1 @@
+//! Session files, the cell graph, the cache and the runner.

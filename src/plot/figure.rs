@@ -1,0 +1,91 @@
+use serde::{Deserialize, Serialize};
+
+/// What to draw, free of size, colours and medium. A value that is not finite leaves a gap.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Figure {
+    pub title: String,
+    pub panels: Vec<Panel>,
+    /// Fixes the panels in a row, as a scatter matrix needs; otherwise the renderer chooses.
+    pub columns: Option<usize>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Panel {
+    pub title: String,
+    pub x: Axis,
+    pub y: Axis,
+    pub layers: Vec<Layer>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Axis {
+    pub label: String,
+    pub log: bool,
+    /// By default the range of the marks.
+    pub range: Option<[f64; 2]>,
+    /// Names for the positions 0, 1, 2, …, in place of numbers.
+    pub categories: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Layer {
+    pub mark: Mark,
+    /// Shown in the legend unless empty.
+    pub label: String,
+    /// Layers of one series share a colour, marker and dash.
+    pub series: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Mark {
+    Points(Vec<[f64; 2]>),
+    Line(Vec<[f64; 2]>),
+    /// `[x, lower, upper]`; an infinite end runs to the edge of the panel.
+    Band(Vec<[f64; 3]>),
+    /// `[left, right, height]`.
+    Bars(Vec<[f64; 3]>),
+    /// A reference line across the panel, such as a threshold.
+    Horizontal(f64),
+    Vertical(f64),
+    /// `[x, y, slope]`, the slope on the axes' own scales (logarithmic where the axis is).
+    Slopes(Vec<[f64; 3]>),
+    /// Cell centres, and a value for each, `x` changing fastest.
+    Heat {
+        x: Vec<f64>,
+        y: Vec<f64>,
+        values: Vec<f64>,
+    },
+}
+
+impl Figure {
+    pub fn new(title: impl Into<String>, panels: Vec<Panel>) -> Self {
+        Figure { title: title.into(), panels, columns: None }
+    }
+}
+
+impl Panel {
+    pub fn new(x: Axis, y: Axis) -> Self {
+        Panel { x, y, ..Panel::default() }
+    }
+
+    pub fn titled(mut self, title: impl Into<String>) -> Self {
+        self.title = title.into();
+        self
+    }
+
+    pub fn with(mut self, series: usize, label: impl Into<String>, mark: Mark) -> Self {
+        self.layers.push(Layer { mark, label: label.into(), series });
+        self
+    }
+}
+
+impl Axis {
+    pub fn new(label: impl Into<String>) -> Self {
+        Axis { label: label.into(), ..Axis::default() }
+    }
+
+    pub fn log(mut self, log: bool) -> Self {
+        self.log = log;
+        self
+    }
+}

@@ -1,0 +1,5 @@
+//! Figures as data, and their renderers.
+
+mod figure;
+
+pub use figure::{Axis, Figure, Layer, Mark, Panel};

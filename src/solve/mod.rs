@@ -1,0 +1,1 @@
+//! Solvers: from parameter values to predictions and their derivatives.

@@ -1,0 +1,117 @@
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use serde::{Deserialize, Serialize};
+
+use super::text::nearest;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why work stopped without a result.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Error {
+    Cancelled,
+    /// Never empty.
+    Failed(Vec<Diagnostic>),
+}
+
+/// One thing that is wrong, in the user's words.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Diagnostic {
+    pub message: String,
+    pub place: Option<Place>,
+    pub hints: Vec<String>,
+}
+
+/// A stretch of some text that the user wrote.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    /// A file name, or a word such as `model`.
+    pub origin: String,
+    pub text: Arc<str>,
+    /// In bytes.
+    pub span: Range<usize>,
+}
+
+impl Error {
+    pub fn new(message: impl Into<String>) -> Self {
+        Diagnostic::new(message).into()
+    }
+
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        match self {
+            Error::Cancelled => &[],
+            Error::Failed(diagnostics) => diagnostics,
+        }
+    }
+
+    /// The messages and hints on one line, for a table cell or a status line.
+    pub fn brief(&self) -> String {
+        let Error::Failed(diagnostics) = self else {
+            return self.to_string();
+        };
+        let parts = diagnostics.iter().flat_map(|d| std::iter::once(&d.message).chain(&d.hints));
+        parts.map(String::as_str).collect::<Vec<_>>().join("; ")
+    }
+}
+
+impl Diagnostic {
+    pub fn new(message: impl Into<String>) -> Self {
+        Diagnostic { message: message.into(), place: None, hints: Vec::new() }
+    }
+
+    pub fn at(mut self, origin: &str, text: impl Into<Arc<str>>, span: Range<usize>) -> Self {
+        self.place = Some(Place { origin: origin.to_owned(), text: text.into(), span });
+        self
+    }
+
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hints.push(hint.into());
+        self
+    }
+
+    /// Offers the known names that are close to a mistyped one, if any are.
+    pub fn suggest<'a>(self, typed: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let close: Vec<_> = nearest(typed, known).iter().map(|name| format!("`{name}`")).collect();
+        if close.is_empty() { self } else { self.hint(format!("did you mean {}?", close.join(" or "))) }
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Error::Failed(vec![diagnostic])
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Some(Place { origin, text, span }) = &self.place else {
+            write!(f, "{}", self.message)?;
+            return self.hints.iter().try_for_each(|hint| write!(f, "\n  help: {hint}"));
+        };
+        let span = text.floor_char_boundary(span.start)..text.floor_char_boundary(span.end.max(span.start));
+        let snippet = Snippet::source(&**text).path(origin).annotation(AnnotationKind::Primary.span(span));
+        let report = Level::ERROR
+            .no_name()
+            .primary_title(&self.message)
+            .element(snippet)
+            .elements(self.hints.iter().map(|hint| Level::HELP.message(hint)));
+        f.write_str(&Renderer::plain().render(&[report]))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Error::Cancelled => f.write_str("cancelled"),
+            Error::Failed(diagnostics) => {
+                let all: Vec<_> = diagnostics.iter().map(Diagnostic::to_string).collect();
+                f.write_str(&all.join("\n"))
+            }
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,11 @@
+//! What all long work shares: errors, seeds, and rounds of tasks with progress and cancel.
+
+mod diagnostic;
+mod seed;
+mod tasks;
+mod text;
+
+pub use diagnostic::{Diagnostic, Error, Place, Result};
+pub use seed::{Random, Seed};
+pub use tasks::{Cancel, Progress, Work};
+pub use text::{count, listed, nearest, printable, significant};

@@ -1,0 +1,84 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Error, Result, Seed};
+
+/// A request to stop, shared by whoever asks and all who work.
+#[derive(Debug, Clone, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    pub fn request(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_requested(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.is_requested() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Progress {
+    /// What is counted, in the plural: `starts`, `sides`, `groups`.
+    pub unit: String,
+    pub done: usize,
+    pub total: usize,
+}
+
+/// A task's view of the run that it belongs to.
+#[derive(Clone, Default)]
+pub struct Work {
+    pub seed: Seed,
+    pub cancel: Cancel,
+    /// Only the outermost level reports.
+    report: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+}
+
+impl Work {
+    pub fn new(seed: Seed, cancel: Cancel) -> Self {
+        Work { seed, cancel, report: None }
+    }
+
+    pub fn reporting(mut self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.report = Some(Arc::new(report));
+        self
+    }
+
+    /// The same work under another seed. Each of several rounds with one unit needs its own part.
+    pub fn part(&self, index: usize) -> Work {
+        Work { seed: self.seed.numbered(index), ..self.clone() }
+    }
+
+    /// Runs `total` independent tasks and returns their results in order, or the first error in that order.
+    ///
+    /// A task must be a pure function of its index and its `Work`, with no effect but its result: it
+    /// may be read from a checkpoint, or run on another machine, instead of being called here.
+    pub fn round<T>(&self, unit: &str, total: usize, task: impl Fn(usize, &Work) -> Result<T> + Sync) -> Result<Vec<T>>
+    where
+        T: Serialize + DeserializeOwned + Send,
+    {
+        let seed = self.seed.named(unit);
+        let done = AtomicUsize::new(0);
+        let results: Vec<Result<T>> = (0..total)
+            .into_par_iter()
+            .map(|index| {
+                self.cancel.check()?;
+                let result = task(index, &Work::new(seed.numbered(index), self.cancel.clone()));
+                if let Some(report) = &self.report {
+                    let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+                    report(Progress { unit: unit.to_owned(), done, total });
+                }
+                result
+            })
+            .collect();
+        results.into_iter().collect()
+    }
+}

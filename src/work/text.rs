@@ -1,0 +1,74 @@
+//! Small pieces of wording that messages share.
+
+use std::borrow::Cow;
+
+/// Up to three of the known names that a mistyped one most resembles, the closest first.
+pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    // Edit distance is quadratic, and nobody mistypes a name this long.
+    const LONGEST: usize = 200;
+    let typed = typed.to_lowercase();
+    let allowed = (typed.chars().count() / 3).max(1);
+    let mut close: Vec<(usize, &str)> = known
+        .into_iter()
+        .filter(|name| name.len().max(typed.len()) <= LONGEST)
+        .filter_map(|name| {
+            let lower = name.to_lowercase();
+            let distance = strsim::osa_distance(&typed, &lower);
+            let abbreviates =
+                typed.len().min(lower.len()) >= 3 && (lower.starts_with(&typed) || typed.starts_with(&lower));
+            (distance <= allowed || abbreviates).then_some((distance, name))
+        })
+        .collect();
+    close.sort_unstable();
+    close.dedup();
+    let best = close.first().map_or(0, |first| first.0);
+    close.into_iter().take_while(|other| other.0 == best).take(3).map(|(_, name)| name).collect()
+}
+
+/// `1 row`, `2 rows`.
+pub fn count(n: usize, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+/// `a, b and c`; a long list ends in `and 12 more`.
+pub fn listed<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String {
+    const SHOWN: usize = 8;
+    let mut items: Vec<String> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
+    if items.len() > SHOWN + 1 {
+        let more = format!("{} more", items.len() - SHOWN);
+        items.truncate(SHOWN);
+        items.push(more);
+    }
+    match items.pop() {
+        Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}
+
+/// A number for people: rounded to `digits` significant digits, without trailing zeros.
+pub fn significant(value: f64, digits: usize) -> String {
+    if value == 0.0 {
+        return "0".to_owned();
+    }
+    let decimals = digits.saturating_sub(1);
+    let rounded: f64 = format!("{value:.decimals$e}").parse().unwrap_or(value);
+    if (1e-4..1e7).contains(&rounded.abs()) { format!("{rounded}") } else { format!("{rounded:e}") }
+}
+
+/// Users' text with control characters other than the line feed spelled out, so a terminal shows them.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let acts =
+        |c: char| (c.is_control() && c != '\n') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(acts) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::new();
+    for c in text.chars() {
+        match c {
+            '\t' => shown.push_str("    "),
+            c if acts(c) => shown.extend(c.escape_default()),
+            c => shown.push(c),
+        }
+    }
+    Cow::Owned(shown)
+}
