@@ -2,9 +2,14 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use crate::work::{Error, Result};
+use super::{Lines, notation};
+use crate::work::{Diagnostic, Error, Result, significant};
+
+/// The code of missing text.
+pub(super) const MISSING: u32 = u32::MAX;
 
 /// A named column. Clones share their values.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -17,6 +22,10 @@ pub struct Column {
     pub log: bool,
     /// Neighbouring rows were averaged, so their noise is correlated.
     pub smoothed: bool,
+    /// Holds the estimates of a parameter, in a table of fits.
+    pub parameter: bool,
+    /// Where its text was read, for messages about it.
+    pub lines: Option<Arc<Lines>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -36,9 +45,27 @@ pub enum Censoring {
     Above,
 }
 
+impl Censoring {
+    pub(super) fn sign(self) -> &'static str {
+        match self {
+            Censoring::Exact => "",
+            Censoring::Below => "<",
+            Censoring::Above => ">",
+        }
+    }
+}
+
 impl Column {
     pub fn new(name: impl Into<String>, values: Values) -> Self {
-        Column { name: name.into(), values, censoring: None, log: false, smoothed: false }
+        Column {
+            name: name.into(),
+            values,
+            censoring: None,
+            log: false,
+            smoothed: false,
+            parameter: false,
+            lines: None,
+        }
     }
 
     pub fn of_numbers(name: impl Into<String>, numbers: impl IntoIterator<Item = f64>) -> Self {
@@ -52,9 +79,9 @@ impl Column {
 
     /// Empty text is missing.
     pub fn of_text<S: AsRef<str>>(name: impl Into<String>, texts: impl IntoIterator<Item = S>) -> Self {
-        let mut levels = IndexSet::<String>::new();
+        let mut levels = IndexSet::<String, FxBuildHasher>::default();
         let code = |text: S| match text.as_ref() {
-            "" => u32::MAX,
+            "" => MISSING,
             text => levels.get_index_of(text).unwrap_or_else(|| levels.insert_full(text.to_owned()).0) as u32,
         };
         let codes = Arc::new(texts.into_iter().map(code).collect());
@@ -72,12 +99,89 @@ impl Column {
         self.len() == 0
     }
 
-    /// The values as numbers, `NaN` where missing. Stray text is an error that quotes it.
-    pub fn numbers(&self) -> Result<Arc<Vec<f64>>> {
+    pub fn is_text(&self) -> bool {
+        matches!(self.values, Values::Text { .. })
+    }
+
+    pub fn is_missing(&self, row: usize) -> bool {
         match &self.values {
-            Values::Numbers(numbers) | Values::Flags(numbers) => Ok(numbers.clone()),
-            Values::Text { .. } => Err(Error::new(format!("column `{}` holds text, not numbers", self.name))),
+            Values::Numbers(numbers) | Values::Flags(numbers) => numbers[row].is_nan(),
+            Values::Text { codes, levels } => codes[row] as usize >= levels.len(),
         }
+    }
+
+    pub fn censoring_at(&self, row: usize) -> Censoring {
+        self.censoring.as_ref().map_or(Censoring::Exact, |marks| marks[row])
+    }
+
+    /// The values as numbers, `NaN` where missing. Stray text is an error that quotes it.
+    ///
+    /// A censored value gives its limit: see `censoring`.
+    pub fn numbers(&self) -> Result<Arc<Vec<f64>>> {
+        let (codes, levels) = match &self.values {
+            Values::Numbers(numbers) | Values::Flags(numbers) => return Ok(numbers.clone()),
+            Values::Text { codes, levels } => (codes, levels),
+        };
+        let parsed: Vec<Option<f64>> = levels.iter().map(|level| level.parse().ok()).collect();
+        let number = |&code: &u32| parsed.get(code as usize).copied().unwrap_or(Some(f64::NAN));
+        codes.iter().map(number).collect::<Option<Vec<f64>>>().map(Arc::new).ok_or_else(|| self.stray_text())
+    }
+
+    fn stray_text(&self) -> Error {
+        let labels = || (0..self.len()).filter_map(|row| Some((row, self.label(row)?)));
+        let stray = labels().find(|(_, text)| notation::measurement(text).is_none());
+        let (row, text) = stray.or_else(|| labels().find(|(_, text)| text.parse::<f64>().is_err())).unwrap_or_default();
+        let (name, place) = (&self.name, self.place(row));
+        Diagnostic::new(format!("`{text}` in column `{name}` is not a number ({place})"))
+            .hint("correct it, or leave the cell empty if the value is missing")
+            .into()
+    }
+
+    pub(super) fn place(&self, row: usize) -> String {
+        Lines::place(self.lines.as_deref(), row)
+    }
+
+    /// A value for people to read: empty if missing, whole numbers in full, others to `digits` significant digits.
+    ///
+    /// Text is as the user wrote it, so a terminal needs `printable`.
+    pub fn display(&self, row: usize, digits: usize) -> String {
+        let round =
+            |x: f64| if x.fract() == 0.0 && x.abs() < 1e12 { (x + 0.0).to_string() } else { significant(x, digits) };
+        self.spelled(row, round).into_owned()
+    }
+
+    pub(super) fn spelled(&self, row: usize, number: impl Fn(f64) -> String) -> Cow<'_, str> {
+        match &self.values {
+            Values::Numbers(numbers) if !numbers[row].is_nan() => {
+                let mut text = number(numbers[row]);
+                text.insert_str(0, self.censoring_at(row).sign());
+                text.into()
+            }
+            _ => self.label(row).unwrap_or_default(),
+        }
+    }
+
+    /// The same column as numbers or flags, if all the text that it still holds is that.
+    pub(super) fn settled(self) -> Column {
+        let Values::Text { codes, levels } = &self.values else { return self };
+        let mut used = vec![false; levels.len()];
+        codes.iter().filter(|&&code| code != MISSING).for_each(|&code| used[code as usize] = true);
+        let parse_all = |parse: fn(&str) -> Option<(f64, Censoring)>| -> Option<Vec<_>> {
+            let unused = Some((f64::NAN, Censoring::Exact));
+            levels.iter().zip(&used).map(|(level, &used)| if used { parse(level) } else { unused }).collect()
+        };
+        let numbers = parse_all(|text| notation::measurement(text).filter(|_| !notation::is_long_identifier(text)));
+        let are_flags = numbers.is_none();
+        let flags = || parse_all(|text| Some((notation::flag(text)?.into(), Censoring::Exact)));
+        let Some(parsed) = numbers.or_else(flags) else { return self };
+
+        let cells =
+            || codes.iter().map(|&code| parsed.get(code as usize).copied().unwrap_or((f64::NAN, Censoring::Exact)));
+        let numbers = Arc::new(cells().map(|cell| cell.0).collect());
+        let censored = parsed.iter().any(|cell| cell.1 != Censoring::Exact);
+        let censoring = censored.then(|| Arc::new(cells().map(|cell| cell.1).collect()));
+        let values = if are_flags { Values::Flags(numbers) } else { Values::Numbers(numbers) };
+        Column { values, censoring, lines: None, ..self }
     }
 
     /// A value as it names a group or a level; `None` if it is missing.
@@ -85,7 +189,7 @@ impl Column {
         match &self.values {
             Values::Text { codes, levels } => levels.get(codes[row] as usize).map(|level| level.into()),
             Values::Numbers(numbers) | Values::Flags(numbers) if numbers[row].is_nan() => None,
-            Values::Numbers(numbers) => Some(numbers[row].to_string().into()),
+            Values::Numbers(numbers) => Some((numbers[row] + 0.0).to_string().into()),
             Values::Flags(flags) => Some(if flags[row] == 0.0 { "false" } else { "true" }.into()),
         }
     }
@@ -99,6 +203,9 @@ impl Column {
             Values::Flags(flags) => Values::Flags(pick(flags, rows)),
             Values::Text { codes, levels } => Values::Text { codes: pick(codes, rows), levels: levels.clone() },
         };
-        Column { values, censoring: self.censoring.as_ref().map(|marks| pick(marks, rows)), ..self.clone() }
+        let censoring = self.censoring.as_ref().map(|marks| pick(marks, rows));
+        let censoring = censoring.filter(|marks| marks.iter().any(|&mark| mark != Censoring::Exact));
+        let lines = self.lines.as_ref().map(|lines| Arc::new(lines.take(rows)));
+        Column { values, censoring, lines, ..self.clone() }
     }
 }

@@ -1,20 +1,36 @@
-use indexmap::IndexMap;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use super::Column;
-use crate::work::{Diagnostic, Result, listed};
+use super::{Column, Geometry, Lines};
+use crate::work::{Diagnostic, Error, Result, listed};
+
+pub const MOST_ROWS: usize = 200_000_000;
+/// Eight gigabytes of numbers.
+pub const MOST_CELLS: usize = 1_000_000_000;
+pub const MOST_COLUMNS: usize = 20_000;
 
 /// Equally long columns with distinct names.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Table {
-    columns: Vec<Column>,
+    pub(super) columns: Vec<Column>,
+    pub(super) lines: Option<Arc<Lines>>,
+    /// Of the image whose voxels the columns `i`, `j` and `k` count.
+    pub(super) geometry: Option<Arc<Geometry>>,
 }
 
-/// The rows that agree in some columns.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Group {
-    /// Ascending, and never empty.
-    pub rows: Vec<usize>,
+/// Refuses a table past the limits, before it is made.
+pub(super) fn check_size(rows: usize, columns: usize) -> Result<()> {
+    let past = |what: &str, size: usize, most: usize| {
+        if size <= most {
+            Ok(())
+        } else {
+            Err(Error::new(format!("the table would have {size} {what}; the limit is {most}")))
+        }
+    };
+    past("rows", rows, MOST_ROWS)?;
+    past("columns", columns, MOST_COLUMNS)?;
+    past("cells", rows * columns, MOST_CELLS)
 }
 
 impl Table {
@@ -65,22 +81,21 @@ impl Table {
     }
 
     pub fn take(&self, rows: &[usize]) -> Table {
-        Table { columns: self.columns.iter().map(|column| column.take(rows)).collect() }
+        Table {
+            columns: self.columns.iter().map(|column| column.take(rows)).collect(),
+            lines: self.lines.as_ref().map(|lines| Arc::new(lines.take(rows))),
+            geometry: self.geometry.clone(),
+        }
     }
 
-    /// The groups of the named columns, in order of first appearance. Missing is a value of its own.
-    pub fn groups(&self, by: &[String]) -> Result<Vec<Group>> {
-        let columns = by.iter().map(|name| self.column(name)).collect::<Result<Vec<_>>>()?;
-        let mut groups = IndexMap::<_, Vec<usize>>::new();
-        for row in 0..self.rows() {
-            let labels: Vec<_> = columns.iter().map(|column| column.label(row)).collect();
-            groups.entry(labels).or_default().push(row);
-        }
-        Ok(groups.into_values().map(|rows| Group { rows }).collect())
+    /// Gives a table of results by voxel the geometry of the image that `source` was read from, if it was.
+    pub fn with_geometry_of(mut self, source: &Table) -> Table {
+        self.geometry = source.geometry.clone();
+        self
     }
 
     /// Where the user finds a row: `line 7 of rates.csv`, or `row 6` if it was never in a file.
     pub fn place(&self, row: usize) -> String {
-        format!("row {}", row + 1)
+        Lines::place(self.lines.as_deref(), row)
     }
 }

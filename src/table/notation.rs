@@ -1,0 +1,43 @@
+//! What the text of one cell means.
+
+use super::Censoring;
+
+pub(super) fn is_missing(text: &str) -> bool {
+    // `Na` is sodium.
+    matches!(text, "" | "NA" | ".") || ["n/a", "#n/a", "nan"].iter().any(|word| text.eq_ignore_ascii_case(word))
+}
+
+pub(super) fn flag(text: &str) -> Option<bool> {
+    match text {
+        "true" | "True" | "TRUE" => Some(true),
+        "false" | "False" | "FALSE" => Some(false),
+        _ => None,
+    }
+}
+
+/// A number with a decimal point, which may be censored: `<0.05`.
+pub(super) fn measurement(text: &str) -> Option<(f64, Censoring)> {
+    let (censoring, digits) = split_censoring(text);
+    Some((digits.parse().ok()?, censoring))
+}
+
+pub(super) fn split_censoring(text: &str) -> (Censoring, &str) {
+    let censoring = match text.chars().next() {
+        Some('<' | '≤') => Censoring::Below,
+        Some('>' | '≥') => Censoring::Above,
+        _ => return (Censoring::Exact, text),
+    };
+    let mut rest = text.chars();
+    rest.next();
+    (censoring, rest.as_str().strip_prefix('=').unwrap_or(rest.as_str()).trim_start())
+}
+
+/// A whole number too long for a float to tell from its neighbours, as a barcode is.
+pub(super) fn is_long_identifier(text: &str) -> bool {
+    text.len() > 15 && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The shortest text that reads back as the same number.
+pub(super) fn exact(number: f64) -> String {
+    if number == 0.0 || (1e-5..1e15).contains(&number.abs()) { format!("{number}") } else { format!("{number:e}") }
+}

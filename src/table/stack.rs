@@ -1,0 +1,85 @@
+//! Tables and columns, end to end.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::frame::check_size;
+use super::{Column, Lines, Table, Values, notation};
+use crate::work::Result;
+
+impl Table {
+    /// The rows of each table in turn. A column that a table lacks is missing in its rows.
+    pub fn stack(tables: &[Table]) -> Result<Table> {
+        let mut parts = IndexMap::<&str, Vec<Option<&Column>>>::new();
+        for (index, table) in tables.iter().enumerate() {
+            for column in &table.columns {
+                parts.entry(&column.name).or_insert_with(|| vec![None; tables.len()])[index] = Some(column);
+            }
+        }
+        check_size(tables.iter().map(Table::rows).sum(), parts.len())?;
+        let stacked = |(name, columns): (&str, Vec<Option<&Column>>)| {
+            concatenate(name, &tables.iter().zip(columns).collect::<Vec<_>>())
+        };
+        let geometry = tables.first().and_then(|first| first.geometry.clone());
+        Ok(Table {
+            columns: parts.into_iter().map(stacked).collect(),
+            lines: joined_lines(tables.iter().map(|table| table.lines.as_deref())),
+            geometry: geometry.filter(|_| tables.iter().all(|table| table.geometry == tables[0].geometry)),
+        })
+    }
+
+    /// As `stack`, with a first column `label` that names each row's table (`label_2` if that name is taken).
+    pub fn stack_labelled(label: &str, mut tables: Vec<(String, Table)>) -> Result<Table> {
+        let is_taken = |name: &str| tables.iter().any(|(_, table)| table.names().any(|other| other == name));
+        let label =
+            (1..).map(|n| if n == 1 { label.to_owned() } else { format!("{label}_{n}") }).find(|name| !is_taken(name));
+        for (name, table) in &mut tables {
+            let rows = table.rows();
+            table.lines.get_or_insert_with(|| Arc::new(Lines::counted(&format!("`{name}`"), rows)));
+            let values = Values::Text { codes: Arc::new(vec![0; rows]), levels: Arc::new(vec![name.clone()]) };
+            table.columns.insert(0, Column::new(label.clone().unwrap_or_default(), values));
+        }
+        Table::stack(&tables.into_iter().map(|(_, table)| table).collect::<Vec<_>>())
+    }
+}
+
+/// One column of a table after another; `None` stands for a column of missing values.
+pub(super) fn concatenate(name: &str, parts: &[(&Table, Option<&Column>)]) -> Column {
+    let present = || parts.iter().filter_map(|part| part.1);
+    let cells = || parts.iter().flat_map(|&(table, column)| (0..table.rows()).map(move |row| (column, row)));
+    if present().any(Column::is_text) {
+        let texts =
+            cells().map(|(column, row)| column.map(|column| column.spelled(row, notation::exact)).unwrap_or_default());
+        let lines =
+            parts.iter().map(|(table, column)| column.and_then(|c| c.lines.as_deref()).or(table.lines.as_deref()));
+        return Column { lines: joined_lines(lines), ..Column::of_text(name, texts) };
+    }
+    let mut numbers = Vec::with_capacity(parts.iter().map(|part| part.0.rows()).sum());
+    for (table, column) in parts {
+        match column.map(|column| &column.values) {
+            Some(Values::Numbers(part) | Values::Flags(part)) => numbers.extend_from_slice(part),
+            _ => numbers.resize(numbers.len() + table.rows(), f64::NAN),
+        }
+    }
+    let is_flags = |column: &Column| matches!(column.values, Values::Flags(_));
+    let are_flags =
+        present().any(is_flags) && present().all(|c| is_flags(c) || (0..c.len()).all(|row| c.is_missing(row)));
+    let marks =
+        || cells().map(|(column, row)| column.map_or(super::Censoring::Exact, |c| c.censoring_at(row))).collect();
+    Column {
+        censoring: present().any(|column| column.censoring.is_some()).then(|| Arc::new(marks())),
+        log: present().all(|column| column.log),
+        smoothed: present().any(|column| column.smoothed),
+        parameter: present().all(|column| column.parameter),
+        ..Column::new(name, if are_flags { Values::Flags(numbers.into()) } else { Values::Numbers(numbers.into()) })
+    }
+}
+
+fn joined_lines<'a>(parts: impl Iterator<Item = Option<&'a Lines>>) -> Option<Arc<Lines>> {
+    let mut all = Lines::default();
+    for part in parts {
+        all.append(part?);
+    }
+    Some(Arc::new(all))
+}
