@@ -1,0 +1,232 @@
+//! Statements. No word is reserved: `input = 3` is a definition.
+
+use super::cursor::{Cursor, Parsed};
+use super::expression::is_infix;
+use super::{Assignments, Distribution, Expr, Name, Statement, StatementKind, Token, TokenKind, fault, tokenise};
+use crate::work::Diagnostic;
+
+const KEYWORDS: [&str; 12] =
+    ["param", "const", "input", "when", "every", "at", "start", "space", "left", "right", "bottom", "top"];
+
+/// Every statement, and a fault for each broken one.
+pub fn parse_statements(text: &str) -> (Vec<Statement>, Vec<Diagnostic>) {
+    let mut faults = Vec::new();
+    let mut statements = Vec::new();
+    for tokens in logical_lines(text) {
+        let mut cursor = Cursor::new(text, &tokens);
+        let kind = cursor.statement().and_then(|kind| cursor.finish().map(|()| kind)).unwrap_or_else(|diagnostic| {
+            faults.push(diagnostic);
+            StatementKind::Broken { name: Cursor::new(text, &tokens).declared_name() }
+        });
+        statements.push(Statement { kind, span: tokens[0].span.start..tokens[tokens.len() - 1].span.end });
+    }
+    (statements, faults)
+}
+
+/// The tokens of each statement. One goes on while a bracket is open or it ends in an operator,
+/// unless the next line is plainly a new one, so that a slip does not hide the rest of the model.
+fn logical_lines(text: &str) -> Vec<Vec<Token>> {
+    let mut tokens = tokenise(text);
+    tokens.retain(|token| token.kind != TokenKind::Comment);
+    let mut lines: Vec<Vec<Token>> = Vec::new();
+    let mut depth = 0;
+    for line in tokens.split(|token| token.kind == TokenKind::Newline).filter(|line| !line.is_empty()) {
+        let defines = line.iter().any(|token| matches!(token.kind, TokenKind::Symbol("=" | "~")));
+        let goes_on = |previous: &&mut Vec<Token>| match Cursor::new(text, &previous[previous.len() - 1..]).peek(0) {
+            "," | ":" if depth <= 0 => true,
+            last => !defines && (depth > 0 || is_infix(last) || matches!(last, "=" | "~")),
+        };
+        if let Some(previous) = lines.last_mut().filter(goes_on) {
+            previous.extend_from_slice(line);
+        } else {
+            lines.push(line.to_vec());
+            depth = 0;
+        }
+        for token in line {
+            depth += i32::from(matches!(token.kind, TokenKind::Symbol("(" | "[")));
+            depth -= i32::from(matches!(token.kind, TokenKind::Symbol(")" | "]")));
+        }
+    }
+    lines
+}
+
+impl Cursor<'_> {
+    fn declared_name(&mut self) -> Option<Name> {
+        if matches!(self.peek(0), "param" | "const" | "input") {
+            self.advance();
+        } else if !matches!(self.peek(1), "=" | "'" | "(") {
+            return None;
+        }
+        self.name("").ok()
+    }
+
+    fn statement(&mut self) -> Parsed<StatementKind> {
+        let keyword = self.peek(0);
+        let is_event = matches!(keyword, "when" | "every" | "at") && !matches!(self.peek(1), "=" | "'" | "~");
+        if keyword == "steady" && self.kind(1).is_none() {
+            self.advance();
+            return Ok(StatementKind::Steady);
+        }
+        if !(is_event || KEYWORDS.contains(&keyword) && self.is_name(1)) {
+            return self.equation();
+        }
+        let word = self.name("")?;
+        Ok(match keyword {
+            "param" => self.parameter()?,
+            "const" => self.assignment().map(|(name, value)| StatementKind::Const { name, value })?,
+            "input" => self.input()?,
+            "when" => StatementKind::When { test: self.expression()?, assignments: self.effects()? },
+            "every" => StatementKind::Every {
+                period: self.expression()?,
+                from: self.required("from")?,
+                to: self.required("to")?,
+                assignments: self.effects()?,
+            },
+            "at" => StatementKind::At {
+                time: self.expression()?,
+                over: self.optional("over")?,
+                per: self.per()?,
+                assignments: self.effects()?,
+            },
+            "start" => self.start_steady()?,
+            "space" => self.space()?,
+            _ => self.boundary(word)?,
+        })
+    }
+
+    fn equation(&mut self) -> Parsed<StatementKind> {
+        if self.accept("(") {
+            let columns = self.list(|cursor| cursor.name("a column"))?;
+            self.expect(")")?;
+            self.expect("~")?;
+            return Ok(StatementKind::Observation { columns, distribution: self.distribution()? });
+        }
+        let name = self.name("a statement, such as `param k = 1` or `y ~ normal(k * x, 1)`")?;
+        if self.accept("~") {
+            Ok(StatementKind::Observation { columns: vec![name], distribution: self.distribution()? })
+        } else if self.accept("=") {
+            Ok(StatementKind::Definition { name, value: self.expression()? })
+        } else if self.accept("'") {
+            if self.peek(0) != "=" {
+                let hint = "write a rate as `x' = …`, and a second derivative as two states: `x' = v` and `v' = …`";
+                return Err(fault("expected `=` after the prime", &self.span()).hint(hint));
+            }
+            Ok(StatementKind::Rate { state: name, value: self.required("=")? })
+        } else if self.peek(0) == "(" {
+            let arguments = self.arguments()?;
+            if self.peek(0) == "~" {
+                let hint = "use `lognormal` noise, or add the transformed column with the data cell's `derive`";
+                return Err(fault("the left of `~` must be a plain column", &name.span).hint(hint));
+            }
+            Ok(StatementKind::Applied { name, arguments, value: self.required("=")? })
+        } else if self.peek(0) == "/" && self.peek(1) == "dt" {
+            let state = name.text.strip_prefix('d').unwrap_or(&name.text);
+            Err(fault("a rate is written with a prime", &name.span).hint(format!("write `{state}' = …`")))
+        } else if self.is_name(0) {
+            Err(fault(format!("`{}` starts no statement", name.text), &name.span).suggest(&name.text, KEYWORDS))
+        } else {
+            Err(self.unexpected("`=`, `'` or `~`"))
+        }
+    }
+
+    fn parameter(&mut self) -> Parsed<StatementKind> {
+        let parameter = StatementKind::Param {
+            name: self.name("the parameter's name")?,
+            start: self.optional("=")?,
+            bounds: if self.accept("in") { Some(self.interval()?.into()) } else { None },
+            log: self.accept("log"),
+            per: self.per()?,
+            prior: if self.accept("~") { Some(self.distribution()?) } else { None },
+        };
+        match self.peek(0) {
+            word @ ("=" | "in" | "log" | "per") => Err(fault(format!("`{word}` is out of place"), &self.span())
+                .hint("the order is `param k = 1 in [0, 10] log per column ~ prior`")),
+            "," if self.is_name(1) => Err(fault("each parameter needs a `param` line of its own", &self.span())),
+            _ => Ok(parameter),
+        }
+    }
+
+    fn input(&mut self) -> Parsed<StatementKind> {
+        let mut source = || {
+            let name = self.name("the input's name")?;
+            self.expect("(")?;
+            let argument = self.name("a column")?;
+            self.expect(")")?;
+            self.expect("=")?;
+            let table = self.name("a data cell's id")?;
+            self.expect(".")?;
+            Ok((name, argument, table, self.name("a column")?))
+        };
+        let hint = |diagnostic: Diagnostic| {
+            Diagnostic { hints: Vec::new(), ..diagnostic }.hint("write `input u(t) = cell.column`")
+        };
+        let (name, argument, table, column) = source().map_err(hint)?;
+        let step = self.accept("step");
+        Ok(StatementKind::Input { name, argument, table, column, per: self.per()?, step: step || self.accept("step") })
+    }
+
+    fn start_steady(&mut self) -> Parsed<StatementKind> {
+        self.expect("steady")?;
+        Ok(StatementKind::StartSteady {
+            test: self.optional("if")?,
+            with: if self.accept("with") { self.list(Self::assignment)? } else { Vec::new() },
+            resets: if self.peek(0) == ":" { self.effects()? } else { Vec::new() },
+        })
+    }
+
+    fn space(&mut self) -> Parsed<StatementKind> {
+        let axes = self.list(|cursor| {
+            let name = cursor.name("a coordinate")?;
+            cursor.expect("in")?;
+            Ok((name, cursor.interval()?))
+        })?;
+        let nodes = if self.accept("nodes") { self.list(Self::expression)? } else { Vec::new() };
+        Ok(StatementKind::Space { axes, nodes, periodic: self.accept("periodic") })
+    }
+
+    fn boundary(&mut self, side: Name) -> Parsed<StatementKind> {
+        let mut field = self.name("a field")?;
+        let mut derivative = None;
+        if self.accept("(") {
+            derivative = Some(std::mem::replace(&mut field, self.name("a field")?));
+            self.expect(")")?;
+        }
+        Ok(StatementKind::Boundary { side, derivative, field, value: self.required("=")? })
+    }
+
+    fn distribution(&mut self) -> Parsed<Distribution> {
+        if !(self.is_name(0) && self.peek(1) == "(") {
+            let hint = "name the noise, as in `y ~ normal(a * x, sigma)`";
+            return Err(fault("a distribution must follow `~`", &self.span()).hint(hint));
+        }
+        Ok(Distribution { family: self.name("")?, arguments: self.arguments()? })
+    }
+
+    fn interval(&mut self) -> Parsed<[Expr; 2]> {
+        let ends = [self.required("[")?, self.required(",")?];
+        self.expect("]")?;
+        Ok(ends)
+    }
+
+    fn per(&mut self) -> Parsed<Vec<Name>> {
+        if self.accept("per") { self.list(|cursor| cursor.name("a column")) } else { Ok(Vec::new()) }
+    }
+
+    fn effects(&mut self) -> Parsed<Assignments> {
+        self.expect(":")?;
+        self.list(Self::assignment)
+    }
+
+    fn assignment(&mut self) -> Parsed<(Name, Expr)> {
+        Ok((self.name("a name")?, self.required("=")?))
+    }
+
+    fn required(&mut self, word: &str) -> Parsed<Expr> {
+        self.expect(word)?;
+        self.expression()
+    }
+
+    fn optional(&mut self, word: &str) -> Parsed<Option<Expr>> {
+        self.accept(word).then(|| self.expression()).transpose()
+    }
+}

@@ -1,0 +1,189 @@
+use crate::model::{Binary, Unary};
+
+/// A range of bytes.
+pub type Span = std::ops::Range<usize>;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum ExprKind {
+    Number(f64),
+    Text(String),
+    Name(String),
+    /// `Vm[treated]`.
+    Level {
+        name: String,
+        level: String,
+    },
+    /// `doses.AMT`.
+    Member {
+        table: String,
+        column: String,
+    },
+    /// Negation or `not`; functions are calls.
+    Unary(Unary, Box<Expr>),
+    Binary(Binary, Box<Expr>, Box<Expr>),
+    Call {
+        name: Name,
+        arguments: Vec<Expr>,
+    },
+}
+
+impl Expr {
+    /// Visits this expression and all inside it.
+    pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+        let mut pending = vec![self];
+        while let Some(expression) = pending.pop() {
+            visit(expression);
+            match &expression.kind {
+                ExprKind::Unary(_, operand) => pending.push(operand),
+                ExprKind::Binary(_, left, right) => pending.extend([&**right, &**left]),
+                ExprKind::Call { arguments, .. } => pending.extend(arguments.iter().rev()),
+                _ => {}
+            }
+        }
+    }
+
+    pub fn as_name(&self) -> Option<&str> {
+        if let ExprKind::Name(name) = &self.kind { Some(name) } else { None }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Distribution {
+    pub family: Name,
+    pub arguments: Vec<Expr>,
+}
+
+pub type Assignments = Vec<(Name, Expr)>;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Statement {
+    pub kind: StatementKind,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum StatementKind {
+    Param {
+        name: Name,
+        start: Option<Expr>,
+        bounds: Option<Box<[Expr; 2]>>,
+        log: bool,
+        per: Vec<Name>,
+        prior: Option<Distribution>,
+    },
+    Const {
+        name: Name,
+        value: Expr,
+    },
+    Definition {
+        name: Name,
+        value: Expr,
+    },
+    /// `name(…) = value`: an initial value if the name is a state, otherwise a function.
+    Applied {
+        name: Name,
+        arguments: Vec<Expr>,
+        value: Expr,
+    },
+    Input {
+        name: Name,
+        argument: Name,
+        table: Name,
+        column: Name,
+        per: Vec<Name>,
+        step: bool,
+    },
+    Rate {
+        state: Name,
+        value: Expr,
+    },
+    When {
+        test: Expr,
+        assignments: Assignments,
+    },
+    Every {
+        period: Expr,
+        from: Expr,
+        to: Expr,
+        assignments: Assignments,
+    },
+    At {
+        time: Expr,
+        over: Option<Expr>,
+        per: Vec<Name>,
+        assignments: Assignments,
+    },
+    Steady,
+    StartSteady {
+        test: Option<Expr>,
+        with: Assignments,
+        resets: Assignments,
+    },
+    Observation {
+        columns: Vec<Name>,
+        distribution: Distribution,
+    },
+    Space {
+        axes: Vec<(Name, [Expr; 2])>,
+        nodes: Vec<Expr>,
+        periodic: bool,
+    },
+    /// `left u = …` or `left dx(u) = …`.
+    Boundary {
+        side: Name,
+        derivative: Option<Name>,
+        field: Name,
+        value: Expr,
+    },
+    /// Could not be parsed. The name that it seems to declare spares the user follow-on errors.
+    Broken {
+        name: Option<Name>,
+    },
+}
+
+impl Statement {
+    /// The name that this statement gives a meaning; for an initial value, its state.
+    pub fn name(&self) -> Option<&Name> {
+        use StatementKind::*;
+        match &self.kind {
+            Param { name, .. } | Const { name, .. } | Definition { name, .. } => Some(name),
+            Applied { name, .. } | Input { name, .. } | Rate { state: name, .. } => Some(name),
+            Broken { name } => name.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn expressions(&self) -> Vec<&Expr> {
+        use StatementKind::*;
+        fn values(assignments: &Assignments) -> impl Iterator<Item = &Expr> {
+            assignments.iter().map(|assignment| &assignment.1)
+        }
+        match &self.kind {
+            Param { start, bounds, prior, .. } => {
+                let bounds = bounds.iter().flat_map(|bounds| bounds.iter());
+                start.iter().chain(bounds).chain(prior.iter().flat_map(|prior| &prior.arguments)).collect()
+            }
+            Const { value, .. } | Definition { value, .. } | Rate { value, .. } | Boundary { value, .. } => vec![value],
+            Applied { arguments, value, .. } => arguments.iter().chain([value]).collect(),
+            When { test, assignments } => values(assignments).chain([test]).collect(),
+            Every { period, from, to, assignments } => values(assignments).chain([period, from, to]).collect(),
+            At { time, over, assignments, .. } => [time].into_iter().chain(over).chain(values(assignments)).collect(),
+            StartSteady { test, with, resets } => values(with).chain(values(resets)).chain(test).collect(),
+            Observation { distribution, .. } => distribution.arguments.iter().collect(),
+            Space { axes, nodes, .. } => axes.iter().flat_map(|axis| &axis.1).chain(nodes).collect(),
+            Input { .. } | Steady | Broken { .. } => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! What can be done with model text without giving its names a meaning.
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
+
+use super::syntax::{ExprKind, Statement, StatementKind, TokenKind, located, parse_statements, tokenise};
+use crate::work::{Error, Result};
+
+/// The same text for any two models that differ only in comments and layout.
+pub fn canonical(text: &str) -> String {
+    let (statements, faults) = parse_statements(text);
+    if !faults.is_empty() {
+        return text.to_owned();
+    }
+    let line = |statement: &Statement| {
+        let source = &text[statement.span.clone()];
+        let words = tokenise(source).into_iter().filter_map(|token| match token.kind {
+            TokenKind::Comment | TokenKind::Newline => None,
+            TokenKind::Symbol(symbol) => Some(symbol),
+            _ => Some(&source[token.span]),
+        });
+        words.collect::<Vec<_>>().join(" ") + "\n"
+    };
+    statements.iter().map(line).collect()
+}
+
+/// The ids of the cells whose tables the text reads.
+pub fn tables_named(text: &str) -> Vec<String> {
+    let mut tables = IndexSet::new();
+    for statement in parse_statements(text).0 {
+        if let StatementKind::Input { table, .. } = &statement.kind {
+            tables.insert(table.text.clone());
+        }
+        for expression in statement.expressions() {
+            expression.walk(&mut |inner| {
+                if let ExprKind::Member { table, .. } = &inner.kind {
+                    tables.insert(table.clone());
+                }
+            });
+        }
+    }
+    tables.into_iter().collect()
+}
+
+/// `base`, with each statement of `changes` in place of the one that declares the same thing, or else
+/// added. Parameters and inputs that nothing needs any more drop out, with the definitions made of them.
+pub fn overlay(base: &str, changes: &str) -> Result<String> {
+    let (old, new) = (statements_of(base, "used model")?, statements_of(changes, "model")?);
+    let is_rate = |statement: &&Statement| matches!(statement.kind, StatementKind::Rate { .. });
+    let states: Vec<&str> = old.iter().chain(&new).filter(is_rate).filter_map(declared).collect();
+    let new_subjects: Vec<_> = new.iter().map(|statement| subjects(statement, &states)).collect();
+    let unmade = |state: &str| new.iter().any(|n| declared(n) == Some(state) && is_plain_declaration(n));
+
+    let mut added: Vec<Option<&Statement>> = new.iter().map(Some).collect();
+    let mut merged: Vec<Line> = Vec::new();
+    for statement in &old {
+        let own = subjects(statement, &states);
+        let replacing = new_subjects.iter().position(|other| other.iter().any(|subject| own.contains(subject)));
+        let orphaned =
+            own.iter().any(|s| matches!(s, Subject::Initial(state) | Subject::Boundary(_, state) if unmade(state)));
+        merged.push(match replacing {
+            Some(index) => Line { statement: added[index].take(), is_new: true },
+            None => Line { statement: (!orphaned).then_some(statement), is_new: false },
+        });
+    }
+    merged.extend(added.into_iter().flatten().map(|statement| Line { statement: Some(statement), is_new: true }));
+    drop_unread(&mut merged, &states);
+
+    let mut text = String::new();
+    let mut copied = 0;
+    for (index, line) in merged.iter().enumerate() {
+        let source = line.statement.map(|kept| &(if line.is_new { changes } else { base })[kept.span.clone()]);
+        if let Some(Statement { span, .. }) = old.get(index) {
+            text.push_str(&base[copied..span.start]);
+            copied = base[span.end..].find('\n').map_or(base.len(), |end| span.end + end + 1);
+            if source.is_some() && !line.is_new {
+                text.push_str(base[span.start..copied].trim_end());
+                text.push('\n');
+                continue;
+            }
+        }
+        text.extend(source.into_iter().flat_map(|source| [source, "\n"]));
+    }
+    Ok(text)
+}
+
+struct Line<'a> {
+    /// `None` once dropped.
+    statement: Option<&'a Statement>,
+    is_new: bool,
+}
+
+#[derive(PartialEq)]
+enum Subject<'a> {
+    Name(&'a str),
+    Initial(&'a str),
+    Column(&'a str),
+    Boundary(&'a str, &'a str),
+    Keyword(&'static str),
+}
+
+fn statements_of(text: &str, origin: &str) -> Result<Vec<Statement>> {
+    let (statements, faults) = parse_statements(text);
+    let text = text.into();
+    let faults: Vec<_> = faults.into_iter().map(|fault| located(fault, origin, &text)).collect();
+    if faults.is_empty() { Ok(statements) } else { Err(Error::Failed(faults)) }
+}
+
+fn declared(statement: &Statement) -> Option<&str> {
+    statement.name().map(|name| name.text.as_str())
+}
+
+fn is_plain_declaration(statement: &Statement) -> bool {
+    use StatementKind::*;
+    matches!(statement.kind, Param { .. } | Const { .. } | Definition { .. } | Input { .. })
+}
+
+fn subjects<'a>(statement: &'a Statement, states: &[&str]) -> Vec<Subject<'a>> {
+    use StatementKind::*;
+    match &statement.kind {
+        Applied { name, .. } if states.contains(&name.text.as_str()) => vec![Subject::Initial(&name.text)],
+        Observation { columns, .. } => columns.iter().map(|column| Subject::Column(&column.text)).collect(),
+        Boundary { side, field, .. } => vec![Subject::Boundary(&side.text, &field.text)],
+        Steady => vec![Subject::Keyword("steady")],
+        StartSteady { .. } => vec![Subject::Keyword("start")],
+        Space { .. } => vec![Subject::Keyword("space")],
+        _ => declared(statement).map(Subject::Name).into_iter().collect(),
+    }
+}
+
+fn names_read(statement: &Statement) -> Vec<&str> {
+    let mut names = Vec::new();
+    for expression in statement.expressions() {
+        expression.walk(&mut |inner| match &inner.kind {
+            ExprKind::Name(name) | ExprKind::Level { name, .. } => names.push(name.as_str()),
+            ExprKind::Call { name, .. } => names.push(&name.text),
+            _ => {}
+        });
+    }
+    if let StatementKind::Applied { arguments, .. } = &statement.kind {
+        let formal: Vec<_> = arguments.iter().filter_map(|argument| argument.as_name()).collect();
+        names.retain(|name| !formal.contains(name));
+    }
+    names
+}
+
+fn drop_unread(lines: &mut [Line], states: &[&str]) {
+    let statements = || lines.iter().filter_map(|line| Some((line.statement?, line.is_new)));
+    // `chosen` reads parameters that only the data name.
+    if statements().any(|(statement, _)| names_read(statement).contains(&"chosen")) {
+        return;
+    }
+    let is_optional = |statement: &Statement| declared(statement).is_some_and(|name| !states.contains(&name));
+    let mut pending: Vec<_> = statements().filter(|(s, is_new)| *is_new || !is_optional(s)).map(|s| s.0).collect();
+    let mut needed: FxHashSet<&str> = pending.iter().filter_map(|statement| declared(statement)).collect();
+    while let Some(statement) = pending.pop() {
+        for name in names_read(statement).into_iter().filter(|name| needed.insert(name)) {
+            pending.extend(statements().map(|s| s.0).filter(|other| declared(other) == Some(name)));
+        }
+    }
+    let mut dropped = FxHashSet::default();
+    loop {
+        let before = dropped.len();
+        for line in lines.iter_mut() {
+            let Some((statement, name)) = line.statement.and_then(|s| Some((s, declared(s)?))) else { continue };
+            let is_source = matches!(statement.kind, StatementKind::Param { .. } | StatementKind::Input { .. });
+            if !needed.contains(name) && (is_source || names_read(statement).iter().any(|read| dropped.contains(read)))
+            {
+                dropped.insert(name);
+                line.statement = None;
+            }
+        }
+        if dropped.len() == before {
+            return;
+        }
+    }
+}
