@@ -14,6 +14,8 @@ pub struct Panel {
     pub title: String,
     pub x: Axis,
     pub y: Axis,
+    /// The colour scale of any heat map.
+    pub heat: Axis,
     pub layers: Vec<Layer>,
 }
 
@@ -71,6 +73,22 @@ impl Panel {
     pub fn titled(mut self, title: impl Into<String>) -> Self {
         self.title = title.into();
         self
+    }
+
+    pub fn shaded(mut self, heat: Axis) -> Self {
+        self.heat = heat;
+        self
+    }
+
+    /// It only holds a place in a matrix.
+    pub fn is_blank(&self) -> bool {
+        *self == Panel::default()
+    }
+
+    /// The colour scale's own label, or else the heat map's.
+    pub(super) fn heat_label(&self) -> &str {
+        let map = self.layers.iter().find(|layer| matches!(layer.mark, Mark::Heat { .. }));
+        map.filter(|_| self.heat.label.is_empty()).map_or(&self.heat.label, |layer| &layer.label)
     }
 
     pub fn with(mut self, series: usize, label: impl Into<String>, mark: Mark) -> Self {

@@ -1,0 +1,131 @@
+//! Marks as shapes in a plot area, for either renderer.
+
+use super::{Mark, View};
+
+pub type Point = [f64; 2];
+
+/// A plot area in some medium's units, from its top left corner.
+#[derive(Clone, Copy)]
+pub struct Area {
+    pub view: View,
+    pub width: f64,
+    pub height: f64,
+}
+
+/// Shapes are cut this far outside the area, so that no cut shows.
+const BLEED: f64 = 2.0;
+
+impl Area {
+    pub fn x(&self, value: f64) -> f64 {
+        self.view.x.share(value) * self.width
+    }
+
+    pub fn y(&self, value: f64) -> f64 {
+        (1.0 - self.view.y.share(value)) * self.height
+    }
+
+    fn at(&self, point: Point) -> Point {
+        [self.x(point[0]), self.y(point[1])]
+    }
+
+    /// The points that lie inside.
+    pub fn dots<'a>(&'a self, points: &'a [Point]) -> impl Iterator<Item = Point> + 'a {
+        let inside =
+            |p: &Point| (-0.01..=self.width + 0.01).contains(&p[0]) && (-0.01..=self.height + 0.01).contains(&p[1]);
+        points.iter().map(|&point| self.at(point)).filter(inside)
+    }
+
+    /// The visible stretches of a mark that is made of lines. A band's are its finite edges.
+    pub fn paths(&self, mark: &Mark) -> Vec<Vec<Point>> {
+        match mark {
+            Mark::Line(points) => self.clipped(points.iter().map(|&point| self.at(point))),
+            Mark::Horizontal(y) => self.clipped([[0.0, self.y(*y)], [self.width, self.y(*y)]]),
+            Mark::Vertical(x) => self.clipped([[self.x(*x), self.height], [self.x(*x), 0.0]]),
+            Mark::Band(rows) => [1, 2]
+                .iter()
+                .flat_map(|&end| self.clipped(rows.iter().map(|row| self.at([row[0], row[end]]))))
+                .collect(),
+            Mark::Slopes(slopes) => self.strokes(slopes),
+            Mark::Points(_) | Mark::Bars(_) | Mark::Heat { .. } => Vec::new(),
+        }
+    }
+
+    /// Equally long strokes, left out where they would run into each other.
+    fn strokes(&self, slopes: &[[f64; 3]]) -> Vec<Vec<Point>> {
+        let spacing = self.width.min(self.height) / (slopes.len() as f64).sqrt().max(4.0);
+        let half = (0.36 * spacing).max(2.0);
+        let mut centres: Vec<Point> = Vec::new();
+        let mut strokes = Vec::new();
+        for &[x, y, slope] in slopes.iter().filter(|slope| !slope[2].is_nan()) {
+            let Some(centre @ [x, y]) = self.dots(&[[x, y]]).next() else { continue };
+            if centres.iter().all(|other| (other[0] - x).abs().max((other[1] - y).abs()) >= 2.6 * half) {
+                let angle = (slope * self.height / self.view.y.span() * self.view.x.span() / self.width).atan();
+                let (right, up) = (half * angle.cos(), half * angle.sin());
+                strokes.extend(self.clipped([[x - right, y + up], [x + right, y - up]]));
+                centres.push(centre);
+            }
+        }
+        strokes
+    }
+
+    fn clipped(&self, points: impl IntoIterator<Item = Point>) -> Vec<Vec<Point>> {
+        let mut paths: Vec<Vec<Point>> = Vec::new();
+        let mut previous = None;
+        for point in points {
+            if !(point[0].is_finite() && point[1].is_finite()) {
+                previous = None;
+                continue;
+            }
+            if let Some([from, to]) = self.cut(previous.unwrap_or(point), point) {
+                match paths.last_mut().filter(|path| previous.is_some() && path.last() == Some(&from)) {
+                    Some(path) => path.push(to),
+                    None => paths.push(vec![from, to]),
+                }
+            }
+            previous = Some(point);
+        }
+        paths
+    }
+
+    /// The part of a segment inside the area.
+    fn cut(&self, from: Point, to: Point) -> Option<[Point; 2]> {
+        let mut ends = [from, to];
+        for (along, size) in [(0, self.width), (1, self.height)] {
+            let [a, b] = ends;
+            if a[along].max(b[along]) < -BLEED || a[along].min(b[along]) > size + BLEED {
+                return None;
+            }
+            // Measuring from the nearer end keeps the digits when the other is very far away.
+            let (near, far) = if a[along].abs() < b[along].abs() { (a, b) } else { (b, a) };
+            for end in &mut ends {
+                let edge = end[along].clamp(-BLEED, size + BLEED);
+                if edge != end[along] {
+                    let share = (edge - near[along]) / (far[along] - near[along]);
+                    end[1 - along] = near[1 - along] + share * (far[1 - along] - near[1 - along]);
+                    end[along] = edge;
+                }
+            }
+        }
+        ends.as_flattened().iter().all(|value| value.is_finite()).then_some(ends)
+    }
+
+    /// The unbroken stretches of a band, as `[x, y of the lower end, y of the upper end]`.
+    pub fn ribbons(&self, rows: &[[f64; 3]]) -> Vec<Vec<[f64; 3]>> {
+        // Far enough out that a sloping edge still looks straight.
+        let bounded = |y: f64| y.clamp(-1e3 * self.height, 1e3 * self.height);
+        let placed: Vec<_> =
+            rows.iter().map(|r| [self.x(r[0]), bounded(self.y(r[1])), bounded(self.y(r[2]))]).collect();
+        let stretches = placed.split(|row| row.iter().any(|value| !value.is_finite()));
+        stretches.filter(|stretch| !stretch.is_empty()).map(<[_]>::to_vec).collect()
+    }
+
+    /// The visible parts of bars, as `[left, right, top, bottom]`.
+    pub fn boxes<'a>(&'a self, bars: &'a [[f64; 3]]) -> impl Iterator<Item = [f64; 4]> + 'a {
+        let ordered = |a: f64, b: f64, size: f64| [a.min(b).clamp(0.0, size), a.max(b).clamp(0.0, size)];
+        bars.iter().filter(|bar| bar.iter().all(|value| value.is_finite())).filter_map(move |bar| {
+            let [left, right] = ordered(self.x(bar[0]), self.x(bar[1]), self.width);
+            let [top, bottom] = ordered(self.y(0.0), self.y(bar[2]), self.height);
+            (left < right && top < bottom).then_some([left, right, top, bottom])
+        })
+    }
+}

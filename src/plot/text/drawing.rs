@@ -1,0 +1,107 @@
+use unicode_width::UnicodeWidthChar;
+
+use crate::plot::View;
+use crate::plot::legend::harmless;
+
+/// What a character is part of. A theme gives each its colour.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Ink {
+    #[default]
+    Blank,
+    Axis,
+    Label,
+    Title,
+    Series(usize),
+    /// A band or a bar of that series.
+    Fill(usize),
+    /// From 0, the lowest, to 255.
+    Heat(u8),
+}
+
+/// A figure at one size.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Drawing {
+    width: usize,
+    rows: Vec<Vec<(char, Ink)>>,
+    /// How many drawings of this size it takes to show all the panels.
+    pub pages: usize,
+    pub frames: Vec<Frame>,
+}
+
+/// Where a panel's marks are in a drawing.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Frame {
+    pub panel: usize,
+    pub left: usize,
+    pub top: usize,
+    pub width: usize,
+    pub height: usize,
+    pub view: View,
+}
+
+/// Holds the second column of a wide character.
+const COVERED: char = '\0';
+
+impl Drawing {
+    pub(super) fn blank(width: usize, height: usize) -> Drawing {
+        Drawing { width, rows: vec![vec![(' ', Ink::Blank); width]; height], pages: 1, frames: Vec::new() }
+    }
+
+    pub fn height(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// A row as stretches of one ink, which together fill the width.
+    pub fn runs(&self, row: usize) -> Vec<(String, Ink)> {
+        let runs = self.rows.get(row).into_iter().flat_map(|row| row.chunk_by(|a, b| a.1 == b.1));
+        runs.map(|run| (run.iter().map(|cell| cell.0).filter(|&c| c != COVERED).collect(), run[0].1)).collect()
+    }
+
+    /// Lines of text that read without colour.
+    pub fn plain(&self) -> String {
+        let line = |row| self.runs(row).into_iter().map(|run| run.0).collect::<String>().trim_end().to_owned();
+        (0..self.height()).map(line).collect::<Vec<_>>().join("\n").trim_end().to_owned()
+    }
+
+    pub(super) fn put(&mut self, column: usize, row: usize, symbol: char, ink: Ink) {
+        if let Some(cell) = self.rows.get_mut(row).and_then(|row| row.get_mut(column)) {
+            *cell = (symbol, ink);
+        }
+    }
+
+    /// Returns the column after the text.
+    pub(super) fn write(&mut self, mut column: usize, row: usize, text: &str, ink: Ink) -> usize {
+        for symbol in harmless(text) {
+            let columns = symbol.width().unwrap_or(0);
+            if column + columns > self.width {
+                break;
+            }
+            (0..columns).for_each(|part| self.put(column + part, row, if part == 0 { symbol } else { COVERED }, ink));
+            column += columns;
+        }
+        column
+    }
+}
+
+impl Frame {
+    /// The values at the middle of a character of the drawing.
+    pub fn point_at(&self, column: usize, row: usize) -> [f64; 2] {
+        let across = (column as f64 - self.left as f64 + 0.5) / self.width as f64;
+        let down = (row as f64 - self.top as f64 + 0.5) / self.height as f64;
+        [self.view.x.value(across), self.view.y.value(1.0 - down)]
+    }
+
+    /// The column and row of the drawing that show a point, if it is in view.
+    pub fn cell_of(&self, point: [f64; 2]) -> Option<(usize, usize)> {
+        let (across, up) = (self.view.x.share(point[0]), self.view.y.share(point[1]));
+        [across, up].iter().all(|share| (0.0..=1.0).contains(share)).then(|| (self.column(across), self.row(up)))
+    }
+
+    pub(super) fn column(&self, share: f64) -> usize {
+        self.left + ((share * self.width as f64) as usize).min(self.width.saturating_sub(1))
+    }
+
+    pub(super) fn row(&self, share: f64) -> usize {
+        self.top + (((1.0 - share) * self.height as f64) as usize).min(self.height.saturating_sub(1))
+    }
+}

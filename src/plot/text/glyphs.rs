@@ -1,0 +1,86 @@
+use serde::{Deserialize, Serialize};
+
+use crate::plot::legend::PATTERNS;
+
+/// The characters that a font can be trusted to have.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Glyphs {
+    #[default]
+    Braille,
+    Blocks,
+    Ascii,
+}
+
+pub struct Furniture {
+    pub upright: char,
+    pub level: char,
+    pub corner: char,
+    pub left_tick: char,
+    pub bottom_tick: char,
+    pub ellipsis: char,
+    pub markers: [char; PATTERNS],
+    /// From low to high.
+    pub shades: &'static [char],
+    /// For bands and bars, where dots are too coarse for hatching.
+    pub fills: [char; 3],
+}
+
+const UNICODE: Furniture = Furniture {
+    upright: '│',
+    level: '─',
+    corner: '└',
+    left_tick: '┤',
+    bottom_tick: '┬',
+    ellipsis: '…',
+    markers: ['•', '×', 'o', '+', '◊', '*'],
+    shades: &['·', '░', '▒', '▓', '█'],
+    fills: ['░', '▒', '▓'],
+};
+
+const ASCII: Furniture = Furniture {
+    upright: '|',
+    level: '-',
+    corner: '+',
+    left_tick: '+',
+    bottom_tick: '+',
+    ellipsis: '~',
+    markers: ['o', 'x', '*', '+', '@', '&'],
+    shades: &['.', ':', '-', '=', '+', '*', '#', '@'],
+    fills: [':', '%', '='],
+};
+
+impl Glyphs {
+    pub(super) fn furniture(self) -> &'static Furniture {
+        if self == Glyphs::Ascii { &ASCII } else { &UNICODE }
+    }
+
+    /// The dots in a character, across and down.
+    pub(super) fn dots(self) -> (usize, usize) {
+        match self {
+            Glyphs::Braille => (2, 4),
+            Glyphs::Blocks => (1, 2),
+            Glyphs::Ascii => (1, 3),
+        }
+    }
+
+    pub(super) fn bit(self, across: usize, down: usize) -> u8 {
+        match self {
+            Glyphs::Braille => [[0x01, 0x02, 0x04, 0x40], [0x08, 0x10, 0x20, 0x80]][across][down],
+            Glyphs::Blocks | Glyphs::Ascii => 1 << down,
+        }
+    }
+
+    pub(super) fn symbol(self, bits: u8) -> char {
+        match self {
+            Glyphs::Braille => char::from_u32(0x2800 + u32::from(bits)).unwrap_or(' '),
+            Glyphs::Blocks => [' ', '▀', '▄', '█'][usize::from(bits & 3)],
+            Glyphs::Ascii => [' ', '\'', '-', '\'', '.', ':', '.', '|'][usize::from(bits & 7)],
+        }
+    }
+
+    pub(super) fn shade(self, level: u8) -> char {
+        let shades = self.furniture().shades;
+        shades[usize::from(level) * shades.len() / 256]
+    }
+}

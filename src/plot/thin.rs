@@ -1,0 +1,67 @@
+//! Dropping the points that no picture would show.
+
+use super::{Figure, Mark, Scale, View};
+
+/// A mark of up to this many points is kept whole.
+const FEW: usize = 4000;
+/// A cloud keeps a point in each cell of a square grid of this side that holds any.
+const CLOUD_CELLS: usize = 160;
+/// A line or a band keeps its extremes in each of this many columns.
+const COLUMNS: usize = 1000;
+
+impl Figure {
+    /// Reduces large marks to some thousands of points, keeping outliers, peaks and the look of the whole.
+    pub fn thinned(mut self) -> Figure {
+        for panel in &mut self.panels {
+            let view = View::of(panel);
+            for layer in &mut panel.layers {
+                if let Some(thinned) = thinned(&layer.mark, &view) {
+                    layer.mark = thinned;
+                }
+            }
+        }
+        self
+    }
+}
+
+/// `None` if the mark is small enough as it is.
+pub fn thinned(mark: &Mark, view: &View) -> Option<Mark> {
+    match mark {
+        Mark::Points(points) if points.len() > FEW => Some(Mark::Points(cloud(points, view))),
+        Mark::Line(points) if points.len() > FEW => Some(Mark::Line(extremes(points, view))),
+        Mark::Band(rows) if rows.len() > FEW => Some(Mark::Band(extremes(rows, view))),
+        _ => None,
+    }
+}
+
+/// From 0 to `cells + 1`: each side beyond the scale has a cell too.
+fn cell(scale: &Scale, value: f64, cells: usize) -> usize {
+    ((scale.share(value) * cells as f64 + 1.0) as usize).min(cells + 1)
+}
+
+/// An even sample shows the density, and the first point in each cell the reach.
+fn cloud(points: &[[f64; 2]], view: &View) -> Vec<[f64; 2]> {
+    let side = CLOUD_CELLS + 2;
+    let mut taken = vec![false; side * side];
+    let stride = points.len().div_ceil(FEW);
+    let kept = points.iter().enumerate().filter(|(index, [x, y])| {
+        let cell = cell(&view.x, *x, CLOUD_CELLS) * side + cell(&view.y, *y, CLOUD_CELLS);
+        x.is_finite() && y.is_finite() && (!std::mem::replace(&mut taken[cell], true) || index % stride == 0)
+    });
+    kept.map(|(_, point)| *point).collect()
+}
+
+/// Of each run of rows in one column: the first, the last, and those with the least and greatest values.
+fn extremes<const N: usize>(rows: &[[f64; N]], view: &View) -> Vec<[f64; N]> {
+    let column = |row: &[f64; N]| (cell(&view.x, row[0], COLUMNS), row.map(f64::is_finite));
+    let mut kept = Vec::new();
+    for run in rows.chunk_by(|a, b| column(a) == column(b)) {
+        let least = (0..run.len()).min_by(|&a, &b| run[a][1].total_cmp(&run[b][1]));
+        let greatest = (0..run.len()).max_by(|&a, &b| run[a][N - 1].total_cmp(&run[b][N - 1]));
+        let mut chosen = vec![0, least.unwrap_or(0), greatest.unwrap_or(0), run.len() - 1];
+        chosen.sort_unstable();
+        chosen.dedup();
+        kept.extend(chosen.into_iter().map(|index| run[index]));
+    }
+    kept
+}
