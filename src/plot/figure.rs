@@ -80,6 +80,31 @@ impl Panel {
         self
     }
 
+    /// Makes the x and y axes logarithmic or not. Slopes keep their directions in the plane.
+    pub fn set_logs(&mut self, logs: [bool; 2]) {
+        let stretch = |[x, y]: [f64; 2], logs: [bool; 2]| {
+            let unit = |value: f64, log: bool| if log { value * std::f64::consts::LN_10 } else { 1.0 };
+            unit(y, logs[1]) / unit(x, logs[0])
+        };
+        let old = [self.x.log, self.y.log];
+        for layer in self.layers.iter_mut().filter(|_| old != logs) {
+            if let Mark::Slopes(slopes) = &mut layer.mark {
+                slopes.iter_mut().for_each(|[x, y, slope]| *slope *= stretch([*x, *y], old) / stretch([*x, *y], logs));
+            }
+        }
+        [self.x.log, self.y.log] = logs;
+    }
+
+    /// How many of its points a logarithmic axis cannot show.
+    pub fn lost_to_logs(&self) -> usize {
+        let lost = |[x, y]: &&[f64; 2]| (self.x.log && *x <= 0.0) || (self.y.log && *y <= 0.0);
+        let count = |layer: &Layer| match &layer.mark {
+            Mark::Points(points) | Mark::Line(points) => points.iter().filter(lost).count(),
+            _ => 0,
+        };
+        self.layers.iter().map(count).sum()
+    }
+
     /// It only holds a place in a matrix.
     pub fn is_blank(&self) -> bool {
         *self == Panel::default()

@@ -126,7 +126,7 @@ fn legend_lines<'k, 'a>(keys: &'k [Key<'a>], width: f64) -> Vec<Vec<Entry<'k, 'a
     let rest = (keys.len() > MOST_KEYS).then(|| (None, format!("and {} more", keys.len() - MOST_KEYS)));
     let mut lines: Vec<Vec<Entry>> = Vec::new();
     for (key, label) in shown.chain(rest) {
-        let needed = SWATCH + 18.0 + text_width(&label);
+        let needed = SWATCH + 24.0 + text_width(&label);
         match lines.last_mut().filter(|line| line.iter().map(|entry| entry.2).sum::<f64>() + needed <= width) {
             Some(line) => line.push((key, label, needed)),
             None => lines.push(vec![(key, label, needed)]),
@@ -142,7 +142,7 @@ pub fn legend_height(keys: &[Key], width: f64) -> f64 {
 pub fn legend(svg: &mut Svg, keys: &[Key], room: Room) {
     for (index, line) in legend_lines(keys, room.width).iter().enumerate() {
         let y = room.top + (index as f64 + 0.5) * LINE_HEIGHT;
-        let mut x = room.left + (room.width + 12.0 - line.iter().map(|entry| entry.2).sum::<f64>()) / 2.0;
+        let mut x = room.left + (room.width + 18.0 - line.iter().map(|entry| entry.2).sum::<f64>()) / 2.0;
         for (key, label, width) in line {
             key.iter().for_each(|key| swatch(svg, key, [x, y]));
             svg.text([x + SWATCH + 6.0, y + BASELINE], Anchor::Start, "", label);

@@ -7,9 +7,9 @@ use crate::plot::shapes::Point;
 /// Dots on and off along a line, the lowest bit first, and how many they are.
 const DASHES: [(u16, usize); PATTERNS] =
     [(1, 1), (0b001111, 6), (0b0011, 4), (0b00_1001_1111, 10), (0b0000_1111_1111, 12), (0b000101, 6)];
-const DOTTED: [(u16, usize); 3] = [(0b01, 2), (0b001, 3), (0b0001, 4)];
-/// In ASCII, dashes could not be told from gaps, so further series get a character each.
-const ASCII_LINES: [char; PATTERNS - 1] = ['~', '=', '^', '#', '"'];
+const DOTTED: [(u16, usize); 3] = [(0b01, 2), (0b0001, 4), (0b0000_0101, 8)];
+/// Without braille, dashes are too coarse to tell apart, so further series get a character each.
+const LETTERS: [char; PATTERNS - 1] = ['~', '=', '^', '#', '"'];
 
 /// A character's contents. Each hides the ones before it, so points stay visible over curves and curves over bands.
 #[derive(Clone, Copy, Default)]
@@ -100,7 +100,7 @@ impl Canvas {
     }
 
     pub fn path(&mut self, points: &[Point], pen: Pen) {
-        let lettered = self.glyphs == Glyphs::Ascii && pen.sort == Sort::Line && pen.pattern > 0;
+        let lettered = self.glyphs != Glyphs::Braille && pen.sort == Sort::Line && pen.pattern > 0;
         let (dashes, period) = match pen.sort {
             Sort::Line if !lettered => DASHES[pen.pattern],
             Sort::Reference => DOTTED[pen.pattern % DOTTED.len()],
@@ -119,7 +119,7 @@ impl Canvas {
                 visited += usize::from(if right.abs() >= down.abs() { x != dot.0 } else { y != dot.1 });
                 let (cell, bit) = self.cell(dot);
                 if lettered {
-                    cell.symbol = Some((ASCII_LINES[pen.pattern - 1], ink));
+                    cell.symbol = Some((LETTERS[pen.pattern - 1], ink));
                 } else if dashes >> (visited % period) & 1 == 1 {
                     cell.stroke = (cell.stroke.0 | bit, ink);
                 }

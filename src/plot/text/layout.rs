@@ -71,8 +71,10 @@ impl Figure {
     pub fn draw_panel(&self, index: usize, view: &View, sheet: &Sheet) -> Drawing {
         let (mut painter, mut room) = (self.painter(sheet), sheet.room());
         if let Some(panel) = self.panels.get(index) {
-            painter.legend(&painter.pens.keys([panel]), &mut room);
-            painter.panel(panel, index, *view, room);
+            let mut panel = panel.clone();
+            panel.set_logs([view.x.log, view.y.log]);
+            painter.legend(&painter.pens.keys([&panel]), &mut room);
+            painter.panel(&panel, index, *view, room);
         }
         painter.drawing
     }
