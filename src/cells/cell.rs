@@ -5,6 +5,10 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
+mod kind;
+
+pub use kind::{Kind, Setting, Settings};
+
 use super::Output;
 use crate::table::Table;
 use crate::work::{Error, Result, Work};
@@ -23,6 +27,11 @@ pub trait Cell: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     fn declare(&self, needs: &mut dyn Needs) -> Result<()>;
 
     fn run(&self, context: &dyn Context) -> Result<Output>;
+
+    /// Brings a cached output up to date in what [`Needs::depends_only_on`] left out of the key.
+    fn refresh(&self, _context: &dyn Context, cached: Output) -> Result<Output> {
+        Ok(cached)
+    }
 }
 
 /// What one cell is to another.
@@ -33,6 +42,18 @@ pub enum Role {
     /// Brings the profiles of that fit above the reader along, as inputs under the key `profiles`.
     Fit,
     Copula,
+}
+
+impl Role {
+    /// The kind of cell that usually has this role, which is also the key that usually names it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Role::Data => "data",
+            Role::Model => "model",
+            Role::Fit => "fit",
+            Role::Copula => "copula",
+        }
+    }
 }
 
 /// The files that a session names. Paths are relative to it, and a path gives the same bytes all through a run.
@@ -54,6 +75,9 @@ pub trait Needs: Files {
 
     /// A cell of any kind that the setting `key` names. One of its tables, `profile.estimates`, names it too.
     fn named(&mut self, key: &'static str, id: &str) -> Result<()>;
+
+    /// Lets this text stand for the cell's settings and files in the cache key, so that other spellings share results.
+    fn depends_only_on(&mut self, meaning: &str);
 }
 
 pub trait Context: Files + Sync {
@@ -78,18 +102,5 @@ pub trait Context: Files + Sync {
         let (id, part) = name.split_once('.').unwrap_or((name, "table"));
         let table = self.output(id)?.tables.get(part).cloned();
         table.ok_or_else(|| Error::new(format!("cell `{id}` has no `{part}`")))
-    }
-}
-
-/// A [`Cell`] type as a value, for those who handle all kinds alike.
-pub struct Kind {
-    pub name: &'static str,
-    pub serves_as: &'static [Role],
-    pub cheap: bool,
-}
-
-impl Kind {
-    pub const fn of<C: Cell>() -> Kind {
-        Kind { name: C::NAME, serves_as: C::SERVES_AS, cheap: C::CHEAP }
     }
 }

@@ -1,21 +1,105 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
 
-use super::{Cell, Context, Needs, Output};
-use crate::work::{Error, Result};
+use super::{Block, Cell, Context, Files, Needs, Output, Role, Value};
+use crate::model::{canonical, overlay, tables_named};
+use crate::work::{Diagnostic, Error, Result, count, listed};
 
-/// Not built yet.
+/// Equations, parameters and noise, in the model language.
+///
+/// With both `use` and `text`, each statement of `text` replaces the one that declares the same thing in the used
+/// model, or else is added to it.
 #[derive(Deserialize, JsonSchema)]
-pub struct ModelCell {}
+#[serde(deny_unknown_fields)]
+pub struct ModelCell {
+    /// The model, one statement a line.
+    #[serde(default)]
+    text: String,
+    /// A model to start from: a model cell's id, a library name such as `dce/tofts`, or a `.model` file.
+    #[serde(rename = "use")]
+    base: Option<String>,
+}
+
+const LIBRARY: &[(&str, &str)] = &[];
+
+pub fn is_library_name(name: &str) -> bool {
+    LIBRARY.iter().any(|(known, _)| *known == name)
+}
+
+/// The text of a library model or of a file.
+fn outside_model(name: &str, files: &dyn Files) -> Result<String> {
+    if let Some((_, text)) = LIBRARY.iter().find(|(known, _)| *known == name) {
+        return Ok((*text).to_owned());
+    }
+    if !name.contains('.') {
+        let library = LIBRARY.iter().map(|(known, _)| *known);
+        let fault = Diagnostic::new(format!("`{name}` is not a cell, a library model or a .model file"));
+        return Err(fault.suggest(name, library.clone()).hint(format!("the library has {}", listed(library))).into());
+    }
+    Ok(encoding_rs::UTF_8.decode(&files.read(name)?).0.into_owned())
+}
+
+impl ModelCell {
+    fn whole_text(&self, context: &dyn Context) -> Result<String> {
+        let base = match (&self.base, context.inputs("use").first()) {
+            (None, _) => return Ok(self.text.clone()),
+            (Some(name), None) => outside_model(name, context)?,
+            (_, Some(id)) => match &context.output(id)?.value {
+                Value::Model(text) => text.clone(),
+                _ => return Err(Error::new(format!("cell `{id}` holds no model"))),
+            },
+        };
+        if self.text.trim().is_empty() { Ok(base) } else { overlay(&base, &self.text) }
+    }
+}
 
 impl Cell for ModelCell {
     const NAME: &'static str = "model";
+    const SERVES_AS: &'static [Role] = &[Role::Model];
+    const CHEAP: bool = true;
 
-    fn declare(&self, _: &mut dyn Needs) -> Result<()> {
+    fn declare(&self, needs: &mut dyn Needs) -> Result<()> {
+        let base = match self.base.as_deref() {
+            Some(id) if needs.has_cell(id) => needs.input("use", Some(id), Role::Model).map(|()| String::new())?,
+            Some(name) => outside_model(name, needs)?,
+            None => String::new(),
+        };
+        needs.depends_only_on(&format!("{:?}", [canonical(&base), canonical(&self.text)]));
+        // A table that is not there is an error only for a cell that solves the model.
+        for id in tables_named(&base).into_iter().chain(tables_named(&self.text)) {
+            if needs.has_cell(&id) {
+                needs.named("tables", &id)?;
+            }
+        }
         Ok(())
     }
 
-    fn run(&self, _: &dyn Context) -> Result<Output> {
-        Err(Error::new("this kind of cell is not built yet"))
+    fn run(&self, context: &dyn Context) -> Result<Output> {
+        let text = self.whole_text(context)?;
+        if canonical(&text).is_empty() {
+            return Err(Diagnostic::new("the model is empty").hint("write it in `text`, or name one in `use`").into());
+        }
+        describe(text)
     }
+
+    fn refresh(&self, context: &dyn Context, cached: Output) -> Result<Output> {
+        Ok(with_text(cached, self.whole_text(context)?))
+    }
+}
+
+/// Checks a model, and makes the output of a cell that holds it.
+pub fn describe(text: String) -> Result<Output> {
+    let (parameters, states) = (Vec::<&str>::new(), Vec::<&str>::new());
+    let mut badge = count(parameters.len(), "parameter");
+    if !states.is_empty() {
+        badge += &format!(", {}", count(states.len(), "state"));
+    }
+    let fields = json!({ "parameters": parameters, "states": states });
+    Ok(with_text(Output { fields, badge, ..Output::default() }, text))
+}
+
+fn with_text(mut output: Output, text: String) -> Output {
+    output.fields["text"] = text.as_str().into();
+    Output { summary: vec![Block::ModelText(text.clone())], value: Value::Model(text), ..output }
 }

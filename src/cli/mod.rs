@@ -1,5 +1,65 @@
 //! Commands, flags and headless output.
 
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::FAILURE
+mod args;
+mod console;
+mod fit;
+mod housekeeping;
+mod plain;
+mod run;
+mod signals;
+
+use std::process::ExitCode;
+
+use args::{Arguments, Command};
+use clap::Parser;
+
+use crate::notebook::{self, Session};
+use crate::work::Error;
+
+/// Why a command did not succeed.
+enum Failure {
+    /// The command line, the session or the config file cannot be read.
+    Unreadable(Error),
+    Failed(Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Failure::Failed(error)
+    }
+}
+
+pub fn main() -> ExitCode {
+    let report_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !notebook::is_cell_thread() || std::env::var_os("RUST_BACKTRACE").is_some() {
+            report_panic(panic);
+        }
+    }));
+    let (error, status) = match dispatch(Arguments::parse()) {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Failed(error)) => (error, 1),
+        Err(Failure::Unreadable(error)) => (error, 2),
+    };
+    error.diagnostics().iter().for_each(|fault| console::say(&format!("error: {fault}")));
+    ExitCode::from(status)
+}
+
+fn dispatch(arguments: Arguments) -> Result<(), Failure> {
+    match arguments.command {
+        None => Err(Failure::Unreadable(Error::new("the workbench is not built yet"))),
+        Some(Command::Run { session, options }) => {
+            if !Session::is_file(&session) && session.extension().is_some() {
+                let error = Error::cannot("run", &session, "a session ends in .toml; for a table, see `fitbook fit`");
+                return Err(Failure::Unreadable(error));
+            }
+            let session = Session::open(&session).map_err(Failure::Unreadable)?;
+            run::Replayer::new(&options).and_then(|replayer| replayer.replay(&options.amended(session)?))
+        }
+        Some(Command::Fit { data, formula, save, options }) => fit::fit(&data, &formula, save.as_deref(), &options),
+        Some(Command::Examples { name, to }) => housekeeping::examples(name.as_deref(), to.as_deref()),
+        Some(Command::Cache { action, cache }) => housekeeping::cache(cache, action.is_some()),
+        Some(Command::Completions { shell }) => housekeeping::completions(shell),
+        Some(Command::Man) => housekeeping::man_page(),
+    }
 }

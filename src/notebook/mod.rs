@@ -1,1 +1,33 @@
-//! Session files, the cell graph, the cache and the runner.
+//! Sessions, the graph of their cells, the cache, and the engine that runs them.
+
+mod cache;
+mod checkpoint;
+mod compare;
+mod config;
+mod disk;
+mod engine;
+mod examples;
+mod export;
+mod files;
+mod formula;
+mod panics;
+mod plan;
+pub mod report;
+mod results;
+mod session;
+mod slurm;
+
+pub use cache::Cache;
+pub use compare::Reference;
+pub use config::{Config, Site};
+pub use disk::{byte_count, replace as replace_file};
+pub use engine::{Engine, Event, Mode, Outcome, Request};
+pub use examples::{Example, examples};
+pub use export::export;
+pub use formula::{FormulaModel, formula_model};
+use panics::guard;
+pub use panics::is_cell_thread;
+pub use plan::{Input, Key, Plan, Step};
+pub use results::Results;
+pub use session::{Entry, Session};
+pub use slurm::Slurm;

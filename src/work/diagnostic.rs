@@ -1,5 +1,6 @@
 use std::fmt;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
@@ -38,6 +39,13 @@ pub struct Place {
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
         Diagnostic::new(message).into()
+    }
+
+    /// For `map_err`: `cannot read rates.csv: No such file or directory`.
+    pub fn cannot(verb: &str, path: &Path, cause: impl fmt::Display) -> Self {
+        let cause = cause.to_string();
+        let cause = cause.split(" (os error").next().unwrap_or_default();
+        Error::new(format!("cannot {verb} {}: {cause}", path.display()))
     }
 
     pub fn diagnostics(&self) -> &[Diagnostic] {

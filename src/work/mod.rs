@@ -1,11 +1,13 @@
 //! What all long work shares: errors, seeds, and rounds of tasks with progress and cancel.
 
 mod diagnostic;
+mod round;
 mod seed;
 mod tasks;
 mod text;
 
 pub use diagnostic::{Diagnostic, Error, Place, Result};
+pub use round::{Executor, Round, locked};
 pub use seed::{Random, Seed};
 pub use tasks::{Cancel, Progress, Work};
 pub use text::{count, listed, nearest, printable, significant};

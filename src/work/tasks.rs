@@ -1,11 +1,11 @@
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Error, Result, Seed};
+use super::round::{Round, Slots};
+use super::{Error, Executor, Result, Seed};
 
 /// A request to stop, shared by whoever asks and all who work.
 #[derive(Debug, Clone, Default)]
@@ -25,7 +25,7 @@ impl Cancel {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, serde::Deserialize)]
 pub struct Progress {
     /// What is counted, in the plural: `starts`, `sides`, `groups`.
     pub unit: String,
@@ -40,15 +40,22 @@ pub struct Work {
     pub cancel: Cancel,
     /// Only the outermost level reports.
     report: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    /// Only the outermost level is checkpointed or sent elsewhere.
+    executor: Option<Arc<dyn Executor>>,
 }
 
 impl Work {
     pub fn new(seed: Seed, cancel: Cancel) -> Self {
-        Work { seed, cancel, report: None }
+        Work { seed, cancel, report: None, executor: None }
     }
 
     pub fn reporting(mut self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         self.report = Some(Arc::new(report));
+        self
+    }
+
+    pub fn executed_by(mut self, executor: Arc<dyn Executor>) -> Self {
+        self.executor = Some(executor);
         self
     }
 
@@ -65,20 +72,24 @@ impl Work {
     where
         T: Serialize + DeserializeOwned + Send,
     {
-        let seed = self.seed.named(unit);
-        let done = AtomicUsize::new(0);
-        let results: Vec<Result<T>> = (0..total)
-            .into_par_iter()
-            .map(|index| {
-                self.cancel.check()?;
-                let result = task(index, &Work::new(seed.numbered(index), self.cancel.clone()));
-                if let Some(report) = &self.report {
-                    let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-                    report(Progress { unit: unit.to_owned(), done, total });
-                }
-                result
-            })
-            .collect();
-        results.into_iter().collect()
+        let slots = Slots::new(total, &task);
+        let report = |done| {
+            if let Some(report) = &self.report {
+                report(Progress { unit: unit.to_owned(), done, total });
+            }
+        };
+        let round = Round::new(self.seed.named(unit), total, &self.cancel, &slots, &report);
+        match &self.executor {
+            Some(executor) => executor.execute(&round)?,
+            None => round.compute(&round.missing(), &self.cancel, &|_| ()),
+        }
+        self.cancel.check()?;
+        slots.into_results()
+    }
+}
+
+impl std::fmt::Display for Progress {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{} of {} {}", self.done, self.total, self.unit)
     }
 }

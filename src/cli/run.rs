@@ -1,0 +1,120 @@
+//! `fitbook run`: a session from top to bottom, without a terminal.
+
+use super::Failure;
+use super::args::Replay;
+use super::console::{self, Meter};
+use super::plain::Page;
+use super::signals::Interrupt;
+use crate::notebook::{self, Engine, Entry, Event, Outcome, Reference, Request, Results, Session};
+use crate::work::{Diagnostic, Error, Result, count, listed};
+
+const DIFFERENCES_SHOWN: usize = 30;
+
+impl Replay {
+    /// The session as `--set` changes it.
+    pub fn amended(&self, session: Session) -> Result<Session, Failure> {
+        let session = self.set.iter().try_fold(session, |session, assignment| session.overridden(assignment));
+        let checked = session.and_then(|session| session.check().map(|()| session));
+        checked.map_err(Failure::Unreadable)
+    }
+}
+
+pub struct Replayer<'a> {
+    options: &'a Replay,
+    reference: Option<Reference>,
+    pub engine: Engine,
+    pub interrupt: Interrupt,
+}
+
+impl<'a> Replayer<'a> {
+    pub fn new(options: &'a Replay) -> Result<Self, Failure> {
+        let reference = options.compare.as_deref().map(Reference::read).transpose().map_err(Failure::Unreadable)?;
+        let (_, engine) = options.machine.engine().map_err(Failure::Unreadable)?;
+        Ok(Replayer { options, reference, engine, interrupt: Interrupt::listen()? })
+    }
+
+    pub fn replay(&self, session: &Session) -> Result<(), Failure> {
+        let chosen: Result<Vec<usize>> = self.options.only.iter().map(|id| session.find(id)).collect();
+        let chosen = chosen.map_err(Failure::Unreadable)?;
+        let plan = self.engine.plan(session);
+        let mut request = Request::all(&plan);
+        if !chosen.is_empty() {
+            request.cells = chosen;
+        }
+
+        let page = (!self.options.json).then(Page::for_standard_output);
+        let mut printed = page.as_ref().map_or(Ok(()), |page| page.title(session.title()));
+        let mut meter: Option<Meter> = None;
+        let outcomes = self.engine.run(&plan, &request, &self.interrupt.cancel, &mut |event| match event {
+            Event::Started(cell) => meter = Some(Meter::new(&session.cells()[cell].id)),
+            Event::Progress(_, progress) => meter.iter_mut().for_each(|meter| meter.show(&progress)),
+            Event::Notice(notice) => meter.get_or_insert(Meter::new("")).say(&format!("warning: {notice}")),
+            Event::Finished(cell, outcome) => {
+                meter = None;
+                if let (Some(page), Ok(())) = (&page, &printed) {
+                    printed = page.cell(&session.cells()[cell], &outcome);
+                }
+                complain(&session.cells()[cell], &outcome);
+            }
+            Event::Ended => meter = None,
+            Event::Preview(..) => {}
+        });
+        self.obey_interrupt();
+
+        let results = Results { session, outcomes: &outcomes };
+        if self.options.json {
+            printed = console::emit(|out| results.write(out));
+        }
+        if let Some(folder) = &self.options.out {
+            let written = notebook::export(&plan, &outcomes, folder)?;
+            console::say(&format!("wrote {} to {}", count(written.len(), "file"), folder.display()));
+        }
+        printed?;
+        self.obey_interrupt();
+        let faults = self.faults(&results);
+        if faults.is_empty() { Ok(()) } else { Err(Error::Failed(faults).into()) }
+    }
+
+    pub fn obey_interrupt(&self) {
+        let kept = "stopped; the finished work is in the cache, and the same command goes on from there";
+        self.interrupt.obey(if self.engine.cache.is_some() { kept } else { "stopped" });
+    }
+
+    /// The reasons for an exit status of 1.
+    fn faults(&self, results: &Results) -> Vec<Diagnostic> {
+        let ids = |test: fn(&Outcome) -> bool| -> Vec<String> {
+            results.cells().filter(|(_, outcome)| test(outcome)).map(|(entry, _)| format!("`{}`", entry.id)).collect()
+        };
+        let failed = ids(|outcome| matches!(outcome, Outcome::Failed(_)));
+        let skipped = ids(|outcome| matches!(outcome, Outcome::Skipped { .. }));
+        let unsound = ids(|outcome| outcome.output().is_some_and(|output| output.unsound));
+        let mut faults = Vec::new();
+        if !failed.is_empty() {
+            let so = if skipped.is_empty() { String::new() } else { format!(", so {} did not run", listed(skipped)) };
+            faults.push(format!("{} failed{so}", listed(failed)));
+        }
+        if self.options.strict && !unsound.is_empty() {
+            faults.push(format!("--strict: in {}, a fit did not converge or a group failed", listed(unsound)));
+        }
+        if let Some((reference, path)) = self.reference.as_ref().zip(self.options.compare.as_ref()) {
+            let differences = reference.differences(results, self.options.tolerance);
+            let shown: String = differences.iter().take(DIFFERENCES_SHOWN).flat_map(|line| ["\n  ", line]).collect();
+            match differences.len() {
+                0 => console::say(&format!("the results agree with {}", path.display())),
+                n => {
+                    faults.push(format!("the results differ from {} in {}:{shown}", path.display(), count(n, "field")))
+                }
+            }
+        }
+        faults.into_iter().map(Diagnostic::new).collect()
+    }
+}
+
+fn complain(entry: &Entry, outcome: &Outcome) {
+    if let Outcome::Failed(error) = outcome {
+        error.diagnostics().iter().for_each(|fault| console::say(&format!("error in `{}`: {fault}", entry.id)));
+    }
+    for warning in outcome.output().iter().flat_map(|output| &output.warnings) {
+        console::say(&format!("warning in `{}`: {warning}", entry.id));
+    }
+}

@@ -1,0 +1,78 @@
+//! What a running cell sees of the notebook.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use crate::cells::{Context, Files, Output};
+use crate::notebook::Plan;
+use crate::work::{Error, Result, Work, locked};
+
+pub struct CellContext {
+    pub plan: Arc<Plan>,
+    pub index: usize,
+    pub work: Work,
+    /// Those of the inputs at any depth, by id.
+    pub outputs: HashMap<String, Arc<Output>>,
+    pub previews: Option<Arc<Previews>>,
+}
+
+/// The latest partial result, until the runner takes it.
+pub struct Previews {
+    pub latest: Mutex<Option<Output>>,
+    due: Mutex<Instant>,
+}
+
+impl Previews {
+    const INTERVAL: Duration = Duration::from_millis(100);
+
+    pub fn new() -> Self {
+        Previews { latest: Mutex::default(), due: Mutex::new(Instant::now() + Self::INTERVAL) }
+    }
+}
+
+impl Files for CellContext {
+    fn read(&self, path: &str) -> Result<Arc<Vec<u8>>> {
+        let snapshot = self.plan.steps[self.index].reads.files.get(path).ok_or_else(|| undeclared(path))?;
+        snapshot.contents.clone().map(|(bytes, _)| bytes)
+    }
+
+    fn glob(&self, pattern: &str) -> Result<Vec<String>> {
+        self.plan.steps[self.index].reads.globs.get(pattern).ok_or_else(|| undeclared(pattern))?.clone()
+    }
+}
+
+impl Context for CellContext {
+    fn work(&self) -> &Work {
+        &self.work
+    }
+
+    fn inputs(&self, key: &str) -> Vec<String> {
+        let inputs = self.plan.steps[self.index].inputs.iter().filter(|input| input.setting == key);
+        let present = inputs.filter(|input| !input.optional || self.outputs.contains_key(&input.name));
+        present.map(|input| input.name.clone()).collect()
+    }
+
+    fn output(&self, id: &str) -> Result<Arc<Output>> {
+        self.plan.session.find(id)?;
+        self.outputs.get(id).cloned().ok_or_else(|| undeclared(id))
+    }
+
+    fn preview(&self, partial: &dyn Fn() -> Output) {
+        let Some(previews) = &self.previews else { return };
+        let began = Instant::now();
+        if let Ok(mut due) = previews.due.try_lock()
+            && began >= *due
+        {
+            let output = partial();
+            *locked(&previews.latest) = Some(output);
+            // However dear previews are, they take a tenth of one thread at most.
+            *due = began + Previews::INTERVAL.max(10 * began.elapsed());
+        }
+    }
+}
+
+/// Reading it anyway would leave it out of the cache key.
+fn undeclared(name: &str) -> Error {
+    Error::new(format!("`{name}` is not among this cell's inputs"))
+}

@@ -1,0 +1,84 @@
+//! The one runner behind the workbench, `fitbook run` and cluster jobs.
+
+mod context;
+mod events;
+mod run;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+pub use events::{Event, Mode, Outcome, Request};
+
+use super::files::Shelf;
+use super::{Cache, Config, Key, Plan, Session, Site, Slurm, checkpoint};
+use crate::cells::Output;
+use crate::work::{Cancel, Progress, locked};
+
+/// Clones share what is in memory.
+#[derive(Clone)]
+pub struct Engine {
+    pub cache: Option<Cache>,
+    pub jobs: usize,
+    /// If set, long rounds go to the cluster.
+    pub slurm: Option<Slurm>,
+    shelf: Arc<Shelf>,
+    memory: Arc<Mutex<Memory>>,
+}
+
+/// The outputs of the latest run's plan, by key and address.
+type Memory = HashMap<(Key, Key), Arc<Output>>;
+
+impl Engine {
+    pub fn new(config: &Config, cache: Option<PathBuf>) -> Engine {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        Engine {
+            cache: cache.map(|folder| Cache { folder, most_bytes: (config.cache_gigabytes * 1e9) as u64 }),
+            jobs: config.jobs.unwrap_or_else(cores).clamp(1, 1024),
+            slurm: (config.executor == Site::Slurm).then(|| config.slurm.clone()),
+            shelf: Arc::default(),
+            memory: Arc::default(),
+        }
+    }
+
+    /// For throwaway runs: it starts with what this engine has in memory, and leaves no trace in it or on disk.
+    pub fn without_cache(&self) -> Engine {
+        let memory = Arc::new(Mutex::new(locked(&self.memory).clone()));
+        Engine { cache: None, slurm: None, memory, ..self.clone() }
+    }
+
+    pub fn plan(&self, session: &Session) -> Arc<Plan> {
+        Arc::new(Plan::new(session, &self.shelf))
+    }
+
+    pub fn is_cached(&self, plan: &Plan, cell: usize) -> bool {
+        let step = &plan.steps[cell];
+        locked(&self.memory).contains_key(&(step.key, step.address))
+            || self.cache.as_ref().is_some_and(|cache| cache.has(step.address))
+    }
+
+    /// How far some process that shares the cache is with a cell, if one is working on it.
+    pub fn progress_elsewhere(&self, plan: &Plan, cell: usize) -> Option<Progress> {
+        checkpoint::live_progress(&self.cache.as_ref()?.unfinished(plan.steps[cell].address))
+    }
+
+    /// Runs cells and what they need. There is an outcome for each cell of the plan that came to one.
+    pub fn run(
+        &self,
+        plan: &Arc<Plan>,
+        request: &Request,
+        cancel: &Cancel,
+        on_event: &mut dyn FnMut(Event),
+    ) -> Vec<Option<Outcome>> {
+        locked(&self.memory).retain(|(key, _), _| plan.steps.iter().any(|step| step.key == *key));
+        run::Run::new(self, plan, request, cancel, on_event).all()
+    }
+
+    /// As `run`, on a thread of its own.
+    pub fn spawn(&self, plan: Arc<Plan>, request: Request, mut on_event: impl FnMut(Event) + Send + 'static) -> Cancel {
+        let (engine, cancel) = (self.clone(), Cancel::default());
+        let handle = cancel.clone();
+        std::thread::spawn(move || engine.run(&plan, &request, &cancel, &mut on_event));
+        handle
+    }
+}

@@ -1,0 +1,120 @@
+//! The files that sessions read: their bytes, their hashes, and whether they have changed since.
+
+use std::collections::HashMap;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::{Instant, SystemTime, UNIX_EPOCH};
+
+use super::disk;
+use crate::work::{Diagnostic, Error, Result, locked};
+
+const MOST_BYTES: u64 = 16_000_000_000;
+const MOST_MATCHES: usize = 100_000;
+/// A pattern that takes longer to match is searching far more of the disk than anyone meant.
+const MOST_SECONDS_MATCHING: u64 = 10;
+
+/// What any write to a file alters, whatever is then done to its date. `None` if there is no such file.
+#[derive(Clone, PartialEq)]
+pub struct Stamp(Option<(u64, u64, i64, i64)>);
+
+impl Stamp {
+    pub fn of(path: &Path) -> Stamp {
+        Stamp(path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec())))
+    }
+
+    /// File times tick coarsely, so a second write just after the first may leave the same stamp.
+    fn is_settled(&self) -> bool {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64);
+        self.0.is_some_and(|(_, _, changed, _)| now > changed + 2)
+    }
+}
+
+/// A file as it was at one moment.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub stamp: Stamp,
+    pub contents: Result<(Arc<Vec<u8>>, blake3::Hash)>,
+    settled: bool,
+}
+
+impl Snapshot {
+    pub fn hash(&self) -> Option<blake3::Hash> {
+        self.contents.as_ref().ok().map(|(_, hash)| *hash)
+    }
+}
+
+/// The snapshots of the latest plan, so that the next need not read unchanged files again.
+#[derive(Default)]
+pub struct Shelf(Mutex<HashMap<PathBuf, Snapshot>>);
+
+impl Shelf {
+    pub fn snapshot(&self, path: &Path) -> Snapshot {
+        let stamp = Stamp::of(path);
+        let known = locked(&self.0).get(path).filter(|old| old.settled && old.stamp == stamp).cloned();
+        known.unwrap_or_else(|| {
+            let settled = stamp.is_settled();
+            let contents = disk::read_regular(path, MOST_BYTES).map_err(|cause| unreadable(path, cause)).map(|bytes| {
+                let hash = blake3::hash(&bytes);
+                (Arc::new(bytes), hash)
+            });
+            Snapshot { stamp, contents, settled }
+        })
+    }
+
+    pub fn keep_only(&self, snapshots: HashMap<PathBuf, Snapshot>) {
+        *locked(&self.0) = snapshots;
+    }
+}
+
+fn unreadable(path: &Path, cause: std::io::Error) -> Error {
+    let path = path.strip_prefix(".").unwrap_or(path);
+    if cause.kind() != std::io::ErrorKind::NotFound {
+        return Error::cannot("read", path, cause);
+    }
+    let neighbours = disk::folder_of(path).read_dir().into_iter().flatten().flatten().take(2000);
+    let names: Vec<String> = neighbours.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let fault = Diagnostic::new(format!("there is no file {}", path.display()));
+    fault.suggest(&name, names.iter().map(String::as_str)).into()
+}
+
+/// The regular files that match a pattern, sorted and named as the pattern names them.
+pub fn glob(folder: &Path, pattern: &str) -> Result<Vec<String>> {
+    let refuse = |why: &str| Error::new(format!("the pattern `{pattern}` {why}"));
+    let options = glob::MatchOptions { require_literal_leading_dot: true, ..Default::default() };
+    let began = Instant::now();
+    let mut found = vec![PathBuf::new()];
+    // One level at a time, so that the limits hold however many folders there are to search.
+    for part in Path::new(pattern).iter() {
+        let text = part.to_string_lossy();
+        if !text.contains(['*', '?', '[']) {
+            found.iter_mut().for_each(|path| path.push(part));
+            continue;
+        }
+        let matcher = glob::Pattern::new(&text).map_err(|error| refuse(&format!("is malformed: {}", error.msg)))?;
+        let recursive = text == "**";
+        let mut unvisited = std::mem::take(&mut found);
+        while let Some(parent) = unvisited.pop() {
+            for entry in folder.join(&parent).read_dir().into_iter().flatten().flatten() {
+                let name = entry.file_name();
+                if !matcher.matches_with(&name.to_string_lossy(), options) && name != part {
+                    continue;
+                } else if !recursive {
+                    found.push(parent.join(name));
+                } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    unvisited.push(parent.join(name));
+                }
+            }
+            found.extend(recursive.then_some(parent));
+            if found.len() > MOST_MATCHES || began.elapsed().as_secs() >= MOST_SECONDS_MATCHING {
+                return Err(refuse(&format!("reaches too many files; the limit is {MOST_MATCHES}")));
+            }
+        }
+    }
+    let files = found.iter().filter(|path| folder.join(path).is_file());
+    let mut paths: Vec<String> = files.map(|path| path.to_string_lossy().into_owned()).collect();
+    paths.sort();
+    paths.dedup();
+    Ok(paths)
+}

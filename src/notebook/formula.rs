@@ -1,0 +1,99 @@
+//! From a one-line formula to a whole model.
+
+use indexmap::IndexSet;
+
+use crate::model::syntax::{Expr, ExprKind, TokenKind, parse_expression, quoted_if_needed, tokenise};
+use crate::table::Table;
+use crate::work::{Diagnostic, Error, Result, listed, nearest};
+
+const ORIGIN: &str = "formula";
+
+pub struct FormulaModel {
+    pub text: String,
+    pub parameters: Vec<String>,
+    /// The observed ones first.
+    pub columns: Vec<String>,
+    /// Parameters that look like mistyped columns.
+    pub warnings: Vec<String>,
+}
+
+/// In `rate ~ Vm * conc / (K + conc)`, names that are not columns become parameters. A right side that is not a
+/// distribution gets normal noise with an estimated `sigma`.
+pub fn formula_model(formula: &str, table: &Table) -> Result<FormulaModel> {
+    let formula = formula.trim();
+    let tilde = tokenise(formula).into_iter().find(|token| token.kind == TokenKind::Symbol("~"));
+    let Some(tilde) = tilde.map(|token| token.span).filter(|span| span.start > 0) else {
+        let fault =
+            Diagnostic::new("a formula is a column, `~`, and what predicts it").at(ORIGIN, formula, 0..formula.len());
+        return Err(fault.hint("for example: rate ~ Vm * conc / (K + conc)").into());
+    };
+    let left = formula[..tilde.start].trim();
+    let observed: Vec<&str> = match left.strip_prefix('(').and_then(|list| list.strip_suffix(')')) {
+        Some(list) => list.split(',').map(|name| name.trim().trim_matches('`')).collect(),
+        None => vec![left.trim_matches('`')],
+    };
+    let mut columns = IndexSet::new();
+    for name in &observed {
+        columns.insert(table.column(name)?.name.clone());
+    }
+    let right = right_side(formula, tilde.end)?;
+    let mut names = IndexSet::new();
+    right.walk(&mut |inner| names.extend(inner.as_name().filter(|&name| name != "pi")));
+
+    let mut parameters = Vec::new();
+    for &name in &names {
+        // In `c ~ C * exp(-k * t)`, `C` is not another spelling of `c`.
+        let is_taken = |column: &str| column != name && (observed.contains(&column) || names.contains(column));
+        match table.find(name).filter(|column| !is_taken(&column.name)) {
+            Some(column) => drop(columns.insert(column.name.clone())),
+            None => parameters.push(name.to_owned()),
+        }
+    }
+    let warnings = parameters.iter().filter_map(|name| doubt(name, table, &columns)).collect();
+
+    let predictor = &formula[right.span.clone()];
+    let (distribution, scales) = match scales_of(&right) {
+        Some(scales) => (predictor.to_owned(), scales),
+        None => {
+            let mut sigma = String::from("sigma");
+            while names.contains(sigma.as_str()) || observed.contains(&sigma.as_str()) {
+                sigma += "_noise";
+            }
+            parameters.push(sigma.clone());
+            (format!("normal({}, {sigma})", formula[tilde.end..].trim()), vec![sigma])
+        }
+    };
+    let declare = |name: &String| {
+        format!("param {}{}\n", quoted_if_needed(name), if scales.contains(name) { " log" } else { "" })
+    };
+    let declarations: String = parameters.iter().map(declare).collect();
+    let left = if let [only] = observed[..] { quoted_if_needed(only).to_string() } else { left.to_owned() };
+    let text = format!("{declarations}{left} ~ {distribution}\n");
+    Ok(FormulaModel { text, parameters, columns: columns.into_iter().collect(), warnings })
+}
+
+/// Errors show the whole formula.
+fn right_side(formula: &str, start: usize) -> Result<Expr> {
+    parse_expression(&(" ".repeat(start) + &formula[start..]), ORIGIN).map_err(|error| {
+        let mut faults = error.diagnostics().to_vec();
+        faults.iter_mut().flat_map(|fault| &mut fault.place).for_each(|place| place.text = formula.into());
+        Error::Failed(faults)
+    })
+}
+
+/// If the expression is a distribution: the names that stand alone for its spread or shape, and so are positive.
+fn scales_of(expression: &Expr) -> Option<Vec<String>> {
+    let ExprKind::Call { name, arguments } = &expression.kind else { return None };
+    let scales = match name.text.as_str() {
+        "normal" | "lognormal" | "laplace" | "student_t" | "neg_binomial" => arguments.get(1..).unwrap_or_default(),
+        "poisson" | "binomial" | "multinomial" | "uniform" | "loguniform" => &[],
+        _ => return None,
+    };
+    Some(scales.iter().filter_map(Expr::as_name).map(str::to_owned).collect())
+}
+
+fn doubt(parameter: &str, table: &Table, used: &IndexSet<String>) -> Option<String> {
+    let similar = nearest(parameter, table.names().filter(|name| !used.contains(*name)));
+    (parameter.chars().count() >= 3 && !similar.is_empty())
+        .then(|| format!("`{parameter}` is taken as a parameter; did you mean the column {}?", listed(similar)))
+}

@@ -1,0 +1,140 @@
+//! Edits as splices of the text, so that comments, order and line ends elsewhere stay as they are.
+
+use std::ops::Range;
+use std::path::Path;
+
+use toml_edit::{DocumentMut, InlineTable, Item, TableLike};
+
+use super::Session;
+use crate::work::{Error, Result};
+
+impl Session {
+    /// The cell's TOML, with the comments directly above it.
+    pub fn cell_text(&self, index: usize) -> &str {
+        &self.text[self.cells[index].span.clone()]
+    }
+
+    pub fn with_cell_text(&self, index: usize, text: &str) -> Result<Session> {
+        let old = self.cell_text(index);
+        let gap = &old[old.trim_end().len()..];
+        let new = if text == old { old.to_owned() } else { self.with_own_line_ends(text.trim_end()) + gap };
+        self.spliced(self.cells[index].span.clone(), &new)
+    }
+
+    /// Adds a cell at `index`. Unless the settings hold an `id`, it is the kind's name, numbered if that is taken.
+    pub fn insert(&self, index: usize, kind: &str, settings: &[(&str, toml::Value)]) -> Result<Session> {
+        let numbered = (2..).map(|number| format!("{kind}{number}"));
+        let free = std::iter::once(kind.to_owned()).chain(numbered).find(|id| self.position(id).is_none());
+        let mut table = toml_edit::Table::new();
+        table.insert("id", toml_edit::value(free.unwrap_or_default()));
+        table.insert("kind", toml_edit::value(kind));
+        for (key, value) in settings {
+            table.insert(key, Item::Value(written(value)?));
+        }
+        self.insert_text(index, &self.with_own_line_ends(&format!("[[cell]]\n{table}")))
+    }
+
+    pub fn remove(&self, index: usize) -> Result<Session> {
+        let mut span = self.cells[index].span.clone();
+        if index + 1 == self.cells.len() {
+            let kept = self.text[..span.start].trim_end().len();
+            span.start = self.text[kept..span.start].find('\n').map_or(span.start, |newline| kept + newline + 1);
+        }
+        self.spliced(span, "")
+    }
+
+    /// The session with the cell at `from` standing at `to`.
+    pub fn moved(&self, from: usize, to: usize) -> Result<Session> {
+        self.remove(from)?.insert_text(to, self.cell_text(from))
+    }
+
+    /// Sets a key of a cell, or with a longer path an entry of a table. `None` removes it.
+    pub fn set(&self, index: usize, path: &[&str], value: Option<toml::Value>) -> Result<Session> {
+        let mut document = document(self.cell_text(index))?;
+        let cell = document.get_mut("cell").and_then(Item::as_array_of_tables_mut).and_then(|cells| cells.get_mut(0));
+        set_in(cell.ok_or_else(|| Error::new("the cell has no header"))?, path, value.as_ref())?;
+        self.with_cell_text(index, &document.to_string())
+    }
+
+    /// Sets `title` or `seed`.
+    pub(super) fn set_top(&self, key: &str, value: &toml::Value) -> Result<Session> {
+        let end = self.cells.first().map_or(self.text.len(), |first| first.span.start);
+        let mut document = document(&self.text[..end])?;
+        set_in(document.as_table_mut(), &[key], Some(value))?;
+        self.spliced(0..end, &self.with_own_line_ends(&document.to_string()))
+    }
+
+    /// The same session under another path, still reading the same files.
+    pub fn saved_as(&self, path: &Path) -> Result<Session> {
+        let mut session = Session { path: path.to_owned(), ..self.clone() };
+        for (index, entry) in self.cells.iter().enumerate() {
+            for (key, value) in &entry.settings {
+                if let Some(moved) = self.rebased(key, value, self.folder(), crate::notebook::disk::folder_of(path)) {
+                    session = session.set(index, &[key], Some(moved))?;
+                }
+            }
+        }
+        Ok(session)
+    }
+
+    fn insert_text(&self, index: usize, text: &str) -> Result<Session> {
+        let newline = self.with_own_line_ends("\n");
+        let text = text.trim_end();
+        if let Some(next) = self.cells.get(index) {
+            return self.spliced(next.span.start..next.span.start, &format!("{text}{newline}{newline}"));
+        }
+        let present = self.text[self.text.trim_end().len()..].matches('\n').count();
+        let gap = newline.repeat(2usize.saturating_sub(present));
+        self.spliced(self.text.len()..self.text.len(), &format!("{gap}{text}{newline}"))
+    }
+
+    fn spliced(&self, span: Range<usize>, new: &str) -> Result<Session> {
+        Session::parse(&[&self.text[..span.start], new, &self.text[span.end..]].concat(), &self.path)
+    }
+
+    fn with_own_line_ends(&self, text: &str) -> String {
+        let windows = self.text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
+        if windows { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.to_owned() }
+    }
+}
+
+fn document(text: &str) -> Result<DocumentMut> {
+    text.parse().map_err(|error: toml_edit::TomlError| Error::new(error.message()))
+}
+
+fn set_in(table: &mut dyn TableLike, path: &[&str], value: Option<&toml::Value>) -> Result<()> {
+    match (path, value) {
+        ([], _) => {}
+        ([key], None) => drop(table.remove(key)),
+        ([key], Some(value)) => {
+            let mut new = written(value)?;
+            match table.get_mut(key).and_then(Item::as_value_mut) {
+                Some(old) => {
+                    *new.decor_mut() = old.decor().clone();
+                    *old = new;
+                }
+                None => drop(table.insert(key, Item::Value(new))),
+            }
+        }
+        ([key, rest @ ..], _) => {
+            let item = table.entry(key).or_insert(Item::Value(InlineTable::new().into()));
+            let inner = item.as_table_like_mut().ok_or_else(|| Error::new(format!("`{key}` is not a table")))?;
+            let before = inner.len();
+            set_in(inner, rest, value)?;
+            let after = inner.len();
+            if after == 0 {
+                table.remove(key);
+            } else if let Some(inline) = item.as_inline_table_mut().filter(|_| after != before)
+                && !inline.to_string().contains('\n')
+            {
+                inline.fmt();
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A value as people write it: on one line, or between triple quotes if it is text of several lines.
+fn written(value: &toml::Value) -> Result<toml_edit::Value> {
+    value.to_string().parse().map_err(|error: toml_edit::TomlError| Error::new(error.message()))
+}

@@ -1,0 +1,150 @@
+//! Session files: what the user wrote, and nothing else.
+
+mod edit;
+mod overrides;
+mod parse;
+
+use std::io::Write;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(super) use parse::Source;
+
+use super::disk;
+use crate::cells::{Kind, Settings};
+use crate::work::{Diagnostic, Error, Result, Seed, listed};
+
+/// The newest version of the file format.
+const FORMAT: i64 = 1;
+const MOST_BYTES: u64 = 64_000_000;
+
+/// A session's exact text and what it says. Edits return a new session, and touch no other part of the text.
+#[derive(Clone)]
+pub struct Session {
+    path: PathBuf,
+    text: Arc<str>,
+    title: String,
+    seed: Seed,
+    cells: Arc<Vec<Entry>>,
+}
+
+/// A cell as written.
+pub struct Entry {
+    pub id: String,
+    pub kind: &'static Kind,
+    /// All keys but `id` and `kind`.
+    pub settings: toml::Table,
+    pub(super) parsed: Result<Box<dyn Settings>>,
+    /// From the comments directly above its header to the next cell.
+    span: Range<usize>,
+    /// Where each key's value stands.
+    places: Vec<(String, Range<usize>)>,
+}
+
+impl Session {
+    /// Whether a path names a session rather than data.
+    pub fn is_file(path: &Path) -> bool {
+        has_extension(path, &["toml"])
+    }
+
+    pub fn open(path: &Path) -> Result<Session> {
+        let bytes = disk::read_regular(path, MOST_BYTES).map_err(|cause| Error::cannot("read", path, cause))?;
+        let text = String::from_utf8(bytes).map_err(|_| Error::cannot("read", path, "it is not UTF-8 text"))?;
+        Session::parse(&text, path)
+    }
+
+    pub fn blank(path: &Path) -> Session {
+        let text = format!("format = {FORMAT}\n").into();
+        Session { path: path.to_owned(), text, title: String::new(), seed: Seed(0), cells: Arc::default() }
+    }
+
+    /// An unsaved session that reads a data file or a PEtab problem, under a free name beside that file.
+    pub fn start(file: &Path) -> Result<Session> {
+        std::fs::metadata(file).map_err(|cause| Error::cannot("read", file, cause))?;
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let stem = name.split('.').next().filter(|stem| !stem.is_empty()).unwrap_or("session");
+        let mut path = file.with_file_name(format!("{stem}.toml"));
+        for number in 2.. {
+            if path.symlink_metadata().is_err() {
+                break;
+            }
+            path.set_file_name(format!("{stem}-{number}.toml"));
+        }
+        let kind = if has_extension(file, &["yaml", "yml"]) { "petab" } else { "data" };
+        Session::blank(&path).insert(0, kind, &[("path", name.as_ref().into())])
+    }
+
+    /// Writes the file whole or not at all.
+    pub fn save(&self) -> Result<()> {
+        let target = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+        if target.metadata().is_ok_and(|old| old.permissions().readonly() || !old.is_file()) {
+            return Err(Error::cannot("write", &self.path, "it is read-only, or not a regular file"));
+        }
+        let written = disk::replace(&target, |file| {
+            file.write_all(self.text.as_bytes())?;
+            file.flush()?;
+            file.get_ref().sync_all()
+        });
+        written.map_err(|cause| Error::cannot("write", &self.path, cause))
+    }
+
+    /// Fails if any cell has a key or a value that its kind does not take.
+    pub fn check(&self) -> Result<()> {
+        let errors = self.cells.iter().filter_map(|entry| entry.parsed.as_ref().err());
+        let faults: Vec<_> = errors.flat_map(Error::diagnostics).take(20).cloned().collect();
+        if faults.is_empty() { Ok(()) } else { Err(Error::Failed(faults)) }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// What the paths in the session are relative to.
+    pub fn folder(&self) -> &Path {
+        disk::folder_of(&self.path)
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Empty if the session has none.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    pub fn cells(&self) -> &[Entry] {
+        &self.cells
+    }
+
+    pub fn position(&self, id: &str) -> Option<usize> {
+        self.cells.iter().position(|entry| entry.id == id)
+    }
+
+    /// As `position`, with an error that offers the nearest ids.
+    pub fn find(&self, id: &str) -> Result<usize> {
+        self.position(id).ok_or_else(|| self.no_such_cell(id).into())
+    }
+
+    pub(super) fn no_such_cell(&self, id: &str) -> Diagnostic {
+        let ids = self.cells.iter().map(|entry| entry.id.as_str());
+        let missing = Diagnostic::new(format!("there is no cell `{id}`")).suggest(id, ids.clone());
+        missing.hint(format!("the cells are {}", listed(ids)))
+    }
+
+    pub(super) fn seed_of(&self, index: usize) -> Seed {
+        self.seed.named(&self.cells[index].id)
+    }
+
+    /// Points a diagnostic at a key's value in a cell, or at the cell's id if the key is left out.
+    pub(super) fn point(&self, fault: Diagnostic, index: usize, key: &str) -> Error {
+        let place = |key: &str| self.cells[index].places.iter().find(|(name, _)| name == key);
+        let span = place(key).or_else(|| place("id")).map_or(0..0, |(_, span)| span.clone());
+        fault.at(&self.path.to_string_lossy(), self.text.clone(), span).into()
+    }
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|extension| found.eq_ignore_ascii_case(extension)))
+}

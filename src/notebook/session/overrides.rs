@@ -1,0 +1,64 @@
+//! Values that people type outside the file: in a form, or after `--set`.
+
+use std::path::Path;
+
+use super::Session;
+use crate::cells::model::is_library_name;
+use crate::notebook::disk;
+use crate::work::{Diagnostic, Error, Result};
+
+impl Session {
+    /// As [`Session::set`], with the value as typed: TOML if the key takes that, or else text.
+    pub fn set_typed(&self, index: usize, path: &[&str], typed: &str) -> Result<Session> {
+        let as_text = || self.set(index, path, Some(typed.into()));
+        let Ok(value) = typed.parse::<toml::Value>() else { return as_text() };
+        let is_sound = |session: &Session| session.cells.get(index).is_some_and(|entry| entry.parsed.is_ok());
+        let as_toml = self.set(index, path, Some(value));
+        if as_toml.as_ref().is_ok_and(is_sound) {
+            return as_toml;
+        }
+        as_text().ok().filter(is_sound).map_or(as_toml, Ok)
+    }
+
+    /// Applies `ID.KEY=VALUE`, where a path is relative to the working directory.
+    pub fn overridden(&self, assignment: &str) -> Result<Session> {
+        let misshapen = || {
+            let fault = Diagnostic::new(format!("`--set {assignment}` is not of the form ID.KEY=VALUE"));
+            Error::from(fault.hint("for example --set data.path=patient7.csv"))
+        };
+        let (target, typed) = assignment.split_once('=').ok_or_else(misshapen)?;
+        let (id, path) = match split_keys(target.trim()).as_slice() {
+            [key @ ("seed" | "title")] => return self.set_top(key, &typed.parse().unwrap_or_else(|_| typed.into())),
+            [id, path @ ..] if !path.is_empty() => (*id, path.to_vec()),
+            _ => return Err(misshapen()),
+        };
+        let index = self.find(id)?;
+        let session = self.set_typed(index, &path, typed)?;
+        let value = session.cells[index].settings.get(path[0]);
+        match value.and_then(|value| self.rebased(path[0], value, Path::new("."), self.folder())) {
+            Some(moved) => session.set(index, &path, Some(moved)),
+            None => Ok(session),
+        }
+    }
+
+    /// If a setting names a file relative to one folder, and that reads differently from another: how it reads there.
+    pub(super) fn rebased(&self, key: &str, value: &toml::Value, from: &Path, to: &Path) -> Option<toml::Value> {
+        let path = value.as_str()?;
+        let is_file = match key {
+            "path" | "mask" => true,
+            "use" => self.position(path).is_none() && !is_library_name(path),
+            _ => false,
+        };
+        is_file.then(|| disk::rebased(path, from, to)).filter(|moved| moved != path).map(toml::Value::String)
+    }
+}
+
+/// Splits at dots, but not those in a level, as in `fit.fix.Vm[0.5]`, or in quotes.
+fn split_keys(target: &str) -> Vec<&str> {
+    let mut enclosed = false;
+    let parts = target.split(|c| {
+        enclosed ^= matches!(c, '[' | ']' | '"');
+        c == '.' && !enclosed
+    });
+    parts.map(|part| part.trim_matches('"')).collect()
+}

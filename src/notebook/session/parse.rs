@@ -1,0 +1,189 @@
+//! From a session's text to its cells, with errors that show the place.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue, ValueDeserializer};
+
+use super::{Entry, FORMAT, MOST_BYTES, Session};
+use crate::cells::{self, KINDS};
+use crate::notebook::disk::byte_count;
+use crate::work::{Diagnostic, Error, Result, Seed, listed};
+
+const MOST_CELLS: usize = 2000;
+const LONGEST_ID: usize = 100;
+const TOP_KEYS: [&str; 4] = ["format", "title", "seed", "cell"];
+
+type Item<'a> = Spanned<DeValue<'a>>;
+
+impl Session {
+    /// `path` is where the text is, or would be saved. A fault in a cell's settings is that cell's alone: see
+    /// [`Session::check`].
+    pub fn parse(text: &str, path: &Path) -> Result<Session> {
+        if text.len() as u64 > MOST_BYTES {
+            return Err(Error::new(format!("a session may hold at most {}", byte_count(MOST_BYTES))));
+        }
+        let source = Source { origin: &path.to_string_lossy(), text: text.into() };
+        let top = DeTable::parse(text).map_err(|error| source.explain(&error, "this is not valid TOML: "))?;
+        let top = top.into_inner();
+        if let Some(format) = top.get("format")
+            && source.read::<i64>(format)? != FORMAT
+        {
+            let fault = Diagnostic::new(format!("this version of fitbook reads sessions of format {FORMAT}"));
+            return Err(source.point(fault.hint("a newer format needs a newer fitbook"), format.span()));
+        }
+        if let Some(key) = top.keys().find(|key| !TOP_KEYS.contains(&key.get_ref().as_ref())) {
+            return Err(source.point(unknown("key", key.get_ref(), &TOP_KEYS), key.span()));
+        }
+        Ok(Session {
+            path: path.to_owned(),
+            title: top.get("title").map(|title| source.read(title)).transpose()?.unwrap_or_default(),
+            seed: Seed(top.get("seed").map(|seed| source.read(seed)).transpose()?.unwrap_or_default()),
+            cells: Arc::new(top.get("cell").map(|cells| source.entries(cells)).transpose()?.unwrap_or_default()),
+            text: source.text,
+        })
+    }
+}
+
+/// Some TOML, and the name under which errors show it.
+pub struct Source<'a> {
+    pub origin: &'a str,
+    pub text: Arc<str>,
+}
+
+impl Source<'_> {
+    fn point(&self, fault: Diagnostic, span: Range<usize>) -> Error {
+        fault.at(self.origin, self.text.clone(), span).into()
+    }
+
+    fn read<'a, T: Deserialize<'a>>(&self, item: &Item<'a>) -> Result<T> {
+        T::deserialize(ValueDeserializer::from(item.clone())).map_err(|error| self.explain(&error, ""))
+    }
+
+    /// Rewords serde's message for people who do not write Rust.
+    pub fn explain(&self, error: &toml::de::Error, lead: &str) -> Error {
+        let message = error.message();
+        let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+        let fault = match quoted.as_slice() {
+            [typed, known @ ..] if message.starts_with("unknown field") => unknown("key", typed, known),
+            [typed, known @ ..] if message.starts_with("unknown variant") => unknown("choice", typed, known),
+            [key] if message.starts_with("missing field") => Diagnostic::new(format!("the key `{key}` is missing")),
+            _ => Diagnostic::new(format!("{lead}{}", in_plain_words(message))),
+        };
+        self.point(fault, error.span().unwrap_or(0..0))
+    }
+
+    fn entries(&self, cells: &Item) -> Result<Vec<Entry>> {
+        let misshapen = |span| self.point(Diagnostic::new("each cell starts with a line `[[cell]]`"), span);
+        let cells = cells.get_ref().as_array().ok_or_else(|| misshapen(cells.span()))?;
+        if let Some(cell) = cells.get(MOST_CELLS) {
+            let fault = Diagnostic::new(format!("a session may have at most {MOST_CELLS} cells"));
+            return Err(self.point(fault, cell.span()));
+        }
+        let mut entries: Vec<Entry> = Vec::new();
+        let mut ids = HashSet::new();
+        let mut floor = 0;
+        for cell in cells.iter() {
+            let table = cell.get_ref().as_table().filter(|_| self.text[cell.span()].starts_with("[["));
+            let table = table.ok_or_else(|| misshapen(cell.span()))?;
+            let start = self.start_of_comments(cell.span().start, floor);
+            let entry = self.entry(table, cell.span(), start)?;
+            if !ids.insert(entry.id.clone()) {
+                let fault = Diagnostic::new(format!("two cells have the id `{}`", entry.id)).hint("rename one of them");
+                return Err(self.point(fault, table.get("id").map_or(cell.span(), Spanned::span)));
+            }
+            if let Some(previous) = entries.last_mut() {
+                previous.span.end = start;
+            }
+            entries.push(entry);
+            floor = end_of(cell);
+        }
+        Ok(entries)
+    }
+
+    /// The start of the comment lines that stand directly above a header, and after `floor`.
+    fn start_of_comments(&self, header: usize, floor: usize) -> usize {
+        let line_start = |at: usize| self.text[..at].rfind('\n').map(|newline| newline + 1);
+        let Some(mut start) = line_start(header) else { return header };
+        // Comments at the very top are about the whole session.
+        while let Some(above) = line_start(start - 1).filter(|&above| above >= floor)
+            && self.text[above..start].trim_start().starts_with('#')
+        {
+            start = above;
+        }
+        start
+    }
+
+    fn entry(&self, table: &DeTable, header: Range<usize>, start: usize) -> Result<Entry> {
+        let word = |key: &str, example: &str| {
+            let fault =
+                || Diagnostic::new(format!("this cell has no `{key}`")).hint(format!("add {key} = \"{example}\""));
+            let item = table.get(key).ok_or_else(|| self.point(fault(), header.clone()))?;
+            Ok::<_, Error>((self.read::<String>(item)?, item.span()))
+        };
+        let (name, span) = word("kind", "data")?;
+        let names: Vec<_> = KINDS.iter().map(|kind| kind.name).collect();
+        let kind = cells::kind(&name).ok_or_else(|| self.point(unknown("kind", &name, &names), span))?;
+        let (id, span) = word("id", kind.name)?;
+        // Ids become file names, and a dot would name one of the cell's tables.
+        let fits = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+        if id.is_empty() || id.len() > LONGEST_ID || id.starts_with('-') || !id.chars().all(fits) {
+            let rule = format!("an id is 1 to {LONGEST_ID} letters, digits, `_` or `-`, and does not start with `-`");
+            return Err(self.point(Diagnostic::new("this cannot be a cell's id").hint(rule), span));
+        }
+        let rest = table.iter().filter(|(key, _)| !["id", "kind"].contains(&key.get_ref().as_ref()));
+        let rest = Spanned::new(header, DeValue::Table(rest.map(|(key, item)| (key.clone(), item.clone())).collect()));
+        Ok(Entry {
+            id,
+            kind,
+            settings: self.read(&rest)?,
+            parsed: (kind.parse)(rest.into()).map_err(|error| self.explain(&error, "")),
+            span: start..self.text.len(),
+            places: table.iter().map(|(key, item)| (key.get_ref().to_string(), item.span())).collect(),
+        })
+    }
+}
+
+fn end_of(item: &Item) -> usize {
+    let inner = match item.get_ref() {
+        DeValue::Table(table) => table.values().map(end_of).max(),
+        DeValue::Array(array) => array.iter().map(end_of).max(),
+        _ => None,
+    };
+    item.span().end.max(inner.unwrap_or(0))
+}
+
+fn unknown(noun: &str, typed: &str, known: &[&str]) -> Diagnostic {
+    let fault = Diagnostic::new(format!("unknown {noun} `{typed}`")).suggest(typed, known.iter().copied());
+    match known {
+        [] => fault,
+        [only] => fault.hint(format!("the only {noun} here is {only}")),
+        [first @ .., last] => fault.hint(format!("the {noun}s here are {}", listed([&first.join(", "), *last]))),
+    }
+}
+
+fn in_plain_words(message: &str) -> String {
+    const WORDS: [(&str, &str); 14] = [
+        ("invalid type: ", "found "),
+        ("invalid value: ", "found "),
+        ("found string", "found the text"),
+        ("found floating point", "found the number"),
+        ("found integer", "found the number"),
+        ("found sequence", "found a list"),
+        ("found map", "found a table"),
+        ("expected a string", "expected text in quotes"),
+        ("expected a sequence", "expected a list in [brackets]"),
+        ("expected a map", "expected a table such as { name = 1 }"),
+        ("expected a boolean", "expected true or false"),
+        ("expected f64", "expected a number"),
+        ("expected usize", "expected a whole number, 0 or more"),
+        ("expected u64", "expected a whole number, 0 or more"),
+    ];
+    WORDS.iter().fold(message.replace("expected i64", "expected a whole number"), |text, (rust, plain)| {
+        text.replace(rust, plain)
+    })
+}
