@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use super::{Lines, notation};
+use super::{Lines, dates, notation};
 use crate::work::{Diagnostic, Error, Result, significant};
 
 /// The code of missing text.
@@ -31,9 +31,9 @@ pub struct Column {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Values {
     /// `NaN` is missing.
-    Numbers(Arc<Vec<f64>>),
+    Numbers(#[serde(with = "super::packed")] Arc<Vec<f64>>),
     /// 1, 0 or `NaN`, exported as `true` and `false`.
-    Flags(Arc<Vec<f64>>),
+    Flags(#[serde(with = "super::packed")] Arc<Vec<f64>>),
     /// A code past the last level is missing.
     Text { codes: Arc<Vec<u32>>, levels: Arc<Vec<String>> },
 }
@@ -132,9 +132,14 @@ impl Column {
         let stray = labels().find(|(_, text)| notation::measurement(text).is_none());
         let (row, text) = stray.or_else(|| labels().find(|(_, text)| text.parse::<f64>().is_err())).unwrap_or_default();
         let (name, place) = (&self.name, self.place(row));
-        Diagnostic::new(format!("`{text}` in column `{name}` is not a number ({place})"))
-            .hint("correct it, or leave the cell empty if the value is missing")
-            .into()
+        let hint = if text.contains(',') && notation::measurement(&text.replace(',', "")).is_some() {
+            "say what its comma is: `decimal = \",\"` for a decimal mark, `decimal = \".\"` if it marks thousands"
+        } else if dates::is_moment(&text) {
+            "`days`, `hours` and `minutes` in `derive` turn dates and clock times into numbers"
+        } else {
+            "correct it, or leave the cell empty if the value is missing"
+        };
+        Diagnostic::new(format!("`{text}` in column `{name}` is not a number ({place})")).hint(hint).into()
     }
 
     pub(super) fn place(&self, row: usize) -> String {
@@ -166,6 +171,9 @@ impl Column {
         let Values::Text { codes, levels } = &self.values else { return self };
         let mut used = vec![false; levels.len()];
         codes.iter().filter(|&&code| code != MISSING).for_each(|&code| used[code as usize] = true);
+        if !used.contains(&true) {
+            return self;
+        }
         let parse_all = |parse: fn(&str) -> Option<(f64, Censoring)>| -> Option<Vec<_>> {
             let unused = Some((f64::NAN, Censoring::Exact));
             levels.iter().zip(&used).map(|(level, &used)| if used { parse(level) } else { unused }).collect()

@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::{Column, Geometry, Lines};
 use crate::work::{Diagnostic, Error, Result, listed};
 
-pub const MOST_ROWS: usize = 200_000_000;
+const MOST_ROWS: usize = 200_000_000;
 /// Eight gigabytes of numbers.
-pub const MOST_CELLS: usize = 1_000_000_000;
-pub const MOST_COLUMNS: usize = 20_000;
+const MOST_CELLS: usize = 1_000_000_000;
+const MOST_COLUMNS: usize = 20_000;
 
 /// Equally long columns with distinct names.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -31,6 +31,12 @@ pub(super) fn check_size(rows: usize, columns: usize) -> Result<()> {
     past("rows", rows, MOST_ROWS)?;
     past("columns", columns, MOST_COLUMNS)?;
     past("cells", rows * columns, MOST_CELLS)
+}
+
+/// `name`, or else the first of `name_2`, `name_3`, … that is not taken.
+pub(super) fn free_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let numbered = (2..).map(|n| format!("{name}_{n}"));
+    std::iter::once(name.to_owned()).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }
 
 impl Table {
@@ -88,10 +94,23 @@ impl Table {
         }
     }
 
+    /// As `take`; a column of text becomes numbers if only numbers are left in it.
+    pub fn filtered(&self, rows: &[usize]) -> Table {
+        let mut table = self.take(rows);
+        table.columns = table.columns.into_iter().map(Column::settled).collect();
+        table
+    }
+
     /// Gives a table of results by voxel the geometry of the image that `source` was read from, if it was.
     pub fn with_geometry_of(mut self, source: &Table) -> Table {
         self.geometry = source.geometry.clone();
         self
+    }
+
+    /// Lets messages about a column with this table's rows name their lines.
+    pub fn locate(&self, column: Column) -> Column {
+        let lines = self.lines.clone().filter(|_| column.len() == self.rows());
+        Column { lines: column.lines.clone().or(lines), ..column }
     }
 
     /// Where the user finds a row: `line 7 of rates.csv`, or `row 6` if it was never in a file.

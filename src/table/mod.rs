@@ -1,18 +1,22 @@
 //! Reading, reshaping and writing tables.
 
 mod column;
+mod dates;
 mod frame;
 mod groups;
 mod image;
 mod lines;
 mod notation;
+mod packed;
 mod read;
+mod reshape;
 mod stack;
 mod write;
 
 pub use column::{Censoring, Column, Values};
+pub use dates::{DateOrder, seconds_since};
 pub use frame::Table;
 pub use groups::Group;
 use image::Geometry;
 pub use lines::Lines;
-pub use read::{ReadOptions, Reading, read};
+pub use read::{MOST_BYTES, ReadOptions, Reading, read};

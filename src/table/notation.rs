@@ -41,3 +41,8 @@ pub(super) fn is_long_identifier(text: &str) -> bool {
 pub(super) fn exact(number: f64) -> String {
     if number == 0.0 || (1e-5..1e15).contains(&number.abs()) { format!("{number}") } else { format!("{number:e}") }
 }
+
+/// The number that a single-precision one was meant as: 0.1, not 0.10000000149.
+pub(super) fn widened(number: f32) -> f64 {
+    number.to_string().parse().unwrap_or(f64::NAN)
+}

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::frame::check_size;
+use super::frame::{check_size, free_name};
 use super::{Column, Lines, Table, Values, notation};
 use crate::work::Result;
 
@@ -32,13 +32,12 @@ impl Table {
     /// As `stack`, with a first column `label` that names each row's table (`label_2` if that name is taken).
     pub fn stack_labelled(label: &str, mut tables: Vec<(String, Table)>) -> Result<Table> {
         let is_taken = |name: &str| tables.iter().any(|(_, table)| table.names().any(|other| other == name));
-        let label =
-            (1..).map(|n| if n == 1 { label.to_owned() } else { format!("{label}_{n}") }).find(|name| !is_taken(name));
+        let label = free_name(label, is_taken);
         for (name, table) in &mut tables {
             let rows = table.rows();
             table.lines.get_or_insert_with(|| Arc::new(Lines::counted(&format!("`{name}`"), rows)));
             let values = Values::Text { codes: Arc::new(vec![0; rows]), levels: Arc::new(vec![name.clone()]) };
-            table.columns.insert(0, Column::new(label.clone().unwrap_or_default(), values));
+            table.columns.insert(0, Column::new(&label, values));
         }
         Table::stack(&tables.into_iter().map(|(_, table)| table).collect::<Vec<_>>())
     }

@@ -10,7 +10,7 @@ use super::{Column, Table, Values, notation};
 impl Table {
     /// CSV that reads back exactly, and in which a spreadsheet finds no formula.
     pub fn write_csv(&self, out: &mut dyn io::Write) -> io::Result<()> {
-        let mut csv = csv::Writer::from_writer(out);
+        let mut csv = csv::WriterBuilder::new().comment(Some(b'#')).from_writer(out);
         csv.write_record(self.names().map(|name| guarded(name).into_owned()))?;
         for row in 0..self.rows() {
             // Readers skip an empty row.

@@ -1,21 +1,101 @@
+mod expression;
+mod figure;
+mod functions;
+mod operators;
+mod source;
+mod summaries;
+
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Block, Cell, Context, Names, Needs, Output, Role};
-use crate::table::{ReadOptions, Table, read};
-use crate::work::{Error, Result, count, listed};
+use super::{Block, Cell, Context, Grid, Names, Needs, Output, Role};
+use crate::table::{Censoring, Column, DateOrder, Reading, Table};
+use crate::work::{Result, count, listed};
+use expression::Scope;
 
-/// A table: read from files, typed in, or taken from other cells, and then reshaped.
+/// A table: read from files, typed in or taken from other cells, and then reshaped.
+///
+/// The steps run in the order `melt`, `rename`, `join`, `cross`, `derive`, `where`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DataCell {
-    /// A file: delimited or aligned text, a workbook, Parquet or NIfTI.
+    /// A file of delimited or aligned text, xlsx, Parquet or NIfTI. The files of a pattern such as `runs/*.csv` are
+    /// stacked, with a column `file`.
     path: Option<String>,
     /// The table itself, as CSV.
     text: Option<String>,
     /// Another cell's table. A list is stacked, with each cell's id in a column `source`.
     from: Option<Names>,
+    /// Turns columns into rows: `{ keep = ["t"], name = "well", value = "od" }`.
+    melt: Option<Melt>,
+    /// Old column names to new ones: `{ Time = "t" }`.
+    #[serde(default)]
+    rename: IndexMap<String, String>,
+    /// Adds to each row the one matching row of another table: `{ with = "layout", on = ["well"] }`.
+    join: Option<Join>,
+    /// Repeats the table for each row of a grid: `{ gain = [1, 10] }`.
+    cross: Option<Grid>,
+    /// New or replaced columns, in the order written: `{ share = "red / 377" }`.
+    #[serde(default)]
+    derive: IndexMap<String, Written>,
+    /// Keeps the rows where a test holds: `t > 0`.
+    #[serde(rename = "where")]
+    test: Option<String>,
+    /// Columns whose groups confine `movmean`, `mean` and the other summaries.
+    by: Option<Names>,
+    /// The name or number of a workbook's sheet; by default the first that holds something.
+    sheet: Option<Written>,
+    /// What separates the cells: a mark such as `;`, or `tab` or `space`.
+    separator: Option<String>,
+    /// The decimal mark, `.` or `,`.
+    decimal: Option<String>,
+    /// The text's encoding, such as `windows-1252`.
+    encoding: Option<String>,
+    /// How many lines lie above the header.
+    skip: Option<usize>,
+    /// How to read `01/02/2024`, where no other date shows it.
+    dates: Option<DateOrder>,
+    /// A NIfTI image whose voxels that are not zero pick those to read.
+    mask: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Melt {
+    /// The columns that stay.
+    keep: Option<Names>,
+    /// The new column for the others' names; by default `name`.
+    name: Option<String>,
+    /// The new column for their values; by default `value`.
+    value: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Join {
+    /// The cell with the other table.
+    with: String,
+    /// The columns that must agree; by default all that both tables have.
+    on: Option<Names>,
+}
+
+/// Text, or a number in its place.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected text in quotes, or a number")]
+enum Written {
+    Text(String),
+    Number(f64),
+}
+
+impl Written {
+    fn text(&self) -> String {
+        match self {
+            Written::Text(text) => text.clone(),
+            Written::Number(number) => number.to_string(),
+        }
+    }
 }
 
 impl Cell for DataCell {
@@ -24,32 +104,70 @@ impl Cell for DataCell {
     const CHEAP: bool = true;
 
     fn declare(&self, needs: &mut dyn Needs) -> Result<()> {
-        if let Some(path) = &self.path {
-            needs.read(path)?;
-        }
-        self.from.iter().flat_map(Names::as_slice).try_for_each(|id| needs.named("from", id))
+        self.declare_source(needs)?;
+        self.join.iter().try_for_each(|join| needs.named("join", &join.with))
     }
 
     fn run(&self, context: &dyn Context) -> Result<Output> {
-        let options = ReadOptions::default();
-        let table = match (&self.path, &self.text, &self.from) {
-            (Some(path), None, None) => read(path, &context.read(path)?, &options)?.table,
-            (None, Some(text), None) => read("the text", text.as_bytes(), &options)?.table,
-            (None, None, Some(Names::One(id))) => context.table(id)?,
-            (None, None, Some(Names::Several(ids))) => {
-                let tables = ids.iter().map(|id| Ok((id.clone(), context.table(id)?)));
-                Table::stack_labelled("source", tables.collect::<Result<_>>()?)?
-            }
-            _ => return Err(Error::new("a data cell needs exactly one of `path`, `text` and `from`")),
-        };
-        let rows = count(table.rows(), "row");
+        let Reading { table, notes, mut warnings } = self.source(context)?;
+        let table = self.reshape(table, context)?;
+        let before = table.rows();
+        let table = self.compute(table, context, &mut warnings)?;
+        if table.rows() == 0 {
+            warnings.push(if before == 0 { "the table has no rows" } else { "no row passes `where`" }.to_owned());
+        }
         Ok(Output {
             fields: json!({ "rows": table.rows(), "columns": table.names().collect::<Vec<_>>() }),
-            verdict: format!("{rows} of {}.", listed(table.names())),
-            badge: rows,
+            badge: count(table.rows(), "row"),
+            verdict: notes.iter().fold(verdict(&table, before), |verdict, note| verdict + " " + note),
             summary: vec![Block::Preview("table".to_owned())],
+            figures: figure::overview(&table).into_iter().collect(),
             tables: [("table".to_owned(), table)].into(),
+            warnings,
             ..Output::default()
         })
     }
+}
+
+impl DataCell {
+    fn reshape(&self, mut table: Table, context: &dyn Context) -> Result<Table> {
+        if let Some(Melt { keep, name, value }) = &self.melt {
+            let keep = keep.as_ref().map_or(&[][..], Names::as_slice);
+            table = table.melt(keep, name.as_deref().unwrap_or("name"), value.as_deref().unwrap_or("value"))?;
+        }
+        table = table.rename(&self.rename)?;
+        if let Some(Join { with, on }) = &self.join {
+            table = table.join(&context.table(with)?, with, on.as_ref().map(Names::as_slice))?;
+        }
+        match &self.cross {
+            Some(grid) => table.cross(&grid.table()?),
+            None => Ok(table),
+        }
+    }
+
+    fn compute(&self, mut table: Table, context: &dyn Context, warnings: &mut Vec<String>) -> Result<Table> {
+        let by = self.by.as_ref().map_or(&[][..], Names::as_slice);
+        let scope = Scope { by, dates: self.dates, work: context.work() };
+        for (name, formula) in &self.derive {
+            let column = scope.derive(&table, name, &formula.text(), warnings)?;
+            table.set(column);
+        }
+        by.iter().try_for_each(|name| table.column(name).map(drop))?;
+        match &self.test {
+            Some(test) => Ok(table.filtered(&scope.rows_where(&table, test, warnings)?)),
+            None => Ok(table),
+        }
+    }
+}
+
+fn verdict(table: &Table, rows_before: usize) -> String {
+    let kept = if table.rows() < rows_before { format!("{} of ", table.rows()) } else { String::new() };
+    let mut verdict = format!("{kept}{} with {}.", count(rows_before, "row"), listed(table.names()));
+    for Column { name, censoring, .. } in table.columns() {
+        if let Some(marks) = censoring {
+            let censored = marks.iter().filter(|&&mark| mark != Censoring::Exact).count();
+            verdict += &format!(" {name} has {}.", count(censored, "censored value"));
+        }
+    }
+    verdict
 }

@@ -1,0 +1,110 @@
+//! The functions that `derive` and `where` know.
+
+use rand::Rng;
+use rand_distr::StandardNormal;
+
+use super::expression::{Evaluation, at};
+use super::summaries::Summary;
+use crate::model::syntax::{Expr, Name, Span, fault};
+use crate::model::{Binary, Unary};
+use crate::table::{Censoring, Column, Table, seconds_since};
+use crate::work::{Error, Result};
+
+/// Each function beyond those of one number, and how it is called.
+const CALLS: [(&str, &str); 14] = [
+    ("if", "if(test, a, b)"),
+    ("min", "min(a, b)` or `min(column)"),
+    ("max", "max(a, b)` or `max(column)"),
+    ("randn", "randn()"),
+    ("movmean", "movmean(column, 5)"),
+    ("mean", "mean(column)` or `mean(column, test)"),
+    ("median", "median(column)` or `median(column, test)"),
+    ("sum", "sum(column)` or `sum(column, test)"),
+    ("sd", "sd(column)` or `sd(column, test)"),
+    ("days", "days(date, \"2020-03-01\")` or `days(duration)"),
+    ("hours", "hours(date, \"2020-03-01 08:00\")` or `hours(duration)"),
+    ("minutes", "minutes(time, \"8:00\")` or `minutes(duration)"),
+    ("missing", "missing(column)"),
+    ("censored", "censored(column)"),
+];
+
+impl Evaluation<'_> {
+    pub fn call(&mut self, name: &Name, arguments: &[Expr], span: &Span) -> Result<Column> {
+        let function = name.text.as_str();
+        match (function, arguments) {
+            ("if", [test, yes, no]) => self.choose(test, yes, no),
+            ("min" | "max", [first, others @ ..]) if !others.is_empty() => {
+                let operator = if function == "min" { Binary::Min } else { Binary::Max };
+                others.iter().try_fold(self.value(first)?, |so_far, other| {
+                    self.value(other).and_then(|other| self.binary(operator, &so_far, &other, span))
+                })
+            }
+            ("randn", []) => {
+                Ok(Column::of_numbers("", (0..self.table.rows()).map(|_| self.random.sample(StandardNormal))))
+            }
+            ("movmean", [column, window]) => self.moving_mean(column, window),
+            ("days" | "hours" | "minutes", [moment, origin @ ..]) if origin.len() < 2 => {
+                self.elapsed(function, moment, origin.first())
+            }
+            ("missing", [column]) => self.marked(column, Column::is_missing),
+            ("censored", [column]) => self.marked(column, |column, row| column.censoring_at(row) != Censoring::Exact),
+            _ => match (Unary::named(function), Summary::named(function), arguments) {
+                (Some(operator), _, [operand]) => {
+                    self.value(operand).and_then(|operand| self.unary(operator, &operand))
+                }
+                (_, Some(summary), [column, test @ ..]) if test.len() < 2 => {
+                    self.summarise(summary, column, test.first())
+                }
+                _ => Err(miscalled(name, span)),
+            },
+        }
+    }
+
+    fn marked(&mut self, column: &Expr, mark: fn(&Column, usize) -> bool) -> Result<Column> {
+        let column = self.decided(column)?;
+        Ok(Column::of_flags("", (0..column.len()).map(|row| Some(mark(&column, row)))))
+    }
+
+    /// The result is numbers if only numbers are chosen, so `if(y == "BLQ", "<0.05", y)` mends a column.
+    fn choose(&mut self, test: &Expr, yes: &Expr, no: &Expr) -> Result<Column> {
+        let (test, yes, no) = (self.value(test)?.numbers()?, self.value(yes)?, self.value(no)?);
+        let (in_yes, in_no) = (yes.len(), no.len());
+        let pick = |row: usize| match test[at(test.len(), row)] {
+            0.0 => in_yes + at(in_no, row),
+            test if test.is_nan() => in_yes + in_no,
+            _ => at(in_yes, row),
+        };
+        let picks: Vec<_> = (0..self.table.rows()).map(pick).collect();
+        let choices = [yes, no, Column::of_flags("", [None])]
+            .map(|choice| Table::new([Column { name: String::new(), ..choice }]));
+        let chosen = Table::stack(&choices)?.filtered(&picks);
+        Ok(self.table.locate(chosen.columns()[0].clone()))
+    }
+
+    fn elapsed(&mut self, unit: &str, moment: &Expr, origin: Option<&Expr>) -> Result<Column> {
+        let (moment, origin) = (self.value(moment)?, origin.map(|origin| self.value(origin)).transpose()?);
+        let seconds = seconds_since(&self.table.locate(moment), origin.as_ref(), self.scope.dates)?;
+        let unit = match unit {
+            "days" => 86_400.0,
+            "hours" => 3_600.0,
+            _ => 60.0,
+        };
+        Ok(Column::of_numbers("", seconds.into_iter().map(|seconds| seconds / unit)))
+    }
+}
+
+fn miscalled(Name { text: name, span: name_span }: &Name, span: &Span) -> Error {
+    let call = CALLS.iter().find(|call| call.0 == name).map(|call| call.1.to_owned());
+    match call.or_else(|| Unary::named(name).map(|_| format!("{name}(x)"))) {
+        Some(call) => {
+            fault(format!("`{name}` has the wrong number of arguments"), span).hint(format!("write `{call}`")).into()
+        }
+        None if name == "ln" => {
+            fault("there is no function `ln`", name_span).hint("`log` is the natural logarithm").into()
+        }
+        None => {
+            let known = CALLS.iter().map(|call| call.0).chain(Unary::FUNCTIONS.iter().map(|function| function.0));
+            fault(format!("there is no function `{name}`"), name_span).suggest(name, known).into()
+        }
+    }
+}

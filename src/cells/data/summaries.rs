@@ -1,0 +1,102 @@
+//! Functions of many rows, within groups.
+
+use statrs::statistics::{Data, Median};
+
+use super::expression::{Evaluation, at};
+use super::operators::computed;
+use crate::model::syntax::{Expr, fault};
+use crate::table::{Column, Group};
+use crate::work::{Result, count};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Summary {
+    Mean,
+    Median,
+    Sum,
+    Sd,
+    Min,
+    Max,
+}
+
+impl Summary {
+    pub fn named(name: &str) -> Option<Summary> {
+        Some(match name {
+            "mean" => Summary::Mean,
+            "median" => Summary::Median,
+            "sum" => Summary::Sum,
+            "sd" => Summary::Sd,
+            "min" => Summary::Min,
+            "max" => Summary::Max,
+            _ => return None,
+        })
+    }
+
+    fn of(self, values: Vec<f64>) -> f64 {
+        let (n, sum) = (values.len() as f64, values.iter().fold(0.0, |sum, value| sum + value));
+        match self {
+            Summary::Sum => sum,
+            _ if values.is_empty() => f64::NAN,
+            Summary::Mean => sum / n,
+            Summary::Median => Data::new(values).median(),
+            Summary::Sd => (values.iter().map(|value| (value - sum / n).powi(2)).sum::<f64>() / (n - 1.0)).sqrt(),
+            Summary::Min => values.into_iter().fold(f64::INFINITY, f64::min),
+            Summary::Max => values.into_iter().fold(f64::NEG_INFINITY, f64::max),
+        }
+    }
+}
+
+impl Evaluation<'_> {
+    fn groups(&self) -> Result<&[Group]> {
+        match self.groups.get() {
+            Some(groups) => Ok(groups),
+            None => self.table.groups(self.scope.by).map(|groups| &self.groups.get_or_init(|| groups)[..]),
+        }
+    }
+
+    /// Missing values are left out.
+    pub fn summarise(&mut self, summary: Summary, column: &Expr, test: Option<&Expr>) -> Result<Column> {
+        let column = self.decided(column).map(|column| self.in_every_row(column))?;
+        let test = test.map(|test| self.decided(test)?.numbers()).transpose()?;
+        let numbers = column.numbers()?;
+        let counts = |&row: &usize| {
+            !numbers[row].is_nan() && test.as_ref().is_none_or(|test| test[at(test.len(), row)].abs() > 0.0)
+        };
+        let (mut results, mut lacking) = (vec![f64::NAN; numbers.len()], Vec::new());
+        for Group { rows } in self.groups()? {
+            self.refuse_censored(&column, rows.iter().copied().filter(counts))?;
+            let result = summary.of(rows.iter().copied().filter(counts).map(|row| numbers[row]).collect());
+            rows.iter().for_each(|&row| results[row] = result);
+            lacking.extend(result.is_nan().then_some(rows[0]));
+        }
+        if let Some(&first) = lacking.first() {
+            let (groups, place) = (count(lacking.len(), "group"), self.table.place(first));
+            self.warnings
+                .push(format!("a summary is missing for want of values in {groups}, first in that of {place}"));
+        }
+        Ok(computed(results, false, &[]))
+    }
+
+    /// An even window has one row more before than after. Missing values are left out, and stay missing.
+    pub fn moving_mean(&mut self, column: &Expr, window: &Expr) -> Result<Column> {
+        let column = self.decided(column).map(|column| self.in_every_row(column))?;
+        let lengths = self.decided(window)?.numbers()?;
+        if lengths.iter().any(|&length| length < 1.0 || length.fract() != 0.0) {
+            return Err(fault("the window of `movmean` is a whole number of rows, 1 or more", &window.span).into());
+        }
+        self.refuse_censored(&column, 0..column.len())?;
+        let numbers = column.numbers()?;
+        let mut results = vec![f64::NAN; numbers.len()];
+        for Group { rows } in self.groups()? {
+            for (position, &row) in rows.iter().enumerate().filter(|(_, row)| !numbers[**row].is_nan()) {
+                self.scope.work.cancel.check()?;
+                let length = lengths[at(lengths.len(), row)] as usize;
+                let window = &rows[position.saturating_sub(length / 2)..rows.len().min(position + length.div_ceil(2))];
+                let present = window.iter().map(|&row| numbers[row]).filter(|number| !number.is_nan());
+                let (sum, n) = present.fold((0.0, 0.0), |(sum, n), number| (sum + number, n + 1.0));
+                results[row] = sum / n;
+            }
+        }
+        let smoothed = column.smoothed || lengths.iter().any(|&length| length > 1.0);
+        Ok(Column { smoothed, ..computed(results, false, &[]) })
+    }
+}

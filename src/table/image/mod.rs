@@ -1,0 +1,147 @@
+//! NIfTI-1 images as tables, and columns as maps.
+
+mod maps;
+mod volume;
+
+use nifti::NiftiHeader;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+use super::frame::check_size;
+use super::{Column, ReadOptions, Reading, Table, Values, notation};
+use crate::work::{Diagnostic, Error, Result};
+use volume::Volume;
+pub(super) use volume::is_image;
+
+/// The size of an image, and where its voxels lie in the scanner. The fields are those of the header.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Geometry {
+    size: [u16; 3],
+    pixdim: [f32; 4],
+    space_unit: u8,
+    qform_code: i16,
+    sform_code: i16,
+    quaternion_and_offset: [f32; 6],
+    affine: [[f32; 4]; 3],
+}
+
+impl Geometry {
+    fn of(header: &NiftiHeader) -> Geometry {
+        let h = header;
+        Geometry {
+            size: [1, 2, 3].map(|axis| if axis <= h.dim[0] { h.dim[usize::from(axis)] } else { 1 }),
+            pixdim: [0, 1, 2, 3].map(|axis| h.pixdim[axis]),
+            space_unit: h.xyzt_units & 0x07,
+            qform_code: h.qform_code,
+            sform_code: h.sform_code,
+            quaternion_and_offset: [h.quatern_b, h.quatern_c, h.quatern_d, h.quatern_x, h.quatern_y, h.quatern_z],
+            affine: [h.srow_x, h.srow_y, h.srow_z],
+        }
+    }
+
+    fn voxels(&self) -> usize {
+        self.size.iter().map(|&size| usize::from(size)).product()
+    }
+
+    /// False if both say where their voxels lie, and they differ: one may be flipped.
+    fn lies_like(&self, other: &Geometry) -> bool {
+        let close = |one: &[f32], other: &[f32]| one.iter().zip(other).all(|(a, b)| (a - b).abs() <= 1e-2);
+        if self.sform_code > 0 && other.sform_code > 0 {
+            close(self.affine.as_flattened(), other.affine.as_flattened())
+        } else if self.qform_code > 0 && other.qform_code > 0 {
+            close(&self.quaternion_and_offset, &other.quaternion_and_offset)
+                && close(&self.pixdim[1..], &other.pixdim[1..])
+        } else {
+            true
+        }
+    }
+}
+
+/// One row for each voxel and frame, a voxel's frames together.
+pub(super) fn read(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Reading> {
+    let mut volume = Volume::open(name, bytes)?;
+    let (geometry, frames) = (Geometry::of(&volume.header), volume.frames);
+    let too_large =
+        |error: Error| Diagnostic::new(error.brief()).hint(format!("`mask` picks some of the voxels of {name}"));
+    check_size(geometry.voxels(), 1)?;
+    let voxels = match options.mask {
+        Some((mask, bytes)) => picked(Volume::open(mask, bytes)?, &geometry)?,
+        None => (0..geometry.voxels()).collect(),
+    };
+    check_size(voxels.len() * frames, 5).map_err(too_large)?;
+
+    let mut values = vec![0.0; voxels.len() * frames];
+    for frame in 0..frames {
+        options.cancel.check()?;
+        let value = volume.next_frame(geometry.voxels())?;
+        values.chunks_exact_mut(frames).zip(&voxels).for_each(|(curve, &voxel)| curve[frame] = value(voxel));
+    }
+    let mut reading = Reading::default();
+    let times = frame_times(&volume, &mut reading);
+    volume.finish()?;
+
+    let column = |name: &str, of_row: &dyn Fn(usize, &mut Vec<f64>)| {
+        let mut numbers = Vec::with_capacity(voxels.len() * frames);
+        voxels.iter().for_each(|&voxel| of_row(voxel, &mut numbers));
+        Column::new(name, Values::Numbers(Arc::new(numbers)))
+    };
+    let index = |name: &str, stride: usize, size: u16| {
+        column(name, &|voxel, numbers| {
+            numbers.resize(numbers.len() + frames, (voxel / stride % usize::from(size)) as f64)
+        })
+    };
+    let [ni, nj, nk] = geometry.size;
+    let columns = vec![
+        index("i", 1, ni),
+        index("j", ni.into(), nj),
+        index("k", usize::from(ni) * usize::from(nj), nk),
+        column("t", &|_, numbers| numbers.extend(&times)),
+        Column::new("value", Values::Numbers(Arc::new(values))),
+    ];
+    reading.table = Table { columns, lines: None, geometry: Some(Arc::new(geometry)) };
+    Ok(reading)
+}
+
+fn picked(mut mask: Volume, image: &Geometry) -> Result<Vec<usize>> {
+    let (name, geometry) = (mask.name, Geometry::of(&mask.header));
+    let size = |geometry: &Geometry| geometry.size.map(|size| size.to_string()).join(" × ");
+    let unfit = |fault: String| {
+        Err(Diagnostic::new(format!("the mask {name} {fault}"))
+            .hint("resample it to one frame on the image's grid")
+            .into())
+    };
+    if mask.frames > 1 {
+        return unfit(format!("has {} frames", mask.frames));
+    } else if geometry.size != image.size {
+        return unfit(format!("has {} voxels, but the image has {}", size(&geometry), size(image)));
+    } else if !geometry.lies_like(image) {
+        return unfit("is placed or oriented otherwise than the image".to_owned());
+    }
+    let value = mask.next_frame(image.voxels())?;
+    let voxels: Vec<_> = (0..image.voxels()).filter(|&voxel| value(voxel).abs() > 0.0).collect();
+    if voxels.is_empty() {
+        Err(Error::new(format!("the mask {name} is zero everywhere, so it picks no voxel")))
+    } else {
+        Ok(voxels)
+    }
+}
+
+/// In seconds, where the header names a unit of time.
+fn frame_times(volume: &Volume, reading: &mut Reading) -> Vec<f64> {
+    let Volume { header, name, frames, .. } = volume;
+    let (start, step) = (notation::widened(header.toffset), notation::widened(header.pixdim[4]));
+    if *frames > 1 && !(step > 0.0 && (start + step).is_finite()) {
+        reading.warnings.push(format!("{name} does not say how far apart its frames are, so `t` counts them"));
+        return (0..*frames).map(|frame| frame as f64).collect();
+    }
+    let (per_second, unit) = match header.xyzt_units & 0x38 {
+        8 => (1.0, "seconds"),
+        16 => (1e3, "seconds"),
+        24 => (1e6, "seconds"),
+        _ => (1.0, "(the header names no unit of time)"),
+    };
+    if *frames > 1 {
+        reading.notes.push(format!("The {frames} frames of {name} are apart by {} {unit}.", step / per_second));
+    }
+    (0..*frames).map(|frame| (start + frame as f64 * step) / per_second).collect()
+}

@@ -1,0 +1,101 @@
+//! The text of a column as numbers, flags or labels.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::build::Origin;
+use super::numerals::Notation;
+use super::records::Separator;
+use crate::table::write::unguarded;
+use crate::table::{Censoring, Column, Lines, Values, notation};
+use crate::work::{Error, Result};
+
+/// The cells of one column, each ended by a zero. What they mean is known only once all are seen.
+#[derive(Clone, Default)]
+pub struct Cells(String);
+
+impl Cells {
+    pub fn push(&mut self, cell: &str) {
+        self.0.push_str(cell);
+        self.0.push('\0');
+    }
+
+    pub fn are_empty(&self) -> bool {
+        self.iter().all(str::is_empty)
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.split_terminator(['\0'])
+    }
+}
+
+/// Each column's own cells decide, and where they cannot, the other columns do.
+pub fn notations(columns: &[Cells], origin: Origin, decimal: Option<&str>) -> Result<Vec<Notation>> {
+    let shown: Vec<_> = match decimal {
+        Some(".") => vec![Some(Notation::Point); columns.len()],
+        Some(",") => vec![Some(Notation::Comma); columns.len()],
+        Some(other) => return Err(Error::new(format!("`decimal` is \".\" or \",\", not `{other}`"))),
+        None if columns.iter().all(|cells| !cells.0.contains(',')) => vec![Some(Notation::Point); columns.len()],
+        None => columns.par_iter().map(|cells| Notation::shown_by(cells.iter())).collect(),
+    };
+    let in_file = match Notation::agreed(shown.iter().flatten().copied()) {
+        // Beside commas as separators, `1,2` is more likely a list than a number.
+        Some(Notation::Comma) if origin.separator == Some(Separator::Byte(b',')) => Notation::Unknown,
+        notation => notation.unwrap_or(Notation::Unknown),
+    };
+    let of_column = |shown: Option<Notation>| match shown.unwrap_or(in_file) {
+        Notation::Comma if origin.separator.is_none() => Notation::Either,
+        notation => notation,
+    };
+    Ok(shown.into_iter().map(of_column).collect())
+}
+
+/// A warning about the first value whose mark could mean thousands or decimals, unless it is a plain decimal.
+pub fn doubt(cells: &Cells, notation: Notation, origin: Origin, lines: &Lines) -> Option<String> {
+    let is_unproven = || Notation::shown_by(cells.iter()).is_none() && origin.separator == Some(Separator::Byte(b';'));
+    let mark = match notation {
+        Notation::Comma => '.',
+        Notation::Point | Notation::Unknown if cells.0.contains(',') => ',',
+        Notation::Point | Notation::Unknown if is_unproven() => '.',
+        _ => return None,
+    };
+    let mut cells = Some(cells).filter(|cells| cells.0.contains(mark))?.iter().enumerate();
+    let (row, cell) = cells.find(|(_, cell)| cell.contains(mark) && Notation::is_ambiguous(cell))?;
+    let (place, number) = (Lines::place(Some(lines), row), notation.parse(cell)?.0);
+    Some(format!("`{cell}` on {place} was read as {number}; `decimal` says which mark is the decimal one"))
+}
+
+pub fn typed(name: String, cells: &Cells, notation: Notation, rows: usize, lines: &Arc<Lines>) -> Column {
+    let mut numbers = Vec::with_capacity(rows);
+    let mut censoring = Vec::new();
+    for cell in cells.iter() {
+        let parsed = if notation::is_missing(cell) { Some((f64::NAN, Censoring::Exact)) } else { notation.parse(cell) };
+        let Some((number, mark)) = parsed.filter(|_| !notation::is_long_identifier(cell)) else {
+            drop(numbers);
+            return Column { lines: Some(lines.clone()), ..text(name, cells, notation) }.settled();
+        };
+        if mark != Censoring::Exact {
+            censoring.resize(rows, Censoring::Exact);
+            censoring[numbers.len()] = mark;
+        }
+        numbers.push(number);
+    }
+    let censoring = (!censoring.is_empty()).then(|| Arc::new(censoring));
+    Column { censoring, ..Column::new(name, Values::Numbers(Arc::new(numbers))) }
+}
+
+/// Numbers among the text get a decimal point, so that they are numbers again once the text is filtered out.
+fn text(name: String, cells: &Cells, notation: Notation) -> Column {
+    let respelled = |cell| -> Cow<str> {
+        match notation.parse(cell) {
+            _ if notation::is_missing(cell) => "".into(),
+            Some((number, mark)) if notation::measurement(cell) != Some((number, mark)) => {
+                format!("{}{}", mark.sign(), notation::exact(number)).into()
+            }
+            _ => unguarded(cell),
+        }
+    };
+    Column::of_text(name, cells.iter().map(respelled))
+}

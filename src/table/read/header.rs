@@ -1,0 +1,174 @@
+//! Finding the header among titles, remarks and units.
+
+use std::ops::Range;
+
+use super::numerals::Notation;
+use super::records::{Record, Separator};
+use crate::table::{dates, notation};
+
+/// How the first records of a file divide. Ranges count records.
+pub struct Layout {
+    /// As written: some may be empty or alike.
+    pub names: Vec<String>,
+    pub has_header: bool,
+    pub above: Range<usize>,
+    /// Rows of words between the header and the data.
+    pub units: Range<usize>,
+    pub body: usize,
+    /// The header leaves out the first column, as R writes it.
+    pub has_row_names: bool,
+}
+
+/// What the last rows of a sample show about the columns.
+struct Shape {
+    used: Vec<usize>,
+    numeric: Vec<usize>,
+    width: usize,
+}
+
+pub fn is_value(cell: &str) -> bool {
+    [Notation::Point, Notation::Comma].iter().any(|notation| notation.parse(cell).is_some()) || dates::is_moment(cell)
+}
+
+fn is_word(cell: &str) -> bool {
+    !notation::is_missing(cell) && !is_value(cell)
+}
+
+pub fn is_unit(cell: &str) -> bool {
+    const UNITS: &str = "s sec secs seconds ms us ns min mins minutes h hr hrs hours d day days weeks years \
+        m km cm mm um nm g kg mg ug ng pg l ml ul dl mol mmol umol nmol pm ppm ppb au a.u. od rfu rlu cps cpm count \
+        counts cells hz khz v mv ma pa kpa bar mmhg degc k j kj w iu unit units";
+    let is_marked = cell.starts_with(['(', '[']) || cell.contains(['/', '%', '°', 'µ', 'μ', '^', '²', '³']);
+    is_marked
+        || cell.chars().all(|c| "-–:=".contains(c))
+        || UNITS.split(' ').any(|unit| cell.eq_ignore_ascii_case(unit))
+}
+
+impl Shape {
+    fn of(rows: &[&Record]) -> Shape {
+        let last = &rows[rows.len() - rows.len().div_ceil(2).min(12)..];
+        let count = |column: usize, test: fn(&str) -> bool| last.iter().filter(|row| test(row.cell(column))).count();
+        let width = last.iter().map(|row| row.extent()).max().unwrap_or(0);
+        let used: Vec<_> = (0..width).filter(|&column| count(column, |cell| !cell.is_empty()) > 0).collect();
+        let numeric = used.iter().copied().filter(|&column| count(column, is_value) > count(column, is_word)).collect();
+        Shape { used, numeric, width }
+    }
+
+    fn in_numeric(&self, row: &Record, test: fn(&str) -> bool) -> usize {
+        self.numeric.iter().filter(|&&column| test(row.cell(column))).count()
+    }
+
+    /// How many of the used columns a row could name. Row names have no name.
+    fn cover(&self, row: &Record) -> usize {
+        let filled = self.used.iter().filter(|&&column| !row.cell(column).is_empty()).count();
+        filled + usize::from(filled > 0 && row.cell(self.used[0]).is_empty())
+    }
+
+    fn spans(&self, row: &Record) -> bool {
+        2 * self.cover(row) > self.used.len()
+    }
+
+    fn is_data(&self, row: &Record) -> bool {
+        2 * self.in_numeric(row, is_value) > self.numeric.len()
+    }
+
+    fn is_wordy(&self, row: &Record) -> bool {
+        self.in_numeric(row, is_value) == 0 && self.in_numeric(row, is_word) > 0
+    }
+
+    /// A row of data whose numbers are all stray text must not pass for one.
+    fn is_units(&self, row: &Record) -> bool {
+        let labels = self.used.iter().filter(|column| !self.numeric.contains(column));
+        let names_a_row = labels.map(|&column| row.cell(column)).any(|cell| !is_unit(cell));
+        let says_units = self.in_numeric(row, is_word) > 1 || row.filled().all(is_unit);
+        self.is_wordy(row) && !names_a_row && says_units
+    }
+
+    /// Whether a later row of words makes a better header than an earlier one.
+    fn supersedes(&self, later: &Record, earlier: &Record) -> bool {
+        let phrases = |row: &Record| row.filled().filter(|cell| cell.contains(' ')).count();
+        let is_under_title = !self.is_wordy(earlier) || phrases(earlier) > 0 && phrases(later) == 0;
+        let reads_as_units = 2 * later.filled().filter(|cell| is_unit(cell)).count() > later.filled().count();
+        let is_better = self.cover(later) > self.cover(earlier)
+            || self.cover(later) == self.cover(earlier) && !reads_as_units && (later.after_gap || is_under_title);
+        let could_be_data = self.numeric.len() == 1 && self.is_wordy(earlier) && !later.after_gap;
+        self.is_wordy(later) && is_better && !could_be_data
+    }
+}
+
+impl Layout {
+    /// `None` if there is nothing but remarks.
+    pub fn find(sample: &[Record], separator: Option<Separator>, header_is_first: bool) -> Option<Layout> {
+        let rows: Vec<_> = sample.iter().filter(|record| !record.is_comment()).collect();
+        let shape = Shape::of(Some(&rows).filter(|rows| !rows.is_empty())?);
+        let mut header = if header_is_first { 0 } else { header_row(sample, &shape) };
+        let mut names = names_in(&sample[header]);
+        let mut body = header + 1;
+
+        let mut has_header = true;
+        if !header_is_first && !sample[header].is_comment() && is_plain_data(&sample[header]) {
+            body = header;
+            let remark = header.checked_sub(1).map(|above| &sample[above]).filter(|above| above.lead == b'#');
+            match remark.map(names_in).filter(|remark| remark.len() == names.len()) {
+                Some(remark) => (names, header) = (remark, header - 1),
+                None => (names, has_header) = (vec![String::new(); shape.width.max(names.len())], false),
+            }
+        }
+        let units = body..body + sample[body..].iter().take(2).take_while(|row| shape.is_units(row)).count();
+        let body = units.end;
+        let has_row_names = has_row_names(&sample[body..], names.len(), separator);
+        if has_row_names {
+            names.insert(0, String::new());
+        }
+        Some(Layout { names, has_header, above: 0..header, units, body, has_row_names })
+    }
+}
+
+fn header_row(sample: &[Record], shape: &Shape) -> usize {
+    // `#`, `#id` and `# id` may all start a header.
+    let is_candidate = |&index: &usize| {
+        let (row, next) = (&sample[index], sample.get(index + 1));
+        let heads_data = || {
+            let is_labelled_data = |next: &Record| shape.is_data(next) && !is_plain_data(next) && !next.is_comment();
+            shape.is_wordy(row)
+                && next.is_some_and(|next| is_labelled_data(next) && names_in(row).len() == next.fields.len())
+        };
+        shape.spans(row) && (!row.is_comment() || heads_data())
+    };
+    let mut candidates = (0..sample.len()).filter(is_candidate);
+    let first = candidates.next().unwrap_or(0);
+    let first_data = (first..sample.len()).find(|&index| shape.is_data(&sample[index]) && !sample[index].is_comment());
+    let before_data = candidates.take_while(|&index| Some(index) < first_data);
+    before_data.fold(first, |best, index| if shape.supersedes(&sample[index], &sample[best]) { index } else { best })
+}
+
+/// Values only, from the first cell on: no header is like that.
+fn is_plain_data(row: &Record) -> bool {
+    is_value(row.cell(0)) && !row.cells().any(is_word)
+}
+
+fn names_in(row: &Record) -> Vec<String> {
+    let mut names: Vec<String> = row.cells().map(str::to_owned).collect();
+    if row.lead == b'#' && row.is_comment() {
+        names[0] = names[0].trim_start_matches(['#', ' ']).to_owned();
+        // Among blanks the mark is a cell of its own.
+        if names[0].is_empty() && row.is_aligned {
+            names.remove(0);
+        }
+    }
+    names
+}
+
+fn has_row_names(body: &[Record], names: usize, separator: Option<Separator>) -> bool {
+    let counts_from = |first: usize| body.iter().zip(first..).all(|(row, n)| row.cell(0).parse() == Ok(n));
+    let are_quoted = body.iter().all(|row| row.lead == b'"');
+    // With commas, one cell too many is more likely a decimal comma.
+    let are_names = || {
+        !matches!(separator, None | Some(Separator::Byte(b',')))
+            && (counts_from(0) || counts_from(1) || body.iter().all(|row| is_word(row.cell(0))))
+    };
+    !body.is_empty()
+        && body.iter().all(|row| row.fields.len() == names + 1)
+        && body.iter().any(|row| row.extent() > names)
+        && (are_quoted || are_names())
+}
