@@ -1,8 +1,22 @@
 //! The model language: text, checked model, expression graph, machine code.
 
+mod check;
+mod checked;
+mod derivative;
+mod family;
+mod graph;
+mod library;
 mod operators;
+mod print;
 pub mod syntax;
 mod text;
 
+pub use check::FUNCTIONS;
+pub use checked::*;
+pub use derivative::Partials;
+pub use family::Family;
+pub use graph::{Coefficient, Graph, Node, NodeId, Reads, Variable};
+pub use library::{LIBRARY, LibraryModel};
 pub use operators::{Binary, Unary};
+pub use print::literal;
 pub use text::{canonical, overlay, tables_named};

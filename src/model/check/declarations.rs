@@ -1,0 +1,207 @@
+//! Names, parameters, definitions and observations.
+
+use rustc_hash::FxHashSet;
+
+use super::{Checker, FUNCTIONS, Meaning};
+use crate::model::syntax::{Distribution, Name, Span, Statement, StatementKind, fault};
+use crate::model::{
+    Axis, Definition, Family, Input, Observation, Parameter, Prior, Slot, Space, State, Unary, Variable,
+};
+
+fn texts(names: &[Name]) -> Vec<String> {
+    names.iter().map(|name| name.text.clone()).collect()
+}
+
+impl Checker<'_> {
+    /// Gives every declared name its meaning, so that statements may come in any order.
+    pub(super) fn declare_names(&mut self) {
+        use StatementKind::*;
+        let may_be_state = |statement: &&Statement| matches!(statement.kind, Rate { .. } | Broken { .. });
+        let states: FxHashSet<&str> =
+            self.statements.iter().filter(may_be_state).filter_map(|s| Some(s.name()?.text.as_str())).collect();
+        for (index, statement) in self.statements.iter().enumerate() {
+            match &statement.kind {
+                Applied { name, .. } if states.contains(name.text.as_str()) => {}
+                Applied { name, arguments, .. } if arguments.iter().any(|argument| argument.as_name().is_none()) => {
+                    let message = format!("`{}` has an initial value but no rate", name.text);
+                    let hint = format!("add `{}' = …`; a function's arguments must be plain names", name.text);
+                    self.report(fault(message, &name.span).suggest(&name.text, states.iter().copied()).hint(hint));
+                }
+                Space { axes, periodic, .. } => {
+                    self.declare_space(axes.iter().map(|axis| &axis.0), *periodic, statement)
+                }
+                Broken { .. } => {}
+                _ => self.declare_statement(index, statement),
+            }
+        }
+        for name in self.statements.iter().filter_map(Statement::name) {
+            self.model.scope.meanings.entry(name.text.clone()).or_insert(Meaning::Broken);
+        }
+    }
+
+    fn declare_statement(&mut self, index: usize, statement: &Statement) {
+        let is_function = matches!(statement.kind, StatementKind::Applied { .. } | StatementKind::Input { .. });
+        let Some(name) = statement.name().filter(|name| self.is_free(name, is_function)) else { return };
+        let (model, name, span) = (&mut *self.model, name.text.clone(), statement.span.clone());
+        let meaning = match &statement.kind {
+            StatementKind::Param { log, per, .. } => {
+                let (lower, upper) = (if *log { 0.0 } else { f64::NEG_INFINITY }, f64::INFINITY);
+                let (name, per) = (name.clone(), texts(per));
+                model.slots.push(Slot::Declared(model.parameters.len()));
+                model.parameters.push(Parameter { name, start: None, lower, upper, log: *log, per, prior: None, span });
+                Meaning::Parameter(model.parameters.len() - 1)
+            }
+            StatementKind::Rate { .. } => {
+                let (node, zero) = (model.graph.variable(Variable::State(model.states.len())), model.graph.number(0.0));
+                model.states.push(State { name: name.clone(), node, rate: zero, initial: zero, span });
+                Meaning::State(model.states.len() - 1)
+            }
+            StatementKind::Input { argument, table, column, per, step, .. } => {
+                let [argument, table, column] = [argument, table, column].map(|name| name.text.clone());
+                model.inputs.push(Input {
+                    name: name.clone(),
+                    table,
+                    argument,
+                    column,
+                    per: texts(per),
+                    step: *step,
+                    span,
+                });
+                Meaning::Input(model.inputs.len() - 1)
+            }
+            StatementKind::Applied { .. } => Meaning::Function(index),
+            _ => Meaning::Definition(index),
+        };
+        model.scope.meanings.insert(name, meaning);
+    }
+
+    fn declare_space<'n>(
+        &mut self,
+        coordinates: impl Iterator<Item = &'n Name>,
+        periodic: bool,
+        statement: &Statement,
+    ) {
+        if self.model.space.is_some() {
+            let hint = "for two dimensions write `space x in [0, 1], y in [0, 1]`";
+            return self.report(fault("a model has one `space` line", &statement.span).hint(hint));
+        }
+        let mut axes = Vec::new();
+        for name in coordinates {
+            if self.is_free(name, false) {
+                self.model.scope.meanings.insert(name.text.clone(), Meaning::Coordinate(axes.len()));
+            }
+            axes.push(Axis { name: name.text.clone(), from: 0.0, to: 1.0, nodes: None });
+        }
+        self.model.space = Some(Space { axes, periodic, boundaries: Vec::new(), span: statement.span.clone() });
+    }
+
+    fn is_free(&mut self, name: &Name, is_function: bool) -> bool {
+        let text = name.text.as_str();
+        let problem = if self.meaning(text).is_some() {
+            "is declared twice"
+        } else if text == "t" {
+            "is the time, and cannot be declared"
+        } else if is_function && (FUNCTIONS.contains(&text) || Unary::named(text).is_some()) {
+            "is a built-in function"
+        } else {
+            return true;
+        };
+        self.report(fault(format!("`{text}` {problem}"), &name.span).hint("choose another name"));
+        false
+    }
+
+    pub(super) fn parameter(&mut self, statement: &Statement) {
+        let StatementKind::Param { name, start, bounds, log, prior, .. } = &statement.kind else { return };
+        let Some(Meaning::Parameter(index)) = self.meaning(&name.text) else { return };
+        let mut parameter = self.model.parameters[index].clone();
+        if let Some([lower, upper]) = bounds.as_deref()
+            && let (Some(low), Some(high)) = (self.constant(lower, "a bound"), self.constant(upper, "a bound"))
+        {
+            let span = lower.span.start..upper.span.end;
+            if low >= high {
+                let hint = "to hold it at one value, make it a `const` or use the fit's `fix`";
+                self.report(fault("the lower bound must be below the upper one", &span).hint(hint));
+            } else if *log && low < 0.0 {
+                self.report(fault("a `log` parameter is positive, so its bounds cannot be negative", &span));
+            } else {
+                (parameter.lower, parameter.upper) = (low, high);
+            }
+        }
+        if let Some(expression) = start
+            && let Some(value) = self.constant(expression, "a start value")
+        {
+            if *log && value <= 0.0 {
+                self.report(fault("a `log` parameter must start above 0", &expression.span));
+            } else if !(value.is_finite() && (parameter.lower..=parameter.upper).contains(&value)) {
+                self.report(fault(format!("`{}` starts outside its bounds", name.text), &expression.span));
+            }
+            parameter.start = Some(value);
+        }
+        parameter.prior = prior.as_ref().and_then(|prior| self.prior(prior));
+        self.model.parameters[index] = parameter;
+    }
+
+    fn prior(&mut self, distribution: &Distribution) -> Option<Prior> {
+        let family = self.family(distribution, 1)?;
+        let arguments = distribution.arguments.iter().map(|argument| self.constant(argument, "a prior's argument"));
+        Some(Prior { family, arguments: arguments.collect::<Option<_>>()? })
+    }
+
+    fn family(&mut self, distribution: &Distribution, columns: usize) -> Option<Family> {
+        let Distribution { family: name, arguments } = distribution;
+        let Some(family) = Family::named(&name.text) else {
+            let names = Family::ALL.map(Family::name);
+            let unknown = fault(format!("`{}` is not a distribution", name.text), &name.span);
+            self.report(unknown.suggest(&name.text, names).hint(format!("the distributions are {}", names.join(", "))));
+            return None;
+        };
+        let mut wanted = family.arguments().to_vec();
+        if family == Family::Multinomial {
+            wanted.resize(1 + columns, "p");
+        } else if columns > 1 {
+            self.report(fault("only `multinomial` describes several columns at once", &name.span));
+            return None;
+        }
+        if arguments.len() != wanted.len() {
+            let message = format!("`{}` takes {}", name.text, crate::work::count(wanted.len(), "argument"));
+            self.report(fault(message, &name.span).hint(format!("write `{}({})`", name.text, wanted.join(", "))));
+            return None;
+        }
+        Some(family)
+    }
+
+    pub(super) fn definition(&mut self, statement: &Statement) {
+        let Some(name) = statement.name() else { return };
+        let Some(Meaning::Definition(index)) = self.meaning(&name.text) else { return };
+        let node = self.expand(index, &name.span);
+        if let StatementKind::Definition { .. } = statement.kind {
+            self.model.definitions.push(Definition { name: name.text.clone(), node, span: statement.span.clone() });
+        } else if self.model.graph.as_number(node).is_none() {
+            let hint = "leave out `const` to make it a definition";
+            self.report(fault(format!("the constant `{}` must be a plain number", name.text), &name.span).hint(hint));
+        }
+    }
+
+    pub(super) fn observation(&mut self, columns: &[Name], distribution: &Distribution, span: &Span) {
+        for (index, column) in columns.iter().enumerate() {
+            let earlier = self.model.observations.iter().flat_map(|observation| &observation.columns);
+            if earlier.chain(columns[..index].iter().map(|name| &name.text)).any(|name| *name == column.text) {
+                self.report(fault(format!("column `{}` is observed twice", column.text), &column.span));
+            }
+        }
+        let family = self.family(distribution, columns.len());
+        // Later arguments may call the first by its name in the manual: `a + b * mean`.
+        let alias = family.map(|family| family.arguments()[0]).filter(|&alias| {
+            matches!(alias, "mean" | "median" | "centre") && self.meaning(alias).is_none() && columns[0].text != alias
+        });
+        let mut arguments = Vec::new();
+        for argument in &distribution.arguments {
+            arguments.push(self.reading(argument));
+            self.locals = alias.iter().map(|&alias| (alias.to_owned(), arguments[0])).collect();
+        }
+        self.locals.clear();
+        let observation =
+            family.map(|family| Observation { columns: texts(columns), family, arguments, span: span.clone() });
+        self.model.observations.extend(observation);
+    }
+}

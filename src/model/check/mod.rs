@@ -1,0 +1,193 @@
+//! From statements to a [`Model`], finding every fault in one pass.
+
+mod calls;
+mod declarations;
+mod dynamics;
+mod lower;
+mod space;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::syntax::{Expr, Name, Span, Statement, StatementKind, fault, located, parse_expression, parse_statements};
+use super::{Model, NodeId, Reads};
+use crate::work::{Diagnostic, Error, Result};
+pub use calls::FUNCTIONS;
+
+const LONGEST_TEXT: usize = 16 << 20;
+const MOST_FAULTS: usize = 50;
+
+/// What the names mean, kept so that more expressions can be read later.
+#[derive(Debug, Clone, Default)]
+pub struct Scope {
+    statements: Arc<Vec<Statement>>,
+    meanings: FxHashMap<String, Meaning>,
+    /// Definitions already lowered, by statement and by whether the overrides of `start steady` applied.
+    lowered: FxHashMap<(usize, bool), NodeId>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Meaning {
+    Parameter(usize),
+    State(usize),
+    Input(usize),
+    Coordinate(usize),
+    /// A constant or a definition, by its statement.
+    Definition(usize),
+    Function(usize),
+    /// Its statement has a fault of its own.
+    Broken,
+}
+
+struct Checker<'a> {
+    model: &'a mut Model,
+    statements: &'a [Statement],
+    faults: Vec<Diagnostic>,
+    /// The text in which the expression at hand stands, and its name.
+    source: (&'a str, Arc<str>),
+    /// The arguments of the function at hand.
+    locals: Vec<(String, NodeId)>,
+    /// The definitions and functions being expanded, outermost first.
+    expanding: Vec<usize>,
+    /// What follows `start steady with`.
+    overrides: &'a [(Name, Expr)],
+    /// Whether the overrides apply, as they do in the dynamics.
+    overriding: bool,
+    depth: usize,
+    steps: usize,
+}
+
+impl Model {
+    pub fn parse(text: &str) -> Result<Model> {
+        if text.len() > LONGEST_TEXT {
+            return Err(Error::new(format!("a model's text may be at most {} MB long", LONGEST_TEXT >> 20)));
+        }
+        let (statements, faults) = parse_statements(text);
+        let statements = Arc::new(statements);
+        let scope = Scope { statements: statements.clone(), ..Scope::default() };
+        let mut model = Model { text: text.into(), scope, ..Model::default() };
+        let source = ("model", model.text.clone());
+        let mut checker = Checker::new(&mut model, &statements, source);
+        faults.into_iter().for_each(|fault| checker.report(fault));
+        checker.declare_names();
+        statements.iter().for_each(|statement| checker.statement(statement));
+        checker.complete_initial_values();
+        checker.finish()?;
+        Ok(model)
+    }
+
+    /// Reads one more expression in the model's own names, such as a quantity to profile or predict.
+    pub fn expression(&mut self, text: &str) -> Result<NodeId> {
+        let expression = parse_expression(text, "expression")?;
+        let statements = self.scope.statements.clone();
+        let mut checker = Checker::new(self, &statements, ("expression", text.into()));
+        let node = checker.reading(&expression);
+        checker.finish().map(|()| node)
+    }
+
+    /// Every name that the text declares, in its order.
+    pub fn declared_names(&self) -> impl Iterator<Item = &str> {
+        self.scope.statements.iter().filter_map(Statement::name).map(|name| name.text.as_str())
+    }
+}
+
+impl<'a> Checker<'a> {
+    fn new(model: &'a mut Model, statements: &'a [Statement], source: (&'a str, Arc<str>)) -> Self {
+        let (faults, locals, expanding) = Default::default();
+        let overrides = statements.iter().find_map(|statement| match &statement.kind {
+            StatementKind::StartSteady { with, .. } => Some(&with[..]),
+            _ => None,
+        });
+        let (overrides, overriding) = (overrides.unwrap_or_default(), false);
+        Checker { model, statements, faults, source, locals, expanding, overrides, overriding, depth: 0, steps: 0 }
+    }
+
+    fn statement(&mut self, statement: &Statement) {
+        use StatementKind::*;
+        match &statement.kind {
+            Param { .. } => self.parameter(statement),
+            Const { .. } | Definition { .. } => self.definition(statement),
+            Observation { columns, distribution } => self.observation(columns, distribution, &statement.span),
+            Rate { state, value } => self.rate(state, value),
+            Applied { name, arguments, value } => self.initial_value(name, arguments, value),
+            When { .. } | Every { .. } | At { .. } => self.event(statement),
+            Steady | StartSteady { .. } => self.steady_state(statement),
+            Space { .. } => self.space(statement),
+            Boundary { .. } => self.boundary(statement),
+            Input { .. } | Broken { .. } => {}
+        }
+    }
+
+    fn finish(mut self) -> Result<()> {
+        self.faults.sort_by_key(|fault| fault.place.as_ref().map(|place| place.span.start));
+        if self.faults.is_empty() { Ok(()) } else { Err(Error::Failed(self.faults)) }
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        if self.faults.len() < MOST_FAULTS {
+            let diagnostic = located(diagnostic, self.source.0, &self.source.1);
+            if !self.faults.contains(&diagnostic) {
+                self.faults.push(diagnostic);
+            }
+        }
+    }
+
+    /// Reports a fault, and gives a stand-in so that checking goes on.
+    fn refuse(&mut self, diagnostic: Diagnostic) -> NodeId {
+        self.report(diagnostic);
+        self.model.graph.number(1.0)
+    }
+
+    /// Lowers an expression that is read at a row, outside the dynamics.
+    fn reading(&mut self, expression: &Expr) -> NodeId {
+        let node = self.lower(expression);
+        self.forbid(node, Reads::EVENT_COLUMN, "a measurement", &expression.span);
+        node
+    }
+
+    /// The value of an expression that must be a plain number.
+    fn constant(&mut self, expression: &Expr, what: &str) -> Option<f64> {
+        let faults = self.faults.len();
+        let node = self.lower(expression);
+        let value = self.model.graph.as_number(node).filter(|value| !value.is_nan());
+        if value.is_none() {
+            self.report(fault(format!("{what} must be a number, or arithmetic on constants"), &expression.span));
+        }
+        value.filter(|_| self.faults.len() == faults)
+    }
+
+    /// Reports the first of the `forbidden` things that a node reads.
+    fn forbid(&mut self, node: NodeId, forbidden: Reads, what: &str, span: &Span) {
+        let kinds = [
+            (
+                Reads::HISTORY,
+                "`value` or `peak`",
+                "delay equations are not supported; a chain of states can stand for a delay",
+            ),
+            (
+                Reads::EVENT_COLUMN,
+                "another table's column",
+                "such a column belongs in an `at` event or an `input` line",
+            ),
+            (Reads::STATE, "a state", ""),
+            (Reads::TIME, "the time", ""),
+            (Reads::COORDINATE, "a coordinate", ""),
+            (Reads::PARAMETER, "a parameter", ""),
+        ];
+        let reads = self.model.graph.reads(node);
+        if let Some((_, thing, hint)) = kinds.into_iter().find(|kind| forbidden.any(kind.0) && reads.any(kind.0)) {
+            let diagnostic = fault(format!("{what} cannot depend on {thing}"), span);
+            self.report(if hint.is_empty() { diagnostic } else { diagnostic.hint(hint) });
+        }
+    }
+
+    fn meaning(&self, name: &str) -> Option<Meaning> {
+        self.model.scope.meanings.get(name).copied()
+    }
+
+    /// Whether no earlier statement is of the same sort.
+    fn is_first(&self, statement: &Statement, same: impl Fn(&StatementKind) -> bool) -> bool {
+        self.statements.iter().find(|other| same(&other.kind)).is_some_and(|first| first.span == statement.span)
+    }
+}

@@ -1,0 +1,210 @@
+//! A model whose names are resolved and whose statements fit together.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::check::Scope;
+use super::syntax::Span;
+use super::{Family, Graph, NodeId};
+use crate::work::{Diagnostic, Place};
+
+#[derive(Debug, Clone, Default)]
+pub struct Model {
+    pub text: Arc<str>,
+    pub graph: Graph,
+    pub parameters: Vec<Parameter>,
+    /// The ways in which expressions read parameters. The first are the `parameters`, in order.
+    pub slots: Vec<Slot>,
+    pub states: Vec<State>,
+    pub start_time: f64,
+    /// Every row is measured at steady state.
+    pub steady: bool,
+    pub settling: Option<Settling>,
+    pub events: Vec<Event>,
+    pub inputs: Vec<Input>,
+    pub observations: Vec<Observation>,
+    pub definitions: Vec<Definition>,
+    /// The names that the text does not declare.
+    pub columns: Vec<Column>,
+    pub event_columns: Vec<EventColumn>,
+    pub space: Option<Space>,
+    pub(super) scope: Scope,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    pub start: Option<f64>,
+    /// At least 0 if `log`.
+    pub lower: f64,
+    pub upper: f64,
+    pub log: bool,
+    /// The columns whose levels each have their own value.
+    pub per: Vec<String>,
+    pub prior: Option<Prior>,
+    /// Of the whole statement.
+    pub span: Span,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Prior {
+    pub family: Family,
+    pub arguments: Vec<f64>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Slot {
+    /// A parameter by its index; with `per`, the row's own level.
+    Declared(usize),
+    /// One level, by its full name: `Vm[treated]`.
+    Level(String, Place),
+    /// The number or parameter that this column's cell names.
+    Chosen(String, Place),
+}
+
+#[derive(Debug, Clone)]
+pub struct State {
+    pub name: String,
+    pub node: NodeId,
+    pub rate: NodeId,
+    /// Reads neither states nor time.
+    pub initial: NodeId,
+    pub span: Span,
+}
+
+/// New values of states, by index. All read the values from before.
+pub type Assignments = Vec<(usize, NodeId)>;
+
+/// Pre-equilibration. What `with` overrides is in the rates, behind [`Variable::Settling`](super::Variable).
+#[derive(Debug, Clone)]
+pub struct Settling {
+    /// Whether a solve has this phase.
+    pub test: NodeId,
+    pub resets: Assignments,
+}
+
+#[derive(Debug, Clone)]
+pub struct Event {
+    pub trigger: Trigger,
+    /// For an infusion, the amounts to add rather than the new values.
+    pub assignments: Assignments,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone)]
+pub enum Trigger {
+    When(NodeId),
+    Every {
+        period: NodeId,
+        from: NodeId,
+        to: NodeId,
+    },
+    /// Once for each row of the table, or just once without one.
+    At {
+        time: NodeId,
+        over: Option<NodeId>,
+        table: Option<String>,
+        per: Vec<String>,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub struct Input {
+    pub name: String,
+    pub table: String,
+    /// The table's column that the input is a function of.
+    pub argument: String,
+    pub column: String,
+    pub per: Vec<String>,
+    pub step: bool,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone)]
+pub struct Observation {
+    /// Several only for the multinomial.
+    pub columns: Vec<String>,
+    pub family: Family,
+    pub arguments: Vec<NodeId>,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone)]
+pub struct Definition {
+    pub name: String,
+    pub node: NodeId,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Column {
+    pub name: String,
+    /// For `name == "text"`: the column then reads as 1 where it holds this text, else as 0.
+    pub equals: Option<String>,
+    /// The first mention.
+    pub place: Place,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct EventColumn {
+    pub table: String,
+    pub column: Column,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Space {
+    pub axes: Vec<Axis>,
+    pub periodic: bool,
+    pub boundaries: Vec<Boundary>,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone)]
+pub struct Axis {
+    pub name: String,
+    pub from: f64,
+    pub to: f64,
+    pub nodes: Option<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Boundary {
+    pub state: usize,
+    pub axis: usize,
+    /// The right or the top end.
+    pub upper: bool,
+    /// Fixes the gradient along the axis rather than the value.
+    pub gradient: bool,
+    pub value: NodeId,
+    pub span: Span,
+}
+
+impl Model {
+    pub fn place(&self, span: &Span) -> Place {
+        Place { origin: "model".to_owned(), text: self.text.clone(), span: span.clone() }
+    }
+
+    /// Something wrong at a place in the model's text.
+    pub fn fault(&self, message: impl Into<String>, span: &Span) -> Diagnostic {
+        Diagnostic { place: Some(self.place(span)), ..Diagnostic::new(message) }
+    }
+
+    /// Every expression that shapes the solution: rates, initial values, boundaries and events.
+    pub fn dynamics(&self) -> Vec<NodeId> {
+        let mut roots: Vec<NodeId> = self.states.iter().flat_map(|state| [state.rate, state.initial]).collect();
+        if let Some(settling) = &self.settling {
+            roots.extend(settling.resets.iter().map(|reset| reset.1).chain([settling.test]));
+        }
+        for event in &self.events {
+            roots.extend(event.assignments.iter().map(|assignment| assignment.1));
+            match event.trigger {
+                Trigger::When(test) => roots.push(test),
+                Trigger::Every { period, from, to } => roots.extend([period, from, to]),
+                Trigger::At { time, over, .. } => roots.extend(over.into_iter().chain([time])),
+            }
+        }
+        roots.extend(self.space.iter().flat_map(|space| &space.boundaries).map(|boundary| boundary.value));
+        roots
+    }
+}

@@ -1,0 +1,176 @@
+//! Symbolic derivatives, sparse and for all variables in one pass.
+
+use rustc_hash::FxHashMap;
+
+use super::{Binary, Coefficient, Graph, Node, NodeId, Unary};
+
+/// The derivatives that are not zero, by ascending index of their variable.
+pub type Partials = Vec<(usize, NodeId)>;
+
+impl Graph {
+    /// The partial derivatives of each root. Any nodes can be the `variables`; they count as independent,
+    /// except that a sample also moves with its time.
+    pub fn partials(&mut self, roots: &[NodeId], variables: &[NodeId]) -> Vec<Partials> {
+        let index: FxHashMap<NodeId, usize> = variables.iter().enumerate().map(|(i, &id)| (id, i)).collect();
+        let one = self.number(1.0);
+        let mut known: FxHashMap<NodeId, Partials> = FxHashMap::default();
+        let is_leaf = |id| index.contains_key(&id) && !matches!(self.node(id), Node::Sample { .. });
+        for id in self.reachable(roots, &is_leaf) {
+            let node = self.node(id);
+            let mut partials = Partials::new();
+            if !index.contains_key(&id) || matches!(node, Node::Sample { .. }) {
+                let operands: Vec<&[(usize, NodeId)]> = node.operands().map(|operand| &known[&operand][..]).collect();
+                let mut moving: Vec<usize> =
+                    operands.iter().flat_map(|list| list.iter().map(|entry| entry.0)).collect();
+                moving.sort_unstable();
+                moving.dedup();
+                let zero = self.number(0.0);
+                for variable in moving {
+                    let of = |operand: usize| {
+                        let list = operands.get(operand).copied().unwrap_or_default();
+                        list.binary_search_by_key(&variable, |entry| entry.0).map_or(zero, |found| list[found].1)
+                    };
+                    let derivative = self.chain(id, [of(0), of(1), of(2)]);
+                    partials.extend((self.as_number(derivative) != Some(0.0)).then_some((variable, derivative)));
+                }
+            }
+            if let Some(&variable) = index.get(&id) {
+                partials.insert(partials.partition_point(|entry| entry.0 < variable), (variable, one));
+            }
+            known.insert(id, partials);
+        }
+        roots.iter().map(|root| known[root].clone()).collect()
+    }
+
+    pub fn derivative(&mut self, of: NodeId, by: NodeId) -> NodeId {
+        let partials = self.partials(&[of], &[by]);
+        partials[0].first().map_or_else(|| self.number(0.0), |entry| entry.1)
+    }
+
+    /// How fast `of` changes while each variable changes at the rate paired with it.
+    pub fn along(&mut self, of: NodeId, rates: &[(NodeId, NodeId)]) -> NodeId {
+        let variables: Vec<NodeId> = rates.iter().map(|pair| pair.0).collect();
+        let mut sum = self.number(0.0);
+        for (variable, partial) in self.partials(&[of], &variables).swap_remove(0) {
+            let term = self.binary(Binary::Chain, partial, rates[variable].1);
+            sum = self.binary(Binary::Add, sum, term);
+        }
+        sum
+    }
+
+    /// The derivative of a node, given those of its operands.
+    fn chain(&mut self, id: NodeId, [da, db, dc]: [NodeId; 3]) -> NodeId {
+        match self.node(id) {
+            Node::Unary(operator, a) => {
+                let slope = self.slope(operator, a, id);
+                self.binary(Binary::Chain, slope, da)
+            }
+            Node::Binary(operator, a, b) => self.chain_binary(operator, id, [a, b], [da, db]),
+            Node::If(test, ..) => self.add(Node::If(test, db, dc)),
+            Node::Input(input, at) => {
+                let slope = self.add(Node::Piece(input, Coefficient::Slope, at));
+                self.binary(Binary::Chain, slope, da)
+            }
+            Node::Sample { of, time } => {
+                let rate = self.add(Node::SampleRate { of, time });
+                self.binary(Binary::Chain, rate, db)
+            }
+            Node::Gradient(axis, _) => self.add(Node::Gradient(axis, da)),
+            Node::Integral { region, .. } if self.as_number(da) != Some(0.0) => {
+                self.add(Node::Integral { of: da, region })
+            }
+            _ => self.number(0.0),
+        }
+    }
+
+    fn chain_binary(&mut self, operator: Binary, id: NodeId, [a, b]: [NodeId; 2], [da, db]: [NodeId; 2]) -> NodeId {
+        use Binary::*;
+        match operator {
+            Add | Subtract => self.binary(operator, da, db),
+            Multiply | Chain => {
+                let (first, second) = (self.binary(operator, da, b), self.binary(operator, a, db));
+                self.binary(Add, first, second)
+            }
+            Divide => {
+                let through_divisor = self.binary(Chain, id, db);
+                let numerator = self.binary(Subtract, da, through_divisor);
+                // All the partials share the one division.
+                let reciprocal = self.reciprocal(b);
+                self.binary(Chain, numerator, reciprocal)
+            }
+            Power => {
+                let one = self.number(1.0);
+                let lowered = self.binary(Subtract, b, one);
+                let power = self.binary(Power, a, lowered);
+                let by_base = self.binary(Multiply, b, power);
+                let log = self.unary(Unary::Log, a);
+                let by_exponent = self.binary(Chain, id, log);
+                let (first, second) = (self.binary(Chain, by_base, da), self.binary(Chain, by_exponent, db));
+                self.binary(Add, first, second)
+            }
+            Min | Max => {
+                let takes_first = self.binary(if operator == Min { LessOrEqual } else { GreaterOrEqual }, a, b);
+                self.add(Node::If(takes_first, da, db))
+            }
+            _ => self.number(0.0),
+        }
+    }
+
+    fn reciprocal(&mut self, x: NodeId) -> NodeId {
+        let one = self.number(1.0);
+        self.binary(Binary::Divide, one, x)
+    }
+
+    /// The derivative of `y = operator(x)`.
+    fn slope(&mut self, operator: Unary, x: NodeId, y: NodeId) -> NodeId {
+        use std::f64::consts::{FRAC_2_SQRT_PI, LOG2_E, LOG10_E};
+        let [zero, one] = [0.0, 1.0].map(|value| self.number(value));
+        let over = |graph: &mut Graph, numerator: f64, divisor| {
+            let numerator = graph.number(numerator);
+            graph.binary(Binary::Divide, numerator, divisor)
+        };
+        let one_and_square = |graph: &mut Graph, operator, base| {
+            let square = graph.binary(Binary::Multiply, base, base);
+            graph.binary(operator, one, square)
+        };
+        match operator {
+            Unary::Negate => self.number(-1.0),
+            Unary::Not | Unary::Floor => zero,
+            Unary::Exp => y,
+            Unary::Log => over(self, 1.0, x),
+            Unary::Log10 => over(self, LOG10_E, x),
+            Unary::Log2 => over(self, LOG2_E, x),
+            Unary::Sqrt => over(self, 0.5, y),
+            Unary::Abs => {
+                let (negative, minus_one) = (self.binary(Binary::Less, x, zero), self.number(-1.0));
+                self.add(Node::If(negative, minus_one, one))
+            }
+            Unary::Sin => self.unary(Unary::Cos, x),
+            Unary::Cos => {
+                let sine = self.unary(Unary::Sin, x);
+                self.unary(Unary::Negate, sine)
+            }
+            Unary::Tan => one_and_square(self, Binary::Add, y),
+            Unary::Asin | Unary::Acos => {
+                let radicand = one_and_square(self, Binary::Subtract, x);
+                let root = self.unary(Unary::Sqrt, radicand);
+                over(self, if operator == Unary::Asin { 1.0 } else { -1.0 }, root)
+            }
+            Unary::Atan => {
+                let divisor = one_and_square(self, Binary::Add, x);
+                over(self, 1.0, divisor)
+            }
+            Unary::Sinh => self.unary(Unary::Cosh, x),
+            Unary::Cosh => self.unary(Unary::Sinh, x),
+            Unary::Tanh => one_and_square(self, Binary::Subtract, y),
+            Unary::Erf => {
+                let square = self.binary(Binary::Multiply, x, x);
+                let growth = self.unary(Unary::Exp, square);
+                over(self, FRAC_2_SQRT_PI, growth)
+            }
+            Unary::Lgamma => self.unary(Unary::Digamma, x),
+            Unary::Digamma => self.unary(Unary::Trigamma, x),
+            Unary::Trigamma => self.number(f64::NAN),
+        }
+    }
+}

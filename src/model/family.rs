@@ -1,0 +1,64 @@
+/// A distribution, of noise or of a prior.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Family {
+    Normal,
+    Lognormal,
+    Laplace,
+    /// The logarithm has a Laplace distribution.
+    LogLaplace,
+    StudentT,
+    Poisson,
+    NegBinomial,
+    Binomial,
+    Multinomial,
+    Uniform,
+    LogUniform,
+}
+
+impl Family {
+    pub const ALL: [Family; 11] = {
+        use Family::*;
+        [
+            Normal,
+            Lognormal,
+            Laplace,
+            LogLaplace,
+            StudentT,
+            Poisson,
+            NegBinomial,
+            Binomial,
+            Multinomial,
+            Uniform,
+            LogUniform,
+        ]
+    };
+
+    pub fn named(name: &str) -> Option<Family> {
+        Self::ALL.into_iter().find(|family| family.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        self.signature().0
+    }
+
+    /// The multinomial repeats its last argument for each observed column.
+    pub fn arguments(self) -> &'static [&'static str] {
+        self.signature().1
+    }
+
+    fn signature(self) -> (&'static str, &'static [&'static str]) {
+        match self {
+            Family::Normal => ("normal", &["mean", "sd"]),
+            Family::Lognormal => ("lognormal", &["median", "sdlog"]),
+            Family::Laplace => ("laplace", &["centre", "scale"]),
+            Family::LogLaplace => ("loglaplace", &["median", "scalelog"]),
+            Family::StudentT => ("student_t", &["centre", "scale", "df"]),
+            Family::Poisson => ("poisson", &["mean"]),
+            Family::NegBinomial => ("neg_binomial", &["mean", "size"]),
+            Family::Binomial => ("binomial", &["n", "p"]),
+            Family::Multinomial => ("multinomial", &["n", "p"]),
+            Family::Uniform => ("uniform", &["low", "high"]),
+            Family::LogUniform => ("loguniform", &["low", "high"]),
+        }
+    }
+}
