@@ -1,21 +1,36 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Cell, Context, Needs, Output};
-use crate::work::{Error, Result};
+use super::model::describe;
+use super::{Block, Cell, Context, Needs, Output, Role};
+use crate::import::{Problem, petab, petab_files};
+use crate::work::{Result, count};
 
-/// Not built yet.
+/// A PEtab 1 problem, translated into model text and a table. It serves as both model and data.
 #[derive(Deserialize, JsonSchema)]
-pub struct PetabCell {}
+#[serde(deny_unknown_fields)]
+pub struct PetabCell {
+    /// The problem's YAML file.
+    path: String,
+}
 
 impl Cell for PetabCell {
     const NAME: &'static str = "petab";
+    const SERVES_AS: &'static [Role] = &[Role::Model, Role::Data];
+    const CHEAP: bool = true;
 
-    fn declare(&self, _: &mut dyn Needs) -> Result<()> {
-        Ok(())
+    fn declare(&self, needs: &mut dyn Needs) -> Result<()> {
+        petab_files(&self.path, &|path| needs.read(path))
     }
 
-    fn run(&self, _: &dyn Context) -> Result<Output> {
-        Err(Error::new("this kind of cell is not built yet"))
+    fn run(&self, context: &dyn Context) -> Result<Output> {
+        let Problem { model, table, conditions } = petab(&self.path, &|path| context.read(path))?;
+        let mut output = describe(model.text)?;
+        let (measurements, conditions) = (count(table.rows(), "measurement"), count(conditions, "condition"));
+        output.verdict = format!("{measurements} in {conditions}.");
+        output.warnings.extend(model.warnings);
+        output.summary.push(Block::Preview("table".to_owned()));
+        output.tables.insert("table".to_owned(), table);
+        Ok(output)
     }
 }

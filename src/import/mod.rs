@@ -1,1 +1,31 @@
-//! PEtab and SBML, translated to model text and a table.
+//! PEtab problems and SBML models, as model text and a table.
+
+mod math;
+mod petab;
+mod print;
+mod sbml;
+mod source;
+mod system;
+mod text;
+
+use std::path::Path;
+
+pub use petab::{Problem, petab, petab_files};
+
+use crate::work::Result;
+
+/// Model text, and what its reader should know about how it was made.
+#[derive(Debug, Clone)]
+pub struct Translation {
+    pub text: String,
+    pub warnings: Vec<String>,
+}
+
+pub fn is_sbml(path: &str) -> bool {
+    Path::new(path).extension().is_some_and(|end| end.eq_ignore_ascii_case("xml") || end.eq_ignore_ascii_case("sbml"))
+}
+
+/// An SBML model alone: its parameters are constants, and it observes nothing. `name` is for messages.
+pub fn sbml(name: &str, bytes: &[u8]) -> Result<Translation> {
+    sbml::read(&source::Source::new(name, bytes))?.translate()
+}

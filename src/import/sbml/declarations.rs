@@ -1,0 +1,105 @@
+//! Names, values, functions and rules.
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+
+use super::mathml::Scope;
+use super::reactions::participants;
+use super::xml::Element;
+use crate::import::math::{Math, function_name};
+use crate::import::system::{Function, Quantity, System};
+use crate::work::Result;
+
+pub type Ids = FxHashSet<String>;
+
+impl System {
+    /// Gives every id its place first, since a formula may read what is declared below it.
+    pub(super) fn declare_all(&mut self, model: Element) -> Result<()> {
+        for compartment in model.list("listOfCompartments") {
+            let size = compartment.number("size")?.unwrap_or(1.0);
+            self.declare(compartment, Quantity::Constant(Math::Number(size)))?;
+        }
+        for species in model.list("listOfSpecies") {
+            self.species.insert(species.id("id")?);
+            self.declare(species, Quantity::Constant(Math::Number(0.0)))?;
+        }
+        for parameter in model.list("listOfParameters") {
+            self.declare(parameter, value_of(parameter)?)?;
+        }
+        for reaction in model.list("listOfReactions") {
+            self.declare(reaction, Quantity::Reaction { rate: Math::Number(0.0), scheme: String::new() })?;
+            for (reference, _) in participants(reaction).filter(|found| found.0.attribute("id").is_some()) {
+                let stoichiometry = reference.number("stoichiometry")?.unwrap_or(1.0);
+                self.declare(reference, Quantity::Constant(Math::Number(stoichiometry)))?;
+            }
+        }
+        self.read_functions(model)
+    }
+
+    fn new_id(&self, element: Element, id: String) -> Result<String> {
+        if self.is_taken(&id) { Err(element.fault(format!("`{id}` is declared twice")).into()) } else { Ok(id) }
+    }
+
+    fn declare(&mut self, element: Element, quantity: Quantity) -> Result<()> {
+        self.quantities.insert(self.new_id(element, element.id("id")?)?, quantity);
+        Ok(())
+    }
+
+    fn read_functions(&mut self, model: Element) -> Result<()> {
+        let mut bodies = Vec::new();
+        for definition in model.list("listOfFunctionDefinitions") {
+            let math = definition.child("math").map(|math| math.child("semantics").unwrap_or(math));
+            let Some(lambda) = math.and_then(|math| math.child("lambda")) else { continue };
+            let (variables, body): (Vec<_>, Vec<_>) = lambda.children().partition(|child| child.tag() == "bvar");
+            let names = variables.into_iter().flat_map(Element::children);
+            let arguments = names.map(|name| name.identifier(&name.texts().concat())).collect::<Result<_>>()?;
+            bodies.push(*body.first().ok_or_else(|| lambda.fault("this function has no formula"))?);
+            let id = self.new_id(definition, function_name(definition.id("id")?))?;
+            self.functions.insert(id, Function { arguments, body: Math::Number(0.0) });
+        }
+        for (index, body) in bodies.into_iter().enumerate() {
+            let locals: IndexMap<_, _> =
+                self.functions[index].arguments.iter().map(|a| (a.clone(), a.clone())).collect();
+            self.functions[index].body = Scope { system: self, locals: &locals, in_function: true }.read(body)?;
+        }
+        Ok(())
+    }
+
+    /// Returns the ids that have one.
+    pub(super) fn read_initial_assignments(&mut self, model: Element) -> Result<Ids> {
+        let mut assigned = Ids::default();
+        for assignment in model.list("listOfInitialAssignments") {
+            let Some(value) = self.math_of(assignment)? else { continue };
+            let id = self.target(assignment, "symbol")?;
+            if !assigned.insert(id.clone()) {
+                return Err(assignment.fault(format!("`{id}` has two initial assignments")).into());
+            }
+            self.quantities[&id] = Quantity::Constant(value);
+        }
+        Ok(assigned)
+    }
+
+    /// Returns the ids that have one.
+    pub(super) fn read_rules(&mut self, model: Element) -> Result<Ids> {
+        let mut ruled = Ids::default();
+        for rule in model.list("listOfRules") {
+            let Some(value) = self.math_of(rule)? else { continue };
+            let id = self.target(rule, "variable")?;
+            if !ruled.insert(id.clone()) {
+                return Err(rule.fault(format!("`{id}` has two rules")).into());
+            }
+            match rule.tag() {
+                "assignmentRule" => self.quantities[&id] = Quantity::Rule(value),
+                "rateRule" => self.make_state(&id, value),
+                other => return Err(rule.fault(format!("`{other}` is not a rule of SBML")).into()),
+            }
+        }
+        Ok(ruled)
+    }
+}
+
+pub fn value_of(parameter: Element) -> Result<Quantity> {
+    let id = parameter.id("id")?;
+    let unset = || Quantity::Unset(parameter.fault(format!("`{id}` has no value")).hint("give it a `value`"));
+    Ok(parameter.number("value")?.map_or_else(unset, |value| Quantity::Constant(Math::Number(value))))
+}
