@@ -156,7 +156,12 @@ impl Ran {
 impl From<std::process::Output> for Ran {
     fn from(output: std::process::Output) -> Ran {
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Ran { status: output.status.code(), document: serde_json::from_str(&stdout).unwrap_or_default(), stdout, stderr }
+        Ran {
+            status: output.status.code(),
+            document: serde_json::from_str(&stdout).unwrap_or_default(),
+            stdout,
+            stderr,
+        }
     }
 }
 
