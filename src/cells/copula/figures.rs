@@ -1,0 +1,62 @@
+//! Pictures of a fitted distribution beside its data.
+
+use std::f64::consts::LN_10;
+
+use crate::density::{Joint, Variable, sorted};
+use crate::plot::{Axis, Figure, Mark, Panel, histogram, scatter_matrix};
+
+pub fn axis(joint: &Joint, index: usize) -> Axis {
+    Axis::new(&joint.names()[index]).log(joint.is_log(index))
+}
+
+/// A function over a range, in even steps along its axis.
+pub fn density_curve([from, to]: [f64; 2], log: bool, density: impl Fn(f64) -> f64) -> Vec<[f64; 2]> {
+    const STEPS: u32 = 300;
+    let position = |t: f64| if log { from * (to / from).powf(t) } else { from + (to - from) * t };
+    (0..=STEPS).map(|step| position(f64::from(step) / f64::from(STEPS))).map(|x| [x, density(x)]).collect()
+}
+
+pub fn all(joint: &Joint, training: &[Variable], held_out: Option<&[Vec<f64>]>, draws: &[Vec<f64>]) -> Vec<Figure> {
+    let indices = 0..training.len();
+    let marginals = Figure::new(
+        "Marginals",
+        indices.clone().map(|index| marginal(joint, index, &training[index].values)).collect(),
+    );
+    let data: Vec<_> = indices.clone().map(|index| (axis(joint, index), &training[index].values[..])).collect();
+    let drawn: Vec<_> = indices.clone().map(|index| (axis(joint, index), &draws[index][..])).collect();
+    let mut figures = match &data[..] {
+        [_] => vec![marginals],
+        [(x, xs), (y, ys)] => {
+            let points = |xs: &[f64], ys: &[f64]| Mark::Points(xs.iter().zip(ys).map(|(&x, &y)| [x, y]).collect());
+            let panel = Panel::new(x.clone(), y.clone());
+            let panels = vec![
+                panel.clone().titled("data").with(0, "", points(xs, ys)),
+                panel.titled("draws").with(1, "", points(&draws[0], &draws[1])),
+            ];
+            vec![Figure::new("The data, and draws from the fit", panels).thinned(), marginals]
+        }
+        _ => vec![marginals, scatter_matrix("The data", &data), scatter_matrix("Draws from the fit", &drawn)],
+    };
+    if let Some(held_out) = held_out {
+        let panels = indices.map(|index| quantiles(joint, index, &held_out[index])).collect();
+        figures.push(Figure::new("Held-out rows against the fitted quantiles", panels).thinned());
+    }
+    figures
+}
+
+fn marginal(joint: &Joint, index: usize, values: &[f64]) -> Panel {
+    let marginal = joint.marginal(index);
+    // Per decade on a log axis, as the bars are.
+    let density = |x: f64| marginal.share_and_log_density(x).1.exp() * if marginal.log { x * LN_10 } else { 1.0 };
+    let curve = density_curve([0.001, 0.999].map(|share| marginal.quantile(share)), marginal.log, density);
+    let panel = Panel::new(axis(joint, index), Axis::new("density"));
+    panel.with(0, "data", histogram(values, marginal.log)).with(1, "smoothed", Mark::Line(curve))
+}
+
+fn quantiles(joint: &Joint, index: usize, values: &[f64]) -> Panel {
+    let fitted = |rank: usize| joint.marginal(index).quantile((rank as f64 + 0.5) / values.len() as f64);
+    let points = sorted(values.iter().copied()).into_iter().enumerate().map(|(rank, value)| [fitted(rank), value]);
+    let [x, y] = ["fitted", "held out"].map(|label| Axis::new(label).log(joint.is_log(index)));
+    let diagonal = Mark::Line([0, values.len() - 1].map(|rank| [fitted(rank); 2]).to_vec());
+    Panel::new(x, y).titled(&joint.names()[index]).with(1, "", diagonal).with(0, "", Mark::Points(points.collect()))
+}

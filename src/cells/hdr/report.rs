@@ -1,0 +1,82 @@
+//! Regions in words, tables and fields.
+
+use serde_json::{Value, json};
+
+use crate::cells::{Block, Output};
+use crate::density::{Region, Regions};
+use crate::table::{Column, Table};
+use crate::work::{count, listed, significant};
+
+pub fn percent(level: f64) -> String {
+    format!("{}%", significant(100.0 * level, 4))
+}
+
+/// `checked` is the log density at each row of `check`.
+pub fn describe(names: &[String], given: &[(String, f64)], found: &Regions, checked: Option<&[f64]>) -> Output {
+    let Regions { mode, regions, .. } = found;
+    let coverage = |region: &Region| {
+        checked.map(|rows| rows.iter().filter(|&&row| row >= region.log_density).count() as f64 / rows.len() as f64)
+    };
+    let fields = |region: &Region| {
+        let mut fields = json!({
+            "level": region.level, "density": region.log_density.exp(), "size": region.size,
+            "normal_size": region.normal_size, "coverage": coverage(region),
+        });
+        match names.len() {
+            1 => fields["intervals"] = json!(region.intervals),
+            2 => {
+                fields["contours"] =
+                    region.contours.iter().map(|points| json!({ "closed": true, "points": points })).collect()
+            }
+            _ => {}
+        }
+        fields
+    };
+
+    let size = ["length", "area", "volume"][names.len().min(3) - 1];
+    let mut table = Table::new([Column::of_text("level", regions.iter().map(|region| percent(region.level)))]);
+    if names.len() == 1 {
+        table.set(Column::of_text("intervals", regions.iter().map(intervals)));
+    }
+    table.set(Column::of_numbers(size, regions.iter().map(|region| region.size)));
+    table.set(Column::of_numbers("if normal", regions.iter().map(|region| region.normal_size)));
+    if checked.is_some() {
+        table.set(Column::of_numbers("coverage", regions.iter().filter_map(coverage)));
+    }
+
+    let widest =
+        regions.iter().fold(&regions[0], |widest, region| if region.level > widest.level { region } else { widest });
+    let point = |names: &mut dyn Iterator<Item = (&String, &f64)>| {
+        listed(names.map(|(name, &value)| format!("{name} = {}", significant(value, 4))))
+    };
+    let opening = match given {
+        [] => "The".to_owned(),
+        _ => format!("Given {}, the", point(&mut given.iter().map(|(name, value)| (name, value)))),
+    };
+    let extent = match names {
+        [_] => format!("is {}", intervals(widest)),
+        _ => format!(
+            "has {} of {}, where a normal distribution's has {}",
+            if names.len() == 2 { "an area" } else { "a volume" },
+            significant(widest.size, 3),
+            significant(widest.normal_size, 3)
+        ),
+    };
+    let (level, peak) = (percent(widest.level), point(&mut names.iter().zip(mode)));
+    Output {
+        fields: json!({ "of": names, "mode": mode, "regions": regions.iter().map(fields).collect::<Value>() }),
+        badge: count(regions.len(), "region"),
+        verdict: format!("{opening} {level} region of {} {extent}. The density is highest at {peak}.", listed(names)),
+        summary: vec![Block::Table(table)],
+        ..Output::default()
+    }
+}
+
+fn intervals(region: &Region) -> String {
+    listed(
+        region
+            .intervals
+            .iter()
+            .map(|&[lower, upper]| format!("{} to {}", significant(lower, 4), significant(upper, 4))),
+    )
+}
