@@ -76,8 +76,7 @@ fn describe(layout: &Layout, sample: &[Record], origin: Origin, reading: &mut Re
         let hint = "`rename` names them, and `skip` marks a header";
         reading.warnings.push(format!("{first} holds only values, so the columns are numbered; {hint}"));
     } else if above > 0 {
-        let header = origin.place(&sample[layout.above.end]);
-        reading.notes.push(format!("The header is {header}; what is above it was passed over."));
+        reading.notes.push(format!("The header is on {} {}.", origin.unit(), sample[layout.above.end].line));
     }
     if layout.has_row_names {
         reading.warnings.push(format!(
@@ -88,7 +87,7 @@ fn describe(layout: &Layout, sample: &[Record], origin: Origin, reading: &mut Re
     for row in &sample[layout.units.clone()] {
         let (place, units) = (origin.place(row), listed(row.filled()));
         if row.filled().any(is_unit) {
-            reading.notes.push(format!("The units on {place} were passed over: {units}."));
+            reading.notes.push(format!("The units below the header are {units}."));
         } else {
             reading.warnings.push(format!("{place} holds no numbers and was taken for units: {units}"));
         }

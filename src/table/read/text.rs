@@ -33,7 +33,7 @@ pub fn read(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Reading> 
     };
     let mut reading = build(Origin { name, separator: Some(separator) }, &mut records(separator), options)?;
     if encoding != UTF_8 {
-        reading.notes.push(format!("The text of {name} was read as {}.", encoding.name()));
+        reading.notes.push(format!("The text was read as {}.", encoding.name()));
     }
     Ok(reading)
 }
