@@ -74,6 +74,9 @@ pub enum Command {
     },
     /// Print the man page
     Man,
+    /// What each job of a Slurm array runs
+    #[command(hide = true)]
+    Job { order: PathBuf },
 }
 
 #[derive(Args)]
@@ -133,6 +136,9 @@ impl Machine {
         if config.executor == Site::Slurm && cache.is_none() {
             let fault = Diagnostic::new("cluster jobs hand back their results through the cache");
             return Err(fault.hint("give --cache a folder that the nodes share, or use --executor local").into());
+        }
+        if config.executor != Site::Slurm && !self.slurm_args.is_empty() {
+            return Err(Diagnostic::new("--slurm-args has no effect here").hint("add --executor slurm").into());
         }
         let engine = Engine::new(&config, cache);
         Ok((config, engine))

@@ -61,5 +61,11 @@ fn dispatch(arguments: Arguments) -> Result<(), Failure> {
         Some(Command::Cache { action, cache }) => housekeeping::cache(cache, action.is_some()),
         Some(Command::Completions { shell }) => housekeeping::completions(shell),
         Some(Command::Man) => housekeeping::man_page(),
+        Some(Command::Job { order }) => {
+            let interrupt = signals::Interrupt::listen()?;
+            notebook::work_on_cluster(&order, &interrupt.cancel, console::say)?;
+            interrupt.obey("stopped");
+            Ok(())
+        }
     }
 }

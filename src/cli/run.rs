@@ -48,7 +48,7 @@ impl<'a> Replayer<'a> {
         let outcomes = self.engine.run(&plan, &request, &self.interrupt.cancel, &mut |event| match event {
             Event::Started(cell) => meter = Some(Meter::new(&session.cells()[cell].id)),
             Event::Progress(_, progress) => meter.iter_mut().for_each(|meter| meter.show(&progress)),
-            Event::Notice(notice) => meter.get_or_insert(Meter::new("")).say(&format!("warning: {notice}")),
+            Event::Notice(notice) => meter.get_or_insert(Meter::new("")).say(&notice),
             Event::Finished(cell, outcome) => {
                 meter = None;
                 if let (Some(page), Ok(())) = (&page, &printed) {

@@ -20,7 +20,7 @@ const UNFINISHED: &str = "fitbook-unfinished";
 /// Runs keep renewing the dates of what they use, so anything older is not in use.
 const IN_USE: Duration = Duration::from_secs(3600);
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, serde::Deserialize)]
 pub struct Cache {
     pub folder: PathBuf,
     pub most_bytes: u64,

@@ -30,4 +30,4 @@ pub use panics::is_cell_thread;
 pub use plan::{Input, Key, Plan, Step};
 pub use results::Results;
 pub use session::{Entry, Session};
-pub use slurm::Slurm;
+pub use slurm::{Slurm, work_on_cluster};

@@ -42,6 +42,11 @@ impl<'a> Round<'a> {
         index < self.first_failure.load(Ordering::Relaxed) && !self.tasks.has(index)
     }
 
+    /// False also if a failure has made the remaining tasks needless.
+    pub fn is_complete(&self) -> bool {
+        self.done.load(Ordering::Relaxed) == self.total
+    }
+
     pub fn missing(&self) -> Vec<usize> {
         (0..self.total).filter(|&index| self.is_missing(index)).collect()
     }

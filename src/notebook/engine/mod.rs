@@ -3,6 +3,7 @@
 mod context;
 mod events;
 mod run;
+mod watch;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -11,6 +12,7 @@ use std::sync::{Arc, Mutex};
 pub use events::{Event, Mode, Outcome, Request};
 
 use super::files::Shelf;
+use super::slurm::Assignment;
 use super::{Cache, Config, Key, Plan, Session, Site, Slurm, checkpoint};
 use crate::cells::Output;
 use crate::work::{Cancel, Progress, locked};
@@ -22,6 +24,8 @@ pub struct Engine {
     pub jobs: usize,
     /// If set, long rounds go to the cluster.
     pub slurm: Option<Slurm>,
+    /// Set in a job on a cluster.
+    pub(super) assignment: Option<Arc<Assignment>>,
     shelf: Arc<Shelf>,
     memory: Arc<Mutex<Memory>>,
 }
@@ -36,6 +40,7 @@ impl Engine {
             cache: cache.map(|folder| Cache { folder, most_bytes: (config.cache_gigabytes * 1e9) as u64 }),
             jobs: config.jobs.unwrap_or_else(cores).clamp(1, 1024),
             slurm: (config.executor == Site::Slurm).then(|| config.slurm.clone()),
+            assignment: None,
             shelf: Arc::default(),
             memory: Arc::default(),
         }

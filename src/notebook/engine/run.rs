@@ -1,21 +1,24 @@
 //! One run: each needed cell in turn, from memory, from the cache or computed.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::context::{CellContext, Previews};
+use super::watch::Watch;
 use super::{Engine, Event, Mode, Outcome, Request};
 use crate::cells::{Output, Settings};
 use crate::notebook::checkpoint::Journal;
 use crate::notebook::panics::CELL_THREAD;
+use crate::notebook::slurm::{Dispatcher, Job};
 use crate::notebook::{Key, Plan, guard};
-use crate::work::{Cancel, Error, Progress, Result, Work, locked};
+use crate::work::{Cancel, Error, Executor, Result, Work, locked};
 
 /// How often the runner looks up from waiting. It bounds the rate of events and the delay of a cancel.
 const TICK: Duration = Duration::from_millis(100);
+const TIME_TO_CANCEL_JOBS: Duration = Duration::from_millis(500);
 /// Enough for the deepest nesting that a model may have.
 const STACK_BYTES: usize = 32 << 20;
 
@@ -32,14 +35,6 @@ pub struct Run<'a> {
     pool: Option<ThreadPool>,
     has_stored: bool,
     has_complained: bool,
-}
-
-/// What a cell's threads leave for the runner to pass on.
-#[derive(Default)]
-struct Watch {
-    progress: Arc<Mutex<Option<Progress>>>,
-    previews: Option<Arc<Previews>>,
-    journal: Option<Arc<Journal>>,
 }
 
 impl<'a> Run<'a> {
@@ -116,27 +111,24 @@ impl<'a> Run<'a> {
     fn load(&mut self, index: usize, address: Key) -> Result<Option<Arc<Output>>> {
         let Some(cache) = self.engine.cache.clone().filter(|cache| cache.has(address)) else { return Ok(None) };
         let context = self.context(index, Work::default(), None);
-        self.watched(index, &Watch::default(), move || {
+        self.watched(&mut Watch::new(index), move || {
             cache.load(address).map(|output| settings(&context)?.update(&context, output).map(Arc::new)).transpose()
         })
     }
 
     fn compute(&mut self, index: usize, address: Key) -> Result<Arc<Output>> {
         (self.on_event)(Event::Started(index));
-        let cache = self.engine.cache.clone();
-        let watch = Watch {
-            progress: Arc::default(),
-            previews: self.request.previews.then(|| Arc::new(Previews::new())),
-            journal: cache.as_ref().map(|cache| Arc::new(Journal::open(cache, address))),
-        };
+        let mut watch = Watch::new(index);
+        watch.previews = self.request.previews.then(|| Arc::new(Previews::new()));
         let latest = watch.progress.clone();
         let mut work = Work::new(self.plan.session.seed_of(index), self.cancel.clone())
             .reporting(move |progress| *locked(&latest) = Some(progress));
-        if let Some(journal) = &watch.journal {
-            work = work.executed_by(journal.clone());
+        if let Some(executor) = self.executor(&mut watch, address)? {
+            work = work.executed_by(executor);
         }
         let context = self.context(index, work, watch.previews.clone());
-        let computed = self.watched(index, &watch, move || {
+        let cache = self.engine.cache.clone();
+        let computed = self.watched(&mut watch, move || {
             let output = settings(&context)?.compute(&context);
             // The cell may have taken an interrupted solve for a failed one.
             context.work.cancel.check()?;
@@ -144,55 +136,50 @@ impl<'a> Run<'a> {
             let stored = cache.map(|cache| cache.store(address, &output));
             Ok((Arc::new(output), stored))
         });
-        if let Some(journal) = &watch.journal {
-            if computed.is_ok() {
-                journal.discard();
-            } else {
-                self.complain(journal.flush());
-                journal.fall_silent();
-            }
-        }
+        self.complain(watch.close(computed.as_ref().map(drop)));
         let (output, stored) = computed?;
         self.has_stored |= matches!(stored, Some(Ok(())));
         self.complain(stored.unwrap_or(Ok(())));
         Ok(output)
     }
 
+    /// Chooses who carries out the cell's rounds, and shows the watch what to look after.
+    fn executor(&self, watch: &mut Watch, address: Key) -> Result<Option<Arc<dyn Executor>>> {
+        let Some(cache) = &self.engine.cache else { return Ok(None) };
+        if let Some(assignment) = self.engine.assignment.clone().filter(|assignment| assignment.cell == watch.cell) {
+            if assignment.journal.address != address {
+                return Err(Error::new("the data files, or fitbook itself, have changed since this job was submitted"));
+            }
+            (watch.journal, watch.is_job) = (Some(assignment.journal.clone()), true);
+            return Ok(Some(assignment));
+        }
+        let journal = watch.journal.insert(Arc::new(Journal::open(cache, address))).clone();
+        let is_cheap = self.plan.session.cells()[watch.cell].kind.cheap;
+        let Some(settings) = self.engine.slurm.clone().filter(|_| !is_cheap) else { return Ok(Some(journal)) };
+        let job = Job::new(&self.plan.session, watch.cell, address, cache)?;
+        let dispatcher = Dispatcher { settings, journal, job, notices: Default::default() };
+        Ok(Some(watch.dispatcher.insert(Arc::new(dispatcher)).clone()))
+    }
+
     /// Waits for a job on the pool, meanwhile passing on its news and saving its finished tasks.
     fn watched<T: Send + 'static>(
         &mut self,
-        index: usize,
-        watch: &Watch,
+        watch: &mut Watch,
         job: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (sender, receiver) = mpsc::channel();
         self.pool()?.spawn(move || drop(sender.send(guard(job))));
-        let began = Instant::now();
-        let (mut shown, mut flush_at, mut announce_at) = (None, 2 * TICK, 2 * TICK);
         loop {
             match receiver.recv_timeout(TICK) {
-                Err(RecvTimeoutError::Timeout) => self.cancel.check()?,
-                Err(RecvTimeoutError::Disconnected) => return Err(Error::Cancelled),
                 Ok(result) => return result,
+                Err(RecvTimeoutError::Timeout) if !self.cancel.is_requested() => {}
+                Err(_) if watch.dispatcher.is_some() => {
+                    return receiver.recv_timeout(TIME_TO_CANCEL_JOBS).unwrap_or(Err(Error::Cancelled));
+                }
+                Err(_) => return Err(Error::Cancelled),
             }
-            let progress = locked(&watch.progress).clone();
-            if let Some(new) = progress.as_ref().filter(|_| progress != shown) {
-                (self.on_event)(Event::Progress(index, new.clone()));
-            }
-            shown = progress;
-            if let Some(partial) = watch.previews.as_ref().and_then(|previews| locked(&previews.latest).take()) {
-                (self.on_event)(Event::Preview(index, Arc::new(partial)));
-            }
-            let (Some(journal), elapsed) = (&watch.journal, began.elapsed()) else { continue };
-            if elapsed >= flush_at {
-                // A crash loses a twentieth of the work at most, and a day's run leaves a few thousand files.
-                flush_at = elapsed + (elapsed / 20).clamp(2 * TICK, Duration::from_secs(30));
-                self.complain(journal.flush());
-            }
-            if elapsed >= announce_at {
-                announce_at = elapsed + Duration::from_secs(1);
-                self.complain(journal.announce(shown.clone(), &self.addresses_in_use()));
-            }
+            watch.news(&self.plan.session.cells()[watch.cell].id).into_iter().for_each(&mut *self.on_event);
+            self.complain(watch.save(&self.addresses_in_use()));
         }
     }
 
@@ -209,7 +196,7 @@ impl<'a> Run<'a> {
             && !std::mem::replace(&mut self.has_complained, true)
         {
             let fault = Error::cannot("write to the cache at", &cache.folder, cause);
-            (self.on_event)(Event::Notice(format!("{fault}; going on without it")));
+            (self.on_event)(Event::Notice(format!("warning: {fault}; going on without it")));
         }
     }
 }
