@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::report::{self, Section};
 use super::{Outcome, Plan, Reference, Results, disk};
+use crate::table::Table;
 use crate::work::{Error, Result};
 
 const DOCUMENT: &str = "results.json";
@@ -19,6 +20,11 @@ pub fn export(plan: &Plan, outcomes: &[Option<Outcome>], folder: &Path) -> Resul
     for (entry, output) in results.cells().filter_map(|(entry, outcome)| Some((entry, outcome.output()?))) {
         for (name, table) in &output.tables {
             files.push((folder.join(table_file(&entry.id, name)), Box::new(|file| table.write_csv(file))));
+        }
+        // A map of each column of the main table, if its rows are an image's voxels.
+        for (name, map) in output.tables.get("table").into_iter().flat_map(Table::maps) {
+            let path = folder.join(format!("{}.{}.nii.gz", entry.id, file_safe(&name)));
+            files.push((path, Box::new(move |file| file.write_all(&map))));
         }
         for (index, figure) in output.figures.iter().enumerate() {
             let number = if index == 0 { String::new() } else { format!(".{}", index + 1) };

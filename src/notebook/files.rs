@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex};
 use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
 use super::disk;
+use crate::table::MOST_BYTES;
 use crate::work::{Diagnostic, Error, Result, locked};
 
-const MOST_BYTES: u64 = 16_000_000_000;
 const MOST_MATCHES: usize = 100_000;
 /// A pattern that takes longer to match is searching far more of the disk than anyone meant.
 const MOST_SECONDS_MATCHING: u64 = 10;

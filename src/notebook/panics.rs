@@ -13,6 +13,7 @@ pub fn is_cell_thread() -> bool {
     GUARDED.get() || std::thread::current().name().is_some_and(|name| name.starts_with(CELL_THREAD))
 }
 
+/// Turns a panic into an error.
 pub fn guard<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     let outer = GUARDED.replace(true);
     let outcome = catch_unwind(AssertUnwindSafe(work));

@@ -2,6 +2,8 @@
 //!
 //! A test binary includes it as `#[path = "../support/mod.rs"] pub mod support;`.
 
+pub mod long;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 

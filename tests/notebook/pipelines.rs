@@ -1,0 +1,70 @@
+//! `--out`, `--compare` and `--strict`.
+
+use crate::support::{BINARY, Ran, Sandbox, assert_near};
+use crate::{LINE, POINTS, cell, line};
+
+#[test]
+fn out_writes_the_document_the_report_and_each_cells_files() {
+    let sandbox = line();
+    let ran = sandbox.run_with(LINE, &["--out", "new/out"]).ok();
+    assert_eq!(sandbox.read("new/out/results.json"), ran.stdout);
+    assert_eq!(sandbox.read("new/out/data.csv"), POINTS);
+    assert!(sandbox.read("new/out/fit.estimates.csv").starts_with("name,value,stderr"));
+    for name in ["fit.svg", "profile.svg", "report.html"] {
+        assert!(sandbox.read(&format!("new/out/{name}")).contains("<svg"));
+    }
+}
+
+#[test]
+fn a_failed_cell_leaves_no_older_table_behind() {
+    let sandbox = line();
+    sandbox.run_with(LINE, &["--out", "out"]).ok();
+    sandbox.write("out/fit.notes.csv", "mine").run_with(&LINE.replace("b * x", "b * z"), &["--out", "out"]).exits(1);
+    assert_eq!(sandbox.files("out/*.csv"), ["out/data.csv", "out/fit.notes.csv"].map(|name| sandbox.path(name)));
+}
+
+#[test]
+fn compare_names_what_differs_by_more_than_the_tolerance() {
+    let sandbox = line();
+    sandbox.write("old.json", sandbox.run(LINE).ok().stdout);
+    let compare = |session: &str, tolerance| sandbox.run_with(session, &["--compare=old.json", "--tolerance", tolerance]);
+    compare(&LINE.replace("param b = 1", "param b=1 # slope"), "0").ok().says("agree");
+    compare(&LINE.replace("id = \"profile\"", "id = \"p\""), "0").exits(1).says("profile: the cell is gone");
+    sandbox.write("points.csv", POINTS.replace("9.8", "9.80001"));
+    let only_data = |tolerance| sandbox.run_with(LINE, &["--only=data", "--compare=old.json", "--tolerance", tolerance]);
+    only_data("1e-5").ok();
+    only_data("1e-7").exits(1).says("data.table.y.4: 9.80001, was 9.8");
+    compare(LINE, "1e-7").exits(1).says("fit.parameters.b.value");
+    sandbox.run_with(LINE, &["--compare", "points.csv"]).exits(2);
+}
+
+#[test]
+fn strict_fails_on_a_failed_group_even_from_the_cache() {
+    let sandbox = line();
+    sandbox.write("points.csv", "g,x,y\na,1,2\na,2,4\na,3,7\nb,1,\nb,2,\n");
+    sandbox.run_with(LINE, &["--only=fit", "--set=fit.by=g"]).ok();
+    sandbox.run_with(LINE, &["--only=fit", "--set=fit.by=g", "--strict"]).exits(1).says("--strict: in `fit`");
+}
+
+#[test]
+fn a_shell_loop_over_30_patients_ends_in_one_table() {
+    let sandbox = Sandbox::default();
+    for patient in 1..=30 {
+        let rows: String = (1..=5).map(|x| format!("{x},{}\n", patient * x)).collect();
+        sandbox.write(&format!("patients/p{patient:02}.csv"), format!("x,y\n{rows}"));
+    }
+    let script = r#"
+        for file in patients/*.csv; do
+            "$0" run study/line.toml --set data.path="$file" --strict --out "out/$(basename "$file" .csv)" || exit
+        done"#;
+    Ran::of(sandbox.write("study/line.toml", LINE).program("sh").args(["-c", script, BINARY])).ok();
+
+    let ran = sandbox.run(&cell("all", "data", "path = 'out/*/profile.estimates.csv'\nwhere = 'name == \"b\"'")).ok();
+    assert_eq!(ran.number("all.rows"), 30.0);
+    let half_width = 1.959964 * 0.2 / 10f64.sqrt();
+    for row in 0..30 {
+        assert!(ran.at(&format!("all.table.file.{row}")).as_str().unwrap().contains(&format!("p{:02}", row + 1)));
+        assert_near(ran.number(&format!("all.table.value.{row}")), f64::from(row + 1), 1e-7);
+        assert_near(ran.number(&format!("all.table.upper.{row}")) - f64::from(row + 1), half_width, 1e-3);
+    }
+}
