@@ -3,8 +3,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Block, Cell, Context, Files, Needs, Output, Role, Value};
-use crate::model::{canonical, overlay, tables_named};
-use crate::work::{Diagnostic, Error, Result, count, listed};
+use crate::model::{LIBRARY, LibraryModel, Model, canonical, overlay, tables_named};
+use crate::work::{Diagnostic, Error, Result, count};
 
 /// Equations, parameters and noise, in the model language.
 ///
@@ -21,21 +21,16 @@ pub struct ModelCell {
     base: Option<String>,
 }
 
-const LIBRARY: &[(&str, &str)] = &[];
-
-pub fn is_library_name(name: &str) -> bool {
-    LIBRARY.iter().any(|(known, _)| *known == name)
-}
-
 /// The text of a library model or of a file.
 fn outside_model(name: &str, files: &dyn Files) -> Result<String> {
-    if let Some((_, text)) = LIBRARY.iter().find(|(known, _)| *known == name) {
-        return Ok((*text).to_owned());
+    if let Some(model) = LibraryModel::named(name) {
+        return Ok(model.text.to_owned());
     }
     if !name.contains('.') {
-        let library = LIBRARY.iter().map(|(known, _)| *known);
+        let library: Vec<_> = LIBRARY.iter().map(|model| model.name).collect();
         let fault = Diagnostic::new(format!("`{name}` is not a cell, a library model or a .model file"));
-        return Err(fault.suggest(name, library.clone()).hint(format!("the library has {}", listed(library))).into());
+        let fault = fault.suggest(name, library.iter().copied());
+        return Err(fault.hint(format!("the library has {}", library.join(", "))).into());
     }
     Ok(encoding_rs::UTF_8.decode(&files.read(name)?).0.into_owned())
 }
@@ -90,7 +85,9 @@ impl Cell for ModelCell {
 
 /// Checks a model, and makes the output of a cell that holds it.
 pub fn describe(text: String) -> Result<Output> {
-    let (parameters, states) = (Vec::<&str>::new(), Vec::<&str>::new());
+    let model = Model::parse(&text)?;
+    let parameters: Vec<&str> = model.parameters.iter().map(|parameter| parameter.name.as_str()).collect();
+    let states: Vec<&str> = model.states.iter().map(|state| state.name.as_str()).collect();
     let mut badge = count(parameters.len(), "parameter");
     if !states.is_empty() {
         badge += &format!(", {}", count(states.len(), "state"));

@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 
+use crate::model::Family;
 use crate::model::syntax::{Expr, ExprKind, TokenKind, parse_expression, quoted_if_needed, tokenise};
 use crate::table::Table;
 use crate::work::{Diagnostic, Error, Result, listed, nearest};
@@ -84,12 +85,9 @@ fn right_side(formula: &str, start: usize) -> Result<Expr> {
 /// If the expression is a distribution: the names that stand alone for its spread or shape, and so are positive.
 fn scales_of(expression: &Expr) -> Option<Vec<String>> {
     let ExprKind::Call { name, arguments } = &expression.kind else { return None };
-    let scales = match name.text.as_str() {
-        "normal" | "lognormal" | "laplace" | "student_t" | "neg_binomial" => arguments.get(1..).unwrap_or_default(),
-        "poisson" | "binomial" | "multinomial" | "uniform" | "loguniform" => &[],
-        _ => return None,
-    };
-    Some(scales.iter().filter_map(Expr::as_name).map(str::to_owned).collect())
+    let scales = Family::named(&name.text)?.arguments().iter().zip(arguments);
+    let scales = scales.filter(|(role, _)| ["sd", "sdlog", "scale", "scalelog", "df", "size"].contains(role));
+    Some(scales.filter_map(|(_, argument)| argument.as_name()).map(str::to_owned).collect())
 }
 
 fn doubt(parameter: &str, table: &Table, used: &IndexSet<String>) -> Option<String> {

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
 /// Up to three of the known names that a mistyped one most resembles, the closest first.
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     // Edit distance is quadratic, and nobody mistypes a name this long.
@@ -71,4 +73,26 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         }
     }
     Cow::Owned(shown)
+}
+
+/// `3 ms`, `1.2 s`, `14 min`.
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..0.9995 => format!("{:.0} ms", (seconds * 1e3).max(1.0)),
+        ..120.0 => format!("{} s", significant(seconds, 2)),
+        _ => format!("{:.0} min", seconds / 60.0),
+    }
+}
+
+/// Text that takes at most so many columns of a terminal, ending in `…` if it was cut.
+pub fn clipped(text: &str, most_width: usize) -> String {
+    if text.width() <= most_width {
+        return text.to_owned();
+    }
+    let mut used = 0;
+    let fits = |c: &char| {
+        used += c.width().unwrap_or(0);
+        used < most_width
+    };
+    text.chars().take_while(fits).chain(['…']).collect()
 }

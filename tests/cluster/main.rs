@@ -51,7 +51,8 @@ fn without_slurm_the_error_says_what_is_missing() {
 #[test]
 #[ignore = "needs .ci/slurm"]
 fn results_equal_the_local_ones_over_several_rounds_and_cells() {
-    let session = long::session(1).replace("by = \"subject\"\n", "") + "[[cell]]\nid = \"profile\"\nkind = \"profile\"\n";
+    let session =
+        long::session(1).replace("by = \"subject\"\n", "") + "[[cell]]\nid = \"profile\"\nkind = \"profile\"\n";
     let sandbox = on_cluster(&session);
     // Neither the path nor the override may pass through a shell.
     let name = "it's $(touch x) `y`.toml";

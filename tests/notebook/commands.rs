@@ -43,7 +43,10 @@ fn a_formula_tells_columns_from_parameters() {
     let model = |formula| formula_model(formula, &table).unwrap();
     assert_eq!(model("c ~ C * exp(-k * t) * pi").parameters, ["C", "k", "sigma"]);
     assert_eq!(model("c ~ exp(-t / sigma)").parameters, ["sigma", "sigma_noise"]);
-    assert_eq!(model("OD 600 ~ lognormal(a * dose, s)").text, "param a\nparam s log\n`OD 600` ~ lognormal(a * dose, s)\n");
+    assert_eq!(
+        model("OD 600 ~ lognormal(a * dose, s)").text,
+        "param a\nparam s log\n`OD 600` ~ lognormal(a * dose, s)\n"
+    );
     assert!(model("c ~ a * dsoe").warnings[0].contains("the column dose"));
 }
 

@@ -78,7 +78,10 @@ fn comments_travel_with_their_cell() {
 fn inserting_and_removing_cancel() {
     for index in 0..=4 {
         let longer = parse(LINE).insert(index, "model", &[("text", "a = 1\nb = 2\n".into())]).unwrap();
-        assert_eq!(longer.cell_text(index).trim_end(), "[[cell]]\nid = \"model2\"\nkind = \"model\"\ntext = \"\"\"\na = 1\nb = 2\n\"\"\"");
+        assert_eq!(
+            longer.cell_text(index).trim_end(),
+            "[[cell]]\nid = \"model2\"\nkind = \"model\"\ntext = \"\"\"\na = 1\nb = 2\n\"\"\""
+        );
         assert_eq!(longer.remove(index).unwrap().text(), LINE);
     }
 }
@@ -107,9 +110,37 @@ fn a_session_starts_beside_its_file_and_can_be_saved_elsewhere() {
 #[test]
 fn fuzzed_sessions_never_panic() {
     let pieces = [
-        "[[cell]]", "[cell.fix]", "[[cell.x]]", "\n", "\r\n", "\"", "'''", "\"\"\"", "#", "=", "{", "}", "[", "]", ".", ",",
-        "\\", "\0", "é", "\u{feff}", "id", "kind", "1e999", "99999999999999999999", "nan", "1979-05-27", "\nfit = 'fit'\n",
-        "\nfrom = 'data'\n", "\nuse = 'model'\n", "\ncell = [{}]\n", "\nseed = -1\n",
+        "[[cell]]",
+        "[cell.fix]",
+        "[[cell.x]]",
+        "\n",
+        "\r\n",
+        "\"",
+        "'''",
+        "\"\"\"",
+        "#",
+        "=",
+        "{",
+        "}",
+        "[",
+        "]",
+        ".",
+        ",",
+        "\\",
+        "\0",
+        "é",
+        "\u{feff}",
+        "id",
+        "kind",
+        "1e999",
+        "99999999999999999999",
+        "nan",
+        "1979-05-27",
+        "\nfit = 'fit'\n",
+        "\nfrom = 'data'\n",
+        "\nuse = 'model'\n",
+        "\ncell = [{}]\n",
+        "\nseed = -1\n",
     ];
     let (sandbox, engine) = (line(), Engine::new(&Config::default(), None));
     let mut random = Seed(1).random();

@@ -38,7 +38,8 @@ fn a_resumed_run_repeats_no_finished_task() {
     sandbox.write("session.toml", long::session(20_000));
     interrupt(&sandbox, Signal::KILL);
     interrupt(&sandbox, Signal::KILL);
-    let mut first_tasks: Vec<_> = sandbox.checkpoints().iter().map(|path| first_task(&fs::read(path).unwrap())).collect();
+    let mut first_tasks: Vec<_> =
+        sandbox.checkpoints().iter().map(|path| first_task(&fs::read(path).unwrap())).collect();
     first_tasks.sort();
     assert!(first_tasks.windows(2).all(|pair| pair[0] != pair[1]), "{first_tasks:?}");
 }

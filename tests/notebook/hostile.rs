@@ -46,8 +46,12 @@ fn devices_pipes_and_huge_files_are_refused_unread() {
     let sandbox = line();
     Ran::of(sandbox.program("mkfifo").arg("pipe.csv")).ok();
     std::fs::File::create(sandbox.path("huge.csv")).unwrap().set_len(fitbook::table::MOST_BYTES + 1).unwrap();
-    let reasons =
-        [("/dev/zero", "not a regular file"), ("pipe.csv", "not a regular file"), (".", "folder"), ("huge.csv", "limit")];
+    let reasons = [
+        ("/dev/zero", "not a regular file"),
+        ("pipe.csv", "not a regular file"),
+        (".", "folder"),
+        ("huge.csv", "limit"),
+    ];
     for (path, reason) in reasons {
         confined(&sandbox, &cell("data", "data", &format!("path = '{path}'"))).exits(1).says(reason);
     }

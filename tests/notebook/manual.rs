@@ -21,14 +21,16 @@ fn cells_page() -> String {
     writeln!(page, "{}", links.join(" · ")).unwrap();
     for kind in KINDS {
         assert!(!kind.help().is_empty(), "`{}` has no doc comment", kind.name);
-        writeln!(page, "\n## {}\n\n{}\n\n| Key | Takes | Meaning |\n| --- | --- | --- |", kind.name, kind.help()).unwrap();
+        writeln!(page, "\n## {}\n\n{}\n\n| Key | Takes | Meaning |\n| --- | --- | --- |", kind.name, kind.help())
+            .unwrap();
         for Setting { name, help, shape, choices, default, required } in kind.keys() {
             assert!(!help.is_empty(), "`{name}` of `{}` has no doc comment", kind.name);
             let choices: Vec<_> = choices.iter().map(|choice| format!("`{choice}`")).collect();
             let takes = if choices.is_empty() { shape } else { choices.join(", ") };
             let default = default.map(|value| format!(" Default: `{value}`.")).unwrap_or_default();
             let help = help.replace("\n\n", " ").replace('|', "\\|");
-            writeln!(page, "| `{name}` | {takes} | {help}{default}{} |", if required { " Required." } else { "" }).unwrap();
+            writeln!(page, "| `{name}` | {takes} | {help}{default}{} |", if required { " Required." } else { "" })
+                .unwrap();
         }
     }
     page
@@ -46,14 +48,16 @@ fn the_page_of_cells_is_current() {
 /// The page and the text of each fenced block in one language.
 fn listings(language: &str) -> Vec<(String, String)> {
     let pattern = format!("{}/**/*.md", glob::Pattern::escape(repository("docs").to_str().unwrap()));
-    let pages = glob::glob(&pattern).unwrap().flatten().chain(Some(repository("README.md")).filter(|path| path.exists()));
+    let pages =
+        glob::glob(&pattern).unwrap().flatten().chain(Some(repository("README.md")).filter(|path| path.exists()));
     let mut found = Vec::new();
     for page in pages {
         let text = std::fs::read_to_string(&page).unwrap();
         let mut events = Parser::new(&text);
         while let Some(event) = events.next() {
             if matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(name))) if &*name == language) {
-                let lines = events.by_ref().map_while(|event| if let Event::Text(line) = event { Some(line) } else { None });
+                let lines =
+                    events.by_ref().map_while(|event| if let Event::Text(line) = event { Some(line) } else { None });
                 found.push((page.display().to_string(), lines.map(|line| line.to_string()).collect()));
             }
         }

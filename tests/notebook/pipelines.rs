@@ -27,11 +27,13 @@ fn a_failed_cell_leaves_no_older_table_behind() {
 fn compare_names_what_differs_by_more_than_the_tolerance() {
     let sandbox = line();
     sandbox.write("old.json", sandbox.run(LINE).ok().stdout);
-    let compare = |session: &str, tolerance| sandbox.run_with(session, &["--compare=old.json", "--tolerance", tolerance]);
+    let compare =
+        |session: &str, tolerance| sandbox.run_with(session, &["--compare=old.json", "--tolerance", tolerance]);
     compare(&LINE.replace("param b = 1", "param b=1 # slope"), "0").ok().says("agree");
     compare(&LINE.replace("id = \"profile\"", "id = \"p\""), "0").exits(1).says("profile: the cell is gone");
     sandbox.write("points.csv", POINTS.replace("9.8", "9.80001"));
-    let only_data = |tolerance| sandbox.run_with(LINE, &["--only=data", "--compare=old.json", "--tolerance", tolerance]);
+    let only_data =
+        |tolerance| sandbox.run_with(LINE, &["--only=data", "--compare=old.json", "--tolerance", tolerance]);
     only_data("1e-5").ok();
     only_data("1e-7").exits(1).says("data.table.y.4: 9.80001, was 9.8");
     compare(LINE, "1e-7").exits(1).says("fit.parameters.b.value");

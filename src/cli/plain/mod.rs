@@ -12,7 +12,7 @@ use super::console;
 use crate::cells::{Block, Output};
 use crate::notebook::{Entry, Outcome};
 use crate::plot::{Figure, Ink, Sheet};
-use crate::work::{Result, printable, significant};
+use crate::work::{Result, duration, printable};
 
 const PREVIEW_ROWS: usize = 5;
 const SUMMARY_ROWS: usize = 400;
@@ -106,13 +106,5 @@ impl Page {
 
     fn styled(&self, text: &str, style: ContentStyle) -> String {
         if self.coloured && !text.is_empty() { style.apply(text).to_string() } else { text.to_owned() }
-    }
-}
-
-fn duration(seconds: f64) -> String {
-    match seconds {
-        ..0.9995 => format!("{:.0} ms", (seconds * 1e3).max(1.0)),
-        ..120.0 => format!("{} s", significant(seconds, 2)),
-        _ => format!("{:.0} min", seconds / 60.0),
     }
 }

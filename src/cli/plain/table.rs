@@ -1,7 +1,7 @@
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthStr;
 
 use crate::table::{Column, Table};
-use crate::work::{count, printable};
+use crate::work::{clipped, count, printable};
 
 const DIGITS: usize = 4;
 const GAP: &str = "  ";
@@ -49,16 +49,4 @@ fn padded(column: &Column, rows: usize, most_width: usize) -> Vec<String> {
         if column.is_text() { text + &blanks } else { blanks + &text }
     };
     texts.into_iter().map(pad).collect()
-}
-
-fn clipped(text: &str, most_width: usize) -> String {
-    if text.width() <= most_width {
-        return text.to_owned();
-    }
-    let mut used = 0;
-    let fits = |c: &char| {
-        used += c.width().unwrap_or(0);
-        used < most_width
-    };
-    text.chars().take_while(fits).chain(['…']).collect()
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Session;
-use crate::cells::model::is_library_name;
+use crate::model::LibraryModel;
 use crate::notebook::disk;
 use crate::work::{Diagnostic, Error, Result};
 
@@ -46,7 +46,7 @@ impl Session {
         let path = value.as_str()?;
         let is_file = match key {
             "path" | "mask" => true,
-            "use" => self.position(path).is_none() && !is_library_name(path),
+            "use" => self.position(path).is_none() && LibraryModel::named(path).is_none(),
             _ => false,
         };
         is_file.then(|| disk::rebased(path, from, to)).filter(|moved| moved != path).map(toml::Value::String)

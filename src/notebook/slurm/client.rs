@@ -58,7 +58,8 @@ impl Client<'_> {
 
     /// Returns the array's job id. Each job runs `program` in `folder`, and logs to `ID_INDEX.log` there.
     pub fn submit(&self, settings: &Slurm, jobs: usize, folder: &Path, program: &[OsString]) -> Result<String> {
-        let script = tempfile::NamedTempFile::new().and_then(|mut file| file.write_all(SCRIPT.as_bytes()).map(|()| file));
+        let script =
+            tempfile::NamedTempFile::new().and_then(|mut file| file.write_all(SCRIPT.as_bytes()).map(|()| file));
         let script = script.map_err(|cause| Error::cannot("write a job script in", &std::env::temp_dir(), cause))?;
         let mut sbatch = command("sbatch");
         // Later options win, so the user's cannot displace those that the rest depends on.

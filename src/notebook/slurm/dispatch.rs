@@ -127,7 +127,8 @@ impl Dispatcher {
         self.journal.flush().map_err(unwritable)?;
         let folder = std::path::absolute(&self.journal.folder).map_err(unwritable)?;
         let order = folder.join(unique("order"));
-        cache::write_sealed(&order, Default::default(), &(&self.job, round, tasks, jobs), u64::MAX).map_err(unwritable)?;
+        cache::write_sealed(&order, Default::default(), &(&self.job, round, tasks, jobs), u64::MAX)
+            .map_err(unwritable)?;
         let program = std::env::current_exe().map_err(|cause| Error::cannot("find", Path::new("fitbook"), cause))?;
         client.submit(&self.settings, jobs, &folder, &[program.into(), "job".into(), order.into()])
     }

@@ -23,7 +23,13 @@ impl Job {
     pub fn new(session: &Session, cell: usize, address: Key, cache: &Cache) -> Result<Job> {
         let absolute = |path: &Path| std::path::absolute(path).map_err(|cause| Error::cannot("find", path, cause));
         let cache = Cache { folder: absolute(&cache.folder)?, ..*cache };
-        Ok(Job { session_path: absolute(session.path())?, session_text: session.text().to_owned(), cell, address, cache })
+        Ok(Job {
+            session_path: absolute(session.path())?,
+            session_text: session.text().to_owned(),
+            cell,
+            address,
+            cache,
+        })
     }
 }
 
@@ -56,7 +62,8 @@ pub fn work_on_cluster(order: &Path, cancel: &Cancel, log: fn(&str)) -> Result<(
     let read: Option<(Job, RoundId, Vec<usize>, usize)> = cache::read_sealed(order, Key::default());
     let (job, round, tasks, jobs) = read.ok_or_else(|| Error::cannot("read", order, "it is missing or damaged"))?;
 
-    let mut engine = Engine::new(&Config { jobs: variable("SLURM_CPUS_PER_TASK").or(Some(1)), ..Config::default() }, None);
+    let mut engine =
+        Engine::new(&Config { jobs: variable("SLURM_CPUS_PER_TASK").or(Some(1)), ..Config::default() }, None);
     let journal = Arc::new(Journal::open(&job.cache, job.address));
     let tasks = tasks.into_iter().skip(index).step_by(jobs).collect();
     engine.assignment = Some(Arc::new(Assignment { cell: job.cell, journal, round, tasks }));
