@@ -3,6 +3,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Block, Cell, Context, Files, Needs, Output, Role, Value};
+use crate::import::{Translation, is_sbml, sbml};
 use crate::model::{LIBRARY, LibraryModel, Model, canonical, overlay, tables_named};
 use crate::work::{Diagnostic, Error, Result, count};
 
@@ -16,15 +17,16 @@ pub struct ModelCell {
     /// The model, one statement a line.
     #[serde(default)]
     text: String,
-    /// A model to start from: a model cell's id, a library name such as `dce/tofts`, or a `.model` file.
+    /// A model to start from: a model cell's id, a library name such as `dce/tofts`, a `.model` file, or an SBML
+    /// file (`.xml`, `.sbml`).
     #[serde(rename = "use")]
     base: Option<String>,
 }
 
 /// The text of a library model or of a file.
-fn outside_model(name: &str, files: &dyn Files) -> Result<String> {
+fn outside_model(name: &str, files: &dyn Files) -> Result<Translation> {
     if let Some(model) = LibraryModel::named(name) {
-        return Ok(model.text.to_owned());
+        return Ok(as_written(model.text));
     }
     if !name.contains('.') {
         let library: Vec<_> = LIBRARY.iter().map(|model| model.name).collect();
@@ -32,20 +34,29 @@ fn outside_model(name: &str, files: &dyn Files) -> Result<String> {
         let fault = fault.suggest(name, library.iter().copied());
         return Err(fault.hint(format!("the library has {}", library.join(", "))).into());
     }
-    Ok(encoding_rs::UTF_8.decode(&files.read(name)?).0.into_owned())
+    let bytes = files.read(name)?;
+    if is_sbml(name) { sbml(name, &bytes) } else { Ok(as_written(&encoding_rs::UTF_8.decode(&bytes).0)) }
+}
+
+fn as_written(text: &str) -> Translation {
+    Translation { text: text.to_owned(), warnings: Vec::new() }
 }
 
 impl ModelCell {
-    fn whole_text(&self, context: &dyn Context) -> Result<String> {
+    fn whole(&self, context: &dyn Context) -> Result<Translation> {
         let base = match (&self.base, context.inputs("use").first()) {
-            (None, _) => return Ok(self.text.clone()),
+            (None, _) => return Ok(as_written(&self.text)),
             (Some(name), None) => outside_model(name, context)?,
             (_, Some(id)) => match &context.output(id)?.value {
-                Value::Model(text) => text.clone(),
+                Value::Model(text) => as_written(text),
                 _ => return Err(Error::new(format!("cell `{id}` holds no model"))),
             },
         };
-        if self.text.trim().is_empty() { Ok(base) } else { overlay(&base, &self.text) }
+        if self.text.trim().is_empty() {
+            Ok(base)
+        } else {
+            Ok(Translation { text: overlay(&base.text, &self.text)?, ..base })
+        }
     }
 }
 
@@ -57,7 +68,7 @@ impl Cell for ModelCell {
     fn declare(&self, needs: &mut dyn Needs) -> Result<()> {
         let base = match self.base.as_deref() {
             Some(id) if needs.has_cell(id) => needs.input("use", Some(id), Role::Model).map(|()| String::new())?,
-            Some(name) => outside_model(name, needs)?,
+            Some(name) => outside_model(name, needs)?.text,
             None => String::new(),
         };
         needs.depends_only_on(&format!("{:?}", [canonical(&base), canonical(&self.text)]));
@@ -71,15 +82,16 @@ impl Cell for ModelCell {
     }
 
     fn run(&self, context: &dyn Context) -> Result<Output> {
-        let text = self.whole_text(context)?;
+        let Translation { text, warnings } = self.whole(context)?;
         if canonical(&text).is_empty() {
             return Err(Diagnostic::new("the model is empty").hint("write it in `text`, or name one in `use`").into());
         }
-        describe(text)
+        Ok(Output { warnings, ..describe(text)? })
     }
 
     fn refresh(&self, context: &dyn Context, cached: Output) -> Result<Output> {
-        Ok(with_text(cached, self.whole_text(context)?))
+        let Translation { text, warnings } = self.whole(context)?;
+        Ok(Output { warnings, ..with_text(cached, text) })
     }
 }
 

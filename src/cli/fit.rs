@@ -5,12 +5,11 @@ use std::path::Path;
 use super::args::Replay;
 use super::run::Replayer;
 use super::{Failure, console};
-use crate::notebook::{Event, Outcome, Request, Session, formula_model};
-use crate::table::Table;
+use crate::notebook::{Session, formula_model};
 use crate::work::{Error, Result, listed};
 
 pub fn fit(data: &str, formula: &str, save: Option<&Path>, options: &Replay) -> Result<(), Failure> {
-    let replayer = Replayer::new(options)?;
+    let mut replayer = Replayer::new(options)?;
     let session_of = |model: &str| {
         let session = Session::blank(Path::new("fit.toml"))
             .insert(0, "data", &[("path", data.into())])?
@@ -21,11 +20,11 @@ pub fn fit(data: &str, formula: &str, save: Option<&Path>, options: &Replay) -> 
     };
     // Which names are columns depends on `--set data.…` too.
     let draft = session_of("")?;
-    let table = match first_table(&replayer, &draft) {
-        Some(table) => table,
-        None => return replayer.replay(&draft.remove(3)?.remove(2)?.remove(1)?),
+    let Some(table) = replayer.first_output(&draft).and_then(|output| output.tables.get("table")) else {
+        // A replay of the data cell alone reports its failure like any other.
+        return replayer.replay(&draft.remove(3)?.remove(2)?.remove(1)?);
     };
-    let model = formula_model(formula, &table).map_err(Failure::Unreadable)?;
+    let model = formula_model(formula, table).map_err(Failure::Unreadable)?;
     let roles = format!("Columns: {}. Parameters: {}.", listed(&model.columns), listed(&model.parameters));
     if options.json {
         console::say(&roles);
@@ -39,15 +38,6 @@ pub fn fit(data: &str, formula: &str, save: Option<&Path>, options: &Replay) -> 
         keep(&session.saved_as(path)?)?;
     }
     replayer.replay(&session)
-}
-
-/// `None` if the data cannot be read, which a replay then reports like any failed cell.
-fn first_table(replayer: &Replayer, session: &Session) -> Option<Table> {
-    let plan = replayer.engine.plan(session);
-    let request = Request { cells: vec![0], ..Request::all(&plan) };
-    let outcomes = replayer.engine.run(&plan, &request, &replayer.interrupt.cancel, &mut |_: Event| ());
-    replayer.obey_interrupt();
-    outcomes[0].as_ref().and_then(Outcome::output)?.tables.get("table").cloned()
 }
 
 fn keep(session: &Session) -> Result<()> {

@@ -5,6 +5,7 @@ use super::args::Replay;
 use super::console::{self, Meter};
 use super::plain::Page;
 use super::signals::Interrupt;
+use crate::cells::Output;
 use crate::notebook::{self, Engine, Entry, Event, Outcome, Reference, Request, Results, Session};
 use crate::work::{Diagnostic, Error, Result, count, listed};
 
@@ -22,15 +23,26 @@ impl Replay {
 pub struct Replayer<'a> {
     options: &'a Replay,
     reference: Option<Reference>,
-    pub engine: Engine,
-    pub interrupt: Interrupt,
+    engine: Engine,
+    interrupt: Interrupt,
+    /// How the first cell came out when it was run ahead. The replay finds it in memory, and would call it cached.
+    first: Option<Outcome>,
 }
 
 impl<'a> Replayer<'a> {
     pub fn new(options: &'a Replay) -> Result<Self, Failure> {
         let reference = options.compare.as_deref().map(Reference::read).transpose().map_err(Failure::Unreadable)?;
         let (_, engine) = options.machine.engine().map_err(Failure::Unreadable)?;
-        Ok(Replayer { options, reference, engine, interrupt: Interrupt::listen()? })
+        Ok(Replayer { options, reference, engine, interrupt: Interrupt::listen()?, first: None })
+    }
+
+    /// Runs the first cell ahead of the replay, in silence.
+    pub fn first_output(&mut self, session: &Session) -> Option<&Output> {
+        let plan = self.engine.plan(session);
+        let request = Request { cells: vec![0], ..Request::all(&plan) };
+        self.first = self.engine.run(&plan, &request, &self.interrupt.cancel, &mut drop).swap_remove(0);
+        self.obey_interrupt();
+        self.first.as_ref()?.result().ok()
     }
 
     pub fn replay(&self, session: &Session) -> Result<(), Failure> {
@@ -42,24 +54,37 @@ impl<'a> Replayer<'a> {
             request.cells = chosen;
         }
 
+        // Better to learn now than after hours of work.
+        if let Some(folder) = &self.options.out {
+            std::fs::create_dir_all(folder).map_err(|cause| Error::cannot("make the folder", folder, cause))?;
+        }
+
         let page = (!self.options.json).then(Page::for_standard_output);
         let mut printed = page.as_ref().map_or(Ok(()), |page| page.title(session.title()));
         let mut meter: Option<Meter> = None;
-        let outcomes = self.engine.run(&plan, &request, &self.interrupt.cancel, &mut |event| match event {
+        let (mut outcomes, mut has_news) = (vec![None; plan.steps.len()], false);
+        self.engine.run(&plan, &request, &self.interrupt.cancel, &mut |event| match event {
             Event::Started(cell) => meter = Some(Meter::new(&session.cells()[cell].id)),
             Event::Progress(_, progress) => meter.iter_mut().for_each(|meter| meter.show(&progress)),
-            Event::Notice(notice) => meter.get_or_insert(Meter::new("")).say(&notice),
+            Event::Notice(notice) => {
+                has_news = true;
+                meter.as_ref().map_or_else(|| console::say(&notice), |meter| meter.say(&notice));
+            }
             Event::Finished(cell, outcome) => {
                 meter = None;
+                let outcome = outcomes[cell].insert(self.first.clone().filter(|_| cell == 0).unwrap_or(outcome));
                 if let (Some(page), Ok(())) = (&page, &printed) {
-                    printed = page.cell(&session.cells()[cell], &outcome);
+                    printed = page.cell(&session.cells()[cell], outcome);
                 }
-                complain(&session.cells()[cell], &outcome);
+                complain(&session.cells()[cell], outcome);
             }
             Event::Ended => meter = None,
             Event::Preview(..) => {}
         });
         self.obey_interrupt();
+        if self.engine.slurm.is_some() && !has_news {
+            console::say("nothing was sent to Slurm: no round of tasks outlasted the config file's `local_seconds`");
+        }
 
         let results = Results { session, outcomes: &outcomes };
         if self.options.json {
@@ -75,7 +100,7 @@ impl<'a> Replayer<'a> {
         if faults.is_empty() { Ok(()) } else { Err(Error::Failed(faults).into()) }
     }
 
-    pub fn obey_interrupt(&self) {
+    fn obey_interrupt(&self) {
         let kept = "stopped; the finished work is in the cache, and the same command goes on from there";
         self.interrupt.obey(if self.engine.cache.is_some() { kept } else { "stopped" });
     }

@@ -70,6 +70,14 @@ impl Cache {
         write_sealed(&self.entry(address), address, output, self.most_bytes)
     }
 
+    /// Trimming looks at every entry, which would outweigh a quick cell. So each new entry calls for it by a chance
+    /// that grows with its size: on average, once in every 200th of the cap.
+    pub(super) fn calls_for_trim(&self, address: Key) -> bool {
+        let bytes = self.entry(address).metadata().map_or(0, |entry| entry.len());
+        let lot = address.as_ref().first_chunk().map_or(0, |start| u64::from_le_bytes(*start));
+        lot % (self.most_bytes / 200 + 1) < bytes
+    }
+
     /// The number of results, and the bytes that the cache holds.
     pub fn usage(&self) -> (usize, u64) {
         let results = self.items(RESULTS);

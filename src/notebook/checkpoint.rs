@@ -93,12 +93,13 @@ impl Journal {
         }
         let name = unique("chunk");
         known.insert(name.clone().into());
-        write_sealed(&self.folder.join(name), self.address, &chunk, u64::MAX)
+        unless_discarded(write_sealed(&self.folder.join(name), self.address, &chunk, u64::MAX))
     }
 
     /// Shows other processes how far the cell is, and keeps its inputs from being evicted.
     pub fn announce(&self, progress: Option<Progress>, inputs: &[Key]) -> io::Result<()> {
-        write_sealed(&self.folder.join(STATUS), Key::default(), &Status { progress, inputs: inputs.to_vec() }, u64::MAX)
+        let status = Status { progress, inputs: inputs.to_vec() };
+        unless_discarded(write_sealed(&self.folder.join(STATUS), Key::default(), &status, u64::MAX))
     }
 
     pub fn fall_silent(&self) {
@@ -117,6 +118,12 @@ impl Executor for Journal {
         self.compute(id, round, &round.missing(), round.cancel);
         Ok(())
     }
+}
+
+/// Another process may finish the same cell, and remove the folder, in the middle of a write.
+fn unless_discarded(written: io::Result<()>) -> io::Result<()> {
+    use io::ErrorKind::{AlreadyExists, NotFound};
+    written.or_else(|cause| if matches!(cause.kind(), NotFound | AlreadyExists) { Ok(()) } else { Err(cause) })
 }
 
 /// A file name that no other process, on any machine, will pick.

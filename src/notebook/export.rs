@@ -4,6 +4,8 @@ use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::report::{self, Section};
 use super::{Outcome, Plan, Reference, Results, disk};
 use crate::table::Table;
@@ -68,7 +70,8 @@ fn outdated(results: &Results, folder: &Path) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     for (entry, _) in failed {
         let fields = earlier.as_ref().and_then(|earlier| earlier.0.get(&entry.id)?["result"].as_object());
-        let tables = fields.into_iter().flatten().filter(|(_, field)| field.is_object());
+        let is_table = |field: &Value| field.as_object().is_some_and(|columns| columns.values().all(Value::is_array));
+        let tables = fields.into_iter().flatten().filter(|(_, field)| is_table(field));
         paths.extend(tables.map(|(name, _)| folder.join(table_file(&entry.id, name))));
     }
     paths

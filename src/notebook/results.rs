@@ -21,8 +21,20 @@ impl<'a> Results<'a> {
     }
 
     pub fn write(&self, mut writer: &mut dyn Write) -> io::Result<()> {
-        serde_json::to_writer(&mut writer, self)?;
+        self.serialize(&mut serde_json::Serializer::with_formatter(&mut writer, Inert))?;
         writeln!(writer)
+    }
+}
+
+/// Also escapes the control characters that JSON allows in strings and a terminal would act on.
+struct Inert;
+
+impl serde_json::ser::Formatter for Inert {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
+        fragment.chars().try_for_each(|c| match c.is_control() {
+            true => write!(writer, "\\u{:04x}", u32::from(c)),
+            false => writer.write_all(c.encode_utf8(&mut [0; 4]).as_bytes()),
+        })
     }
 }
 

@@ -21,6 +21,7 @@ fn the_one_line_fit_is_least_squares_and_can_be_kept() {
     sandbox.write("kept/other", "");
     let fit = |formula| sandbox.fitbook(&["fit", "points.csv", formula, "--json", "--save", "kept/line.toml"]);
     let ran = fit("y ~ a + b * x").ok().says("Columns: y and x. Parameters: a, b and sigma.");
+    assert_eq!(computed(&ran), ["data", "model", "fit", "profile"]);
     assert_near(ran.number("fit.parameters.b.value"), 1.96, 1e-7);
     assert_near(ran.number("fit.parameters.sigma.value"), (0.092f64 / 5.0).sqrt(), 1e-6);
     assert_eq!(ran.at("profile.profiles.b.verdict"), "identifiable");

@@ -92,5 +92,6 @@ fn escape_codes_reach_no_terminal() {
     sandbox.write("session.toml", session.map(String::as_str).concat());
     let ran = sandbox.fitbook(&["run", "session.toml"]).exits(1);
     assert!(ran.stdout.contains("[2Jname"));
-    assert!(!(ran.stdout + &ran.stderr).contains(|c: char| c.is_control() && c != '\n'));
+    let document = sandbox.fitbook(&["run", "session.toml", "--json"]).stdout;
+    assert!(!(ran.stdout + &ran.stderr + &document).contains(|c: char| c.is_control() && c != '\n'));
 }

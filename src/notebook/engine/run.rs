@@ -33,7 +33,7 @@ pub struct Run<'a> {
     addresses: Vec<Option<Key>>,
     /// Its own, so that a call abandoned in one run holds up no other.
     pool: Option<ThreadPool>,
-    has_stored: bool,
+    should_trim: bool,
     has_complained: bool,
 }
 
@@ -46,8 +46,8 @@ impl<'a> Run<'a> {
         on_event: &'a mut dyn FnMut(Event),
     ) -> Self {
         let (outcomes, addresses) = (vec![None; plan.steps.len()], vec![None; plan.steps.len()]);
-        let (pool, has_stored, has_complained) = Default::default();
-        Run { engine, plan, request, cancel, on_event, outcomes, addresses, pool, has_stored, has_complained }
+        let (pool, should_trim, has_complained) = Default::default();
+        Run { engine, plan, request, cancel, on_event, outcomes, addresses, pool, should_trim, has_complained }
     }
 
     pub fn all(mut self) -> Vec<Option<Outcome>> {
@@ -63,7 +63,7 @@ impl<'a> Run<'a> {
                 (self.on_event)(Event::Finished(index, outcome));
             }
         }
-        if let Some(cache) = self.engine.cache.as_ref().filter(|_| self.has_stored && !self.cancel.is_requested()) {
+        if let Some(cache) = self.engine.cache.as_ref().filter(|_| self.should_trim && !self.cancel.is_requested()) {
             cache.trim(&self.addresses_in_use());
         }
         (self.on_event)(Event::Ended);
@@ -138,7 +138,7 @@ impl<'a> Run<'a> {
         });
         self.complain(watch.close(computed.as_ref().map(drop)));
         let (output, stored) = computed?;
-        self.has_stored |= matches!(stored, Some(Ok(())));
+        self.should_trim |= self.engine.cache.as_ref().is_some_and(|cache| cache.calls_for_trim(address));
         self.complain(stored.unwrap_or(Ok(())));
         Ok(output)
     }
