@@ -1,1 +1,0 @@
-//! The likelihood of a model for a table.

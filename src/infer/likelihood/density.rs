@@ -1,0 +1,189 @@
+//! One observation's log density, with its score and information in the family's arguments.
+
+use std::f64::consts::LN_2;
+
+use super::Noise;
+use super::special::{
+    LOG_ROOT_TWO_PI, log_factorial, log_rising, log_rising_slope, log1p_minus, times_log, trigamma,
+};
+use crate::model::Family;
+use crate::table::Censoring;
+
+/// Which derivatives are wanted.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Order {
+    Value,
+    /// The score, and a curvature that gives good steps far from the optimum too. The corner of the
+    /// Laplace density is rounded off over this many scales.
+    Search { smoothing: f64 },
+    /// The score and the expected information.
+    Expected,
+}
+
+/// Derivatives of a log density in its `k` arguments.
+#[derive(Debug, Clone, Default)]
+pub struct Derivatives {
+    pub score: Vec<f64>,
+    /// `k` by `k`.
+    pub information: Vec<f64>,
+}
+
+impl Derivatives {
+    pub fn reset(&mut self, arguments: usize) {
+        self.score.clear();
+        self.score.resize(arguments, 0.0);
+        self.information.clear();
+        self.information.resize(arguments * arguments, 0.0);
+    }
+
+    fn set(&mut self, argument: usize, score: f64, information: f64) {
+        self.score[argument] = score;
+        self.set_between(argument, argument, information);
+    }
+
+    fn set_between(&mut self, a: usize, b: usize, information: f64) {
+        let k = self.score.len();
+        (self.information[a * k + b], self.information[b * k + a]) = (information, information);
+    }
+}
+
+impl Noise<'_> {
+    /// The full log density of the values in the observed columns, or of their tail if they are censored.
+    /// Not finite where the arguments are out of range or the values impossible.
+    pub fn log_density(&self, y: &[f64], censoring: Censoring) -> f64 {
+        self.expand(y, censoring, Order::Value, &mut Derivatives::default())
+    }
+
+    /// As `log_density`; `out` is filled unless only the value is wanted.
+    pub fn expand(&self, y: &[f64], censoring: Censoring, order: Order, out: &mut Derivatives) -> f64 {
+        if self.unfit().is_some() {
+            return f64::NAN;
+        }
+        if order != Order::Value {
+            out.reset(self.arguments.len());
+        }
+        if censoring != Censoring::Exact {
+            return self.tail(y[0], censoring, order, out);
+        }
+        let (a, out) = (self.arguments, (order != Order::Value).then_some(out));
+        match self.family {
+            Family::Normal => normal(self.offset(y[0]), a[1], out),
+            Family::Lognormal => normal(self.offset(y[0]), a[1], out) - y[0].ln(),
+            Family::Laplace => laplace(self.offset(y[0]), a[1], order, out),
+            Family::LogLaplace => laplace(self.offset(y[0]), a[1], order, out) - y[0].ln(),
+            Family::StudentT => student((y[0] - a[0]) / a[1], a[1], a[2], order, out),
+            Family::Poisson => poisson(y[0], a[0].max(0.0), out),
+            Family::NegBinomial => neg_binomial(y[0], a[0].max(0.0), a[1], order, out),
+            Family::Binomial | Family::Multinomial => multinomial(y, a[0], &a[1..], out),
+            Family::Uniform | Family::LogUniform if (y[0] - a[0]) * (y[0] - a[1]) > 0.0 => f64::NEG_INFINITY,
+            Family::Uniform => -(a[1] - a[0]).abs().ln(),
+            Family::LogUniform => -(y[0] * (a[1] / a[0]).ln().abs()).ln(),
+        }
+    }
+}
+
+fn normal((residual, slope): (f64, f64), sd: f64, out: Option<&mut Derivatives>) -> f64 {
+    let z = residual / sd;
+    if let Some(out) = out {
+        out.set(0, z * slope / sd, (slope / sd).powi(2));
+        out.set(1, (z * z - 1.0) / sd, 2.0 / (sd * sd));
+    }
+    -0.5 * z * z - sd.ln() - LOG_ROOT_TWO_PI
+}
+
+fn laplace((residual, slope): (f64, f64), scale: f64, order: Order, out: Option<&mut Derivatives>) -> f64 {
+    let z = residual / scale;
+    let width = if let Order::Search { smoothing } = order { smoothing } else { 0.0 };
+    let distance = z.hypot(width);
+    if let Some(out) = out {
+        let sign = if distance > 0.0 { z / distance } else { 0.0 };
+        // Newton's weight, and a little of reweighted least squares' so that far rows keep a say.
+        let weight = if width > 0.0 { ((width / distance).powi(2) + 0.3 * width) / distance } else { 1.0 };
+        out.set(0, sign * slope / scale, weight * (slope / scale).powi(2));
+        out.set(1, (z * sign - 1.0) / scale, (scale * scale).recip());
+    }
+    -distance - scale.ln() - LN_2
+}
+
+pub(super) fn student(z: f64, scale: f64, df: f64, order: Order, out: Option<&mut Derivatives>) -> f64 {
+    let (u, reweight) = (z * z / df, (df + 1.0) / (df + z * z));
+    if let Some(out) = out {
+        // Far from the data the expected information would allow only tiny steps.
+        let weight = if order == Order::Expected { (df + 1.0) / (df + 3.0) } else { reweight };
+        out.set(0, reweight * z / scale, weight / (scale * scale));
+        out.set(1, (reweight * z * z - 1.0) / scale, 2.0 * df / ((df + 3.0) * scale * scale));
+        let information = if df < 300.0 {
+            0.25 * (trigamma(0.5 * df) - trigamma(0.5 * df + 0.5)) - (df + 5.0) / (2.0 * df * (df + 1.0) * (df + 3.0))
+        } else {
+            (3.5 - (13.0 - 39.5 / df) / df) / df.powi(4)
+        };
+        let share = u / (1.0 + u);
+        let gap = if u < 1.0 { log1p_minus(-share) } else { share - u.ln_1p() };
+        out.set(2, 0.5 * (log_rising_slope(0.5 * df, 0.5) + gap + share / df), information);
+        out.set_between(1, 2, -2.0 / (scale * (df + 1.0) * (df + 3.0)));
+    }
+    log_rising(0.5 * df, 0.5) - LOG_ROOT_TWO_PI - scale.ln() - 0.5 * (df + 1.0) * u.ln_1p()
+}
+
+/// `y / mean`, which is 0 when `y` is.
+fn ratio(y: f64, mean: f64) -> f64 {
+    if y == 0.0 { 0.0 } else { y / mean }
+}
+
+/// The information of a count is `1 / mean`; one that cannot happen has none.
+fn inverse(mean: f64) -> f64 {
+    if mean > 1e-300 { mean.recip() } else { 0.0 }
+}
+
+fn poisson(y: f64, mean: f64, out: Option<&mut Derivatives>) -> f64 {
+    if let Some(out) = out {
+        out.set(0, ratio(y, mean) - 1.0, inverse(mean));
+    }
+    if y > 100.0 && mean > 0.5 * y {
+        // Stirling's series, so that large counts do not drown the part that depends on the mean.
+        let remainder = (1.0 / 12.0 - 1.0 / (360.0 * y * y)) / y;
+        return y * log1p_minus((mean - y) / y) - 0.5 * y.ln() - LOG_ROOT_TWO_PI - remainder;
+    }
+    times_log(y, mean) - mean - log_factorial(y)
+}
+
+fn neg_binomial(y: f64, mean: f64, size: f64, order: Order, out: Option<&mut Derivatives>) -> f64 {
+    if let Some(out) = out {
+        let share = mean / (mean + size);
+        out.set(0, ratio(y, mean) - (y + size) / (mean + size), inverse(mean + mean * mean / size));
+        // Fisher's (1941) series. Its first terms are enough to steer by.
+        let (mut term, mut information) = (share / size, 0.0);
+        for j in 2..if order == Order::Expected { 100_000 } else { 20 } {
+            let j = f64::from(j);
+            term *= share * (j - 1.0) / (size + j - 1.0);
+            information += term / j;
+            if term <= 1e-9 * information {
+                break;
+            }
+        }
+        let gap = if share < 0.5 { log1p_minus(-share) } else { share - (mean / size).ln_1p() };
+        out.set(1, log_rising_slope(size, y) + gap + y * share / size, information);
+    }
+    log_rising(size, y) + times_log(y, mean) - (size + y) * (mean / size).ln_1p() - log_factorial(y)
+}
+
+fn multinomial(y: &[f64], n: f64, shares: &[f64], out: Option<&mut Derivatives>) -> f64 {
+    let rest = n - y.iter().sum::<f64>();
+    let rest_share = (1.0 - shares.iter().sum::<f64>()).max(0.0);
+    if rest < 0.0 {
+        return f64::NEG_INFINITY;
+    }
+    if let Some(out) = out {
+        let common = n * inverse(rest_share);
+        for (i, (&y, &p)) in y.iter().zip(shares).enumerate() {
+            (0..i).for_each(|j| out.set_between(1 + i, 1 + j, common));
+            out.set(1 + i, ratio(y, p) - ratio(rest, rest_share), n * inverse(p) + common);
+            out.set_between(0, 1 + i, inverse(rest_share));
+        }
+        // An estimated total is treated as continuous.
+        let score = log_rising_slope(rest + 1.0, n - rest) + (n - rest) / (rest + 1.0) + rest_share.ln();
+        out.set(0, score, (1.0 - rest_share) * inverse(n * rest_share));
+    }
+    let categories = y.iter().zip(shares).map(|(&y, p)| times_log(y, p.max(0.0)) - log_factorial(y));
+    log_factorial(n) + categories.sum::<f64>() + times_log(rest, rest_share) - log_factorial(rest)
+}

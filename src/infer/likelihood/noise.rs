@@ -1,0 +1,205 @@
+//! A noise family with its arguments: centre, spread, quantiles and draws.
+
+use rand::Rng;
+use rand_distr::{Binomial, Gamma, Poisson, StandardNormal, StudentT};
+
+use super::special::{beta_cdf, gamma_cdf, invert, normal_cdf, normal_quantile, student_cdf};
+use crate::model::Family;
+use crate::work::Random;
+
+/// A count's mean or probability that is out of range by less than this is taken for solver error.
+const SLACK: f64 = 1e-9;
+
+/// One row's distribution. Only a multinomial has more than the `column` 0.
+#[derive(Debug, Clone, Copy)]
+pub struct Noise<'a> {
+    pub family: Family,
+    /// As the model writes them.
+    pub arguments: &'a [f64],
+}
+
+/// An argument that its family cannot take.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Unfit {
+    pub argument: usize,
+    /// Completes "it must be …".
+    pub needs: &'static str,
+}
+
+impl Family {
+    pub fn is_count(self) -> bool {
+        matches!(self, Family::Poisson | Family::NegBinomial | Family::Binomial | Family::Multinomial)
+    }
+
+    /// The first argument is a centre and the second a scale.
+    pub fn has_scale(self) -> bool {
+        matches!(self, Family::Normal | Family::Lognormal | Family::StudentT) || self.has_corner()
+    }
+
+    /// The noise is added to the logarithm.
+    pub fn is_logarithmic(self) -> bool {
+        matches!(self, Family::Lognormal | Family::LogLaplace)
+    }
+
+    pub fn has_corner(self) -> bool {
+        matches!(self, Family::Laplace | Family::LogLaplace)
+    }
+
+    /// Whether that argument has a part in the centre, rather than only in the spread around it.
+    pub fn moves_centre(self, argument: usize) -> bool {
+        argument == 0 || !(self.has_scale() || self == Family::NegBinomial)
+    }
+}
+
+impl<'a> Noise<'a> {
+    pub fn new(family: Family, arguments: &'a [f64]) -> Self {
+        Noise { family, arguments }
+    }
+
+    /// The first argument that is out of range, if any is.
+    pub fn unfit(&self) -> Option<Unfit> {
+        let a = self.arguments;
+        let require = |argument: usize, holds: bool, needs| (!holds).then_some(Unfit { argument, needs });
+        let positive = |i: usize| require(i, a[i] > 0.0, "positive");
+        let mean = || require(0, a[0] >= -SLACK, "zero or more");
+        if let Some(argument) = a.iter().position(|value| !value.is_finite()) {
+            return Some(Unfit { argument, needs: "a finite number" });
+        }
+        match self.family {
+            Family::Normal | Family::Laplace => positive(1),
+            Family::Lognormal | Family::LogLaplace | Family::LogUniform => positive(0).or(positive(1)),
+            Family::StudentT => positive(1).or(positive(2)),
+            Family::Poisson => mean(),
+            Family::NegBinomial => mean().or(positive(1)),
+            Family::Binomial | Family::Multinomial => {
+                let share = |i: usize| require(i, (-SLACK..=1.0 + SLACK).contains(&a[i]), "between 0 and 1");
+                let total = a[1..].iter().sum::<f64>() <= 1.0 + SLACK;
+                let last = require(a.len() - 1, total, "small enough for the probabilities to sum to 1 at most");
+                mean().or((1..a.len()).find_map(share)).or(last)
+            }
+            Family::Uniform => None,
+        }
+    }
+
+    /// The median or centre where an argument names one, and otherwise the mean.
+    pub fn centre(&self, column: usize) -> f64 {
+        let a = self.arguments;
+        match self.family {
+            Family::Binomial | Family::Multinomial => a[0] * a[1 + column],
+            Family::Uniform => 0.5 * (a[0] + a[1]),
+            Family::LogUniform if a[0] != a[1] => (a[1] - a[0]) / (a[1] / a[0]).ln(),
+            _ => a[0],
+        }
+    }
+
+    /// The standard deviation of a count.
+    fn spread(&self, column: usize) -> f64 {
+        let (a, mean) = (self.arguments, self.centre(column).max(0.0));
+        match self.family {
+            Family::NegBinomial => mean + mean * mean / a[1],
+            Family::Binomial | Family::Multinomial => mean * (1.0 - a[1 + column]).max(0.0),
+            _ => mean,
+        }
+        .sqrt()
+    }
+
+    /// A residual on a scale where it is about standard normal if the family suits the data: Pearson's for
+    /// counts, and otherwise the normal quantile of the value's own (Dunn and Smyth 1996).
+    pub fn standardised(&self, column: usize, y: f64) -> f64 {
+        let a = self.arguments;
+        match self.family {
+            Family::Normal | Family::Lognormal => self.offset(y).0 / a[1],
+            _ if self.family.is_count() && y == self.centre(column) => 0.0,
+            _ if self.family.is_count() => (y - self.centre(column)) / self.spread(column),
+            _ => normal_quantile(self.cdf(column, y).clamp(1e-15, 1.0 - 1e-15)),
+        }
+    }
+
+    /// The probability of `y` or less.
+    pub fn cdf(&self, column: usize, y: f64) -> f64 {
+        let (a, k) = (self.arguments, y.floor());
+        let between = |y: f64, a: f64, b: f64| ((y - a.min(b)) / (a - b).abs()).clamp(0.0, 1.0);
+        match self.family {
+            Family::Normal | Family::Lognormal => normal_cdf(self.standardised(column, y)),
+            Family::Laplace | Family::LogLaplace if y < a[0] => 0.5 * (self.offset(y).0 / a[1]).exp(),
+            Family::Laplace | Family::LogLaplace => 1.0 - 0.5 * (-self.offset(y).0 / a[1]).exp(),
+            Family::StudentT => student_cdf((y - a[0]) / a[1], a[2]),
+            Family::Uniform => between(y, a[0], a[1]),
+            Family::LogUniform => between(y.ln(), a[0].ln(), a[1].ln()),
+            _ if k < 0.0 => 0.0,
+            // The series and continued fractions below converge too slowly for counts this large.
+            _ if self.centre(column) > 1e5 && (self.family != Family::NegBinomial || a[1] > 1e4) => {
+                normal_cdf((k + 0.5 - self.centre(column)) / self.spread(column))
+            }
+            Family::NegBinomial if a[1] < 1e8 * a[0] => beta_cdf(a[1], k + 1.0, a[1] / (a[1] + a[0])),
+            Family::Poisson | Family::NegBinomial => 1.0 - gamma_cdf(k + 1.0, a[0]),
+            _ if k >= a[0] => 1.0,
+            Family::Binomial | Family::Multinomial => {
+                beta_cdf(a[0] - k, k + 1.0, (1.0 - a[1 + column]).clamp(0.0, 1.0))
+            }
+        }
+    }
+
+    /// `NaN` if an argument is out of range.
+    pub fn quantile(&self, column: usize, p: f64) -> f64 {
+        if self.unfit().is_some() || !(0.0..=1.0).contains(&p) {
+            return f64::NAN;
+        }
+        let (a, side, tail) = (self.arguments, (p - 0.5).signum(), p.min(1.0 - p));
+        let between = |a: f64, b: f64| a.min(b) + p * (a - b).abs();
+        match self.family {
+            Family::Normal => a[0] + a[1] * normal_quantile(p),
+            Family::Lognormal => a[0] * (a[1] * normal_quantile(p)).exp(),
+            Family::Laplace => a[0] - side * a[1] * (2.0 * tail).ln(),
+            Family::LogLaplace => a[0] * (2.0 * tail).powf(-side * a[1]),
+            Family::StudentT => a[0] + side * a[1] * invert(|z| -student_cdf(-z, a[2]), -tail, 1.0),
+            Family::Uniform => between(a[0], a[1]),
+            Family::LogUniform => between(a[0].ln(), a[1].ln()).exp(),
+            _ if self.cdf(column, 0.0) >= p => 0.0,
+            _ => invert(|y| self.cdf(column, y), p, self.centre(column).max(1.0)).round(),
+        }
+    }
+
+    /// One draw for each observed column; `NaN` if an argument is out of range. A scale of 0 gives the centre.
+    pub fn draw(&self, random: &mut Random, out: &mut [f64]) {
+        let a = self.arguments;
+        out.fill(f64::NAN);
+        match self.unfit() {
+            Some(Unfit { argument: 1, .. }) if a[1] == 0.0 && self.family.has_scale() => return out[0] = a[0],
+            Some(_) => return,
+            None => {}
+        }
+        out[0] = match self.family {
+            Family::Normal => a[0] + a[1] * random.sample::<f64, _>(StandardNormal),
+            Family::Lognormal => a[0] * (a[1] * random.sample::<f64, _>(StandardNormal)).exp(),
+            Family::StudentT => a[0] + a[1] * StudentT::new(a[2]).map_or(f64::NAN, |t| random.sample(t)),
+            Family::Laplace | Family::LogLaplace | Family::Uniform | Family::LogUniform => {
+                self.quantile(0, random.sample(rand::distr::Open01))
+            }
+            Family::Poisson => poisson(a[0], random),
+            Family::NegBinomial => {
+                let factor = Gamma::new(a[1], a[1].recip()).map_or(f64::NAN, |gamma| random.sample(gamma));
+                poisson(a[0] * factor, random)
+            }
+            Family::Binomial | Family::Multinomial => {
+                let (mut left, mut share) = (a[0].round() as u64, 1.0);
+                for (count, &p) in out.iter_mut().zip(&a[1..]) {
+                    let chance = if share > 0.0 { (p / share).clamp(0.0, 1.0) } else { 0.0 };
+                    let drawn = Binomial::new(left, chance).map_or(0, |binomial| random.sample(binomial));
+                    (*count, left, share) = (drawn as f64, left - drawn, share - p);
+                }
+                return;
+            }
+        };
+    }
+
+    /// How far a value lies from the centre on the family's own scale, and how fast that falls with the centre.
+    pub(super) fn offset(&self, y: f64) -> (f64, f64) {
+        let centre = self.arguments[0];
+        if self.family.is_logarithmic() { ((y / centre).ln(), centre.recip()) } else { (y - centre, 1.0) }
+    }
+}
+
+fn poisson(mean: f64, random: &mut Random) -> f64 {
+    if mean <= 0.0 { 0.0 } else { Poisson::new(mean).map_or(f64::NAN, |poisson| random.sample(poisson)) }
+}
