@@ -3,9 +3,7 @@
 use std::f64::consts::LN_2;
 
 use super::Noise;
-use super::special::{
-    LOG_ROOT_TWO_PI, log_factorial, log_rising, log_rising_slope, log1p_minus, times_log, trigamma,
-};
+use super::special::{LOG_ROOT_TWO_PI, log_factorial, log_rising, log_rising_slope, log1p_minus, times_log, trigamma};
 use crate::model::Family;
 use crate::table::Censoring;
 
@@ -15,7 +13,9 @@ pub enum Order {
     Value,
     /// The score, and a curvature that gives good steps far from the optimum too. The corner of the
     /// Laplace density is rounded off over this many scales.
-    Search { smoothing: f64 },
+    Search {
+        smoothing: f64,
+    },
     /// The score and the expected information.
     Expected,
 }

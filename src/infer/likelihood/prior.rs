@@ -1,0 +1,41 @@
+//! A parameter's prior: a density on its own scale.
+
+use super::Noise;
+use super::density::{Derivatives, Order};
+use crate::model::{Family, Prior};
+use crate::table::Censoring;
+
+impl Prior {
+    pub fn noise(&self) -> Noise<'_> {
+        Noise::new(self.family, &self.arguments)
+    }
+
+    /// Where the density is not zero.
+    pub fn support(&self) -> [f64; 2] {
+        let a = &self.arguments;
+        match self.family {
+            Family::Uniform | Family::LogUniform => [a[0].min(a[1]), a[0].max(a[1])],
+            family if family.is_logarithmic() => [0.0, f64::INFINITY],
+            _ => [f64::NEG_INFINITY, f64::INFINITY],
+        }
+    }
+
+    /// The log density at a value, its derivative there, and the information that it adds.
+    pub fn expand(&self, value: f64, order: Order, scratch: &mut Derivatives) -> [f64; 3] {
+        let log_density = self.noise().expand(&[value], Censoring::Exact, order, scratch);
+        if order == Order::Value || !log_density.is_finite() {
+            return [log_density, 0.0, 0.0];
+        }
+        // The value enters as the centre does, with the other sign.
+        let (score, information) = (scratch.score[0], scratch.information[0]);
+        match self.family {
+            Family::Uniform => [log_density, 0.0, 0.0],
+            Family::LogUniform => [log_density, -value.recip(), 0.0],
+            family if family.is_logarithmic() => {
+                let ratio = self.arguments[0] / value;
+                [log_density, -score * ratio - value.recip(), information * ratio * ratio]
+            }
+            _ => [log_density, -score, information],
+        }
+    }
+}
