@@ -203,7 +203,8 @@ impl Descent {
             self.radius
         } else {
             // The minimum of the parabola through what is known along the step.
-            (0.5 * slope / (slope + gain)).max(0.2).min(0.5) * proposal.length.min(self.radius)
+            let share = 0.5 * slope / (slope + gain);
+            (if share > 0.2 { share.min(0.5) } else { 0.2 }) * proposal.length.min(self.radius)
         };
     }
 
