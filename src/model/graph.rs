@@ -61,6 +61,8 @@ pub enum Variable {
     Coordinate(usize),
     /// 1 during pre-equilibration, 0 after it.
     Settling,
+    /// What the running infusions add to a state's rate.
+    Inflow(usize),
 }
 
 /// A piece is `level + slope * (x - knot)`.
@@ -214,7 +216,7 @@ impl Graph {
             Node::Variable(Variable::State(_)) => Reads::STATE,
             Node::Variable(Variable::Parameter(_)) => Reads::PARAMETER,
             Node::Variable(Variable::Column(_)) => Reads::COLUMN,
-            Node::Variable(Variable::EventColumn(_)) => Reads::EVENT_COLUMN,
+            Node::Variable(Variable::EventColumn(_) | Variable::Inflow(_)) => Reads::EVENT_COLUMN,
             Node::Variable(Variable::Coordinate(_)) => Reads::COORDINATE,
             Node::Variable(Variable::Settling) => Reads::SETTLING,
             Node::Input(..) | Node::Piece(..) => below | Reads::INPUT,

@@ -2,6 +2,7 @@
 
 mod check;
 mod checked;
+pub mod compile;
 mod derivative;
 mod family;
 mod graph;

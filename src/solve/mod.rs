@@ -1,1 +1,17 @@
 //! Solvers: from parameter values to predictions and their derivatives.
+//!
+//! A [`Plan`] is a model compiled for some expressions, a [`Binding`] ties it to tables, an [`Experiment`]
+//! to rows of them, and a [`Simulator`] evaluates that at one set of parameter values after another.
+
+mod bind;
+mod course;
+mod engine;
+mod ode;
+mod plan;
+mod simulator;
+mod step;
+
+pub use bind::{Binding, Experiment, Instance, instances, parameters};
+pub use engine::{DEFAULT_TOLERANCE, Failure};
+pub use plan::{Paths, Plan};
+pub use simulator::{Block, Simulator};

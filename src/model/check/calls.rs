@@ -137,7 +137,7 @@ impl Checker<'_> {
             return self.refuse(fault(format!("`{}` cannot hold `value` or another peak", name.text), &name.span));
         }
         for end in [from, to] {
-            self.forbid(end, Reads::STATE | Reads::COORDINATE, "the window of a peak", &name.span);
+            self.forbid(end, Reads::STATE | Reads::COORDINATE | Reads::PARAMETER, "the window of a peak", &name.span);
         }
         self.model.graph.add(Node::Peak { of, from, to, wants_time: name.text == "peak_time" })
     }

@@ -1,0 +1,237 @@
+//! Machine code for a tape, from Cranelift.
+
+use std::sync::{Mutex, OnceLock};
+
+use cranelift_codegen::ir::condcodes::FloatCC;
+use cranelift_codegen::ir::types::{F64, I32};
+use cranelift_codegen::ir::{AbiParam, InstBuilder, MemFlagsData, Signature, Type, Value};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_module::{Module, default_libcall_names};
+
+use super::Tape;
+use super::tape::Operation;
+use crate::model::{Binary, Unary};
+
+type Entry = unsafe extern "C" fn(*const f64, *mut f64);
+
+/// A tape that reads no input curve, compiled when first run. Where the host refuses executable memory
+/// the plain evaluator takes over, with the same results.
+pub struct Kernel {
+    tape: Tape,
+    /// How many given values it reads.
+    reads: usize,
+    code: OnceLock<Option<Code>>,
+}
+
+struct Code {
+    entry: Entry,
+    /// Owns the memory behind `entry`. It is touched only to free that, and the lock only makes it shareable.
+    module: Mutex<Option<JITModule>>,
+}
+
+impl Drop for Code {
+    fn drop(&mut self) {
+        if let Some(module) = self.module.get_mut().ok().and_then(Option::take) {
+            // SAFETY: `entry` is the only pointer into the module, and it goes with `self`.
+            unsafe { module.free_memory() }
+        }
+    }
+}
+
+impl Kernel {
+    pub fn new(tape: Tape) -> Kernel {
+        let loaded = |step: &(Operation, u32)| if let Operation::Load(index) = step.0 { index as usize + 1 } else { 0 };
+        Kernel { reads: tape.steps.iter().map(loaded).max().unwrap_or(0), tape, code: OnceLock::new() }
+    }
+
+    pub fn tape(&self) -> &Tape {
+        &self.tape
+    }
+
+    pub fn is_machine_code(&self) -> bool {
+        self.code().is_some()
+    }
+
+    fn code(&self) -> Option<&Code> {
+        self.code.get_or_init(|| compile(&self.tape)).as_ref()
+    }
+
+    /// Evaluates at one point, and returns the outputs in the front of `scratch`.
+    #[inline]
+    pub fn run<'s>(&self, given: &[f64], scratch: &'s mut Vec<f64>) -> &'s [f64] {
+        let Some(code) = self.code() else { return self.tape.run(given, &[], scratch) };
+        if scratch.len() < self.tape.outputs() {
+            scratch.resize(self.tape.outputs(), 0.0);
+        }
+        let (given, results) = (&given[..self.reads], &mut scratch[..self.tape.outputs()]);
+        // SAFETY: the code reads and writes just these two slices.
+        unsafe { (code.entry)(given.as_ptr(), results.as_mut_ptr()) };
+        results
+    }
+}
+
+fn compile(tape: &Tape) -> Option<Code> {
+    let mut flags = settings::builder();
+    for (flag, value) in [("is_pic", "false"), ("use_colocated_libcalls", "false"), ("enable_verifier", "false")] {
+        flags.set(flag, value).ok()?;
+    }
+    let machine = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
+    let mut module = JITModule::new(JITBuilder::with_isa(machine, default_libcall_names()));
+    let pointer = module.target_config().pointer_type();
+    let mut context = module.make_context();
+    context.func.signature.params.extend([AbiParam::new(pointer); 2]);
+    let signature = context.func.signature.clone();
+    let mut shared = FunctionBuilderContext::new();
+    let mut emitter = Emitter { builder: FunctionBuilder::new(&mut context.func, &mut shared), pointer };
+    emitter.function(tape)?;
+    emitter.builder.finalize(module.target_config());
+
+    let id = module.declare_anonymous_function(&signature).ok()?;
+    module.define_function(id, &mut context).ok()?;
+    module.finalize_definitions().ok()?;
+    // SAFETY: the function was declared above with two pointers and the host's C calling convention.
+    let entry = unsafe { std::mem::transmute::<*const u8, Entry>(module.get_finalized_function(id)) };
+    Some(Code { entry, module: Mutex::new(Some(module)) })
+}
+
+const OUT_OF_LINE: [Unary; 2] = [Unary::Digamma, Unary::Trigamma];
+
+/// The functions that machine code calls back for, by number.
+fn library() -> impl Iterator<Item = Unary> {
+    Unary::FUNCTIONS.iter().map(|entry| entry.1).chain(OUT_OF_LINE)
+}
+
+extern "C" fn call_exp(x: f64) -> f64 {
+    Unary::Exp.apply(x)
+}
+
+extern "C" fn call_power(base: f64, exponent: f64) -> f64 {
+    Binary::Power.apply(base, exponent)
+}
+
+extern "C" fn call_library(x: f64, number: u32) -> f64 {
+    library().nth(number as usize).map_or(f64::NAN, |function| function.apply(x))
+}
+
+struct Emitter<'a> {
+    builder: FunctionBuilder<'a>,
+    pointer: Type,
+}
+
+impl Emitter<'_> {
+    fn function(&mut self, tape: &Tape) -> Option<()> {
+        let block = self.builder.create_block();
+        self.builder.append_block_params_for_function_params(block);
+        self.builder.switch_to_block(block);
+        self.builder.seal_block(block);
+        let &[given, results] = self.builder.block_params(block) else { return None };
+
+        // A result is stored as soon as it exists, and a given value or number is fetched anew for each
+        // use. Both keep few values alive, which is what the time to compile depends on.
+        let mut last_writer = vec![0; tape.registers];
+        tape.steps.iter().enumerate().for_each(|(position, step)| last_writer[step.1 as usize] = position);
+        let mut stores = vec![Vec::new(); tape.steps.len()];
+        tape.outputs.iter().enumerate().for_each(|(index, &output)| stores[last_writer[output as usize]].push(index));
+
+        let mut registers = vec![Err(Operation::Number(0.0)); tape.registers];
+        for (&(operation, target), stores) in tape.steps.iter().zip(stores) {
+            let fetch = |emitter: &mut Self, held: Result<Value, Operation>| match held {
+                Ok(value) => value,
+                Err(Operation::Load(index)) => {
+                    emitter.builder.ins().load(F64, MemFlagsData::trusted(), given, 8 * index as i32)
+                }
+                Err(other) => emitter.builder.ins().f64const(other.value(|_| 0.0, |_| 0.0, &[])),
+            };
+            let mut of = |register: u32| fetch(self, registers[register as usize]);
+            let held = match operation {
+                Operation::Load(_) | Operation::Number(_) => Err(operation),
+                Operation::Unary(operator, a) => {
+                    let a = of(a);
+                    Ok(self.unary(operator, a)?)
+                }
+                Operation::Binary(operator, a, b) => {
+                    let (a, b) = (of(a), of(b));
+                    Ok(self.binary(operator, a, b))
+                }
+                Operation::If(test, then, otherwise) => {
+                    let [test, then, otherwise] = [test, then, otherwise].map(of);
+                    let holds = self.is_true(test);
+                    Ok(self.builder.ins().select(holds, then, otherwise))
+                }
+                Operation::Piece(..) => return None,
+            };
+            registers[target as usize] = held;
+            for index in stores {
+                let value = fetch(self, held);
+                self.builder.ins().store(MemFlagsData::trusted(), value, results, 8 * index as i32);
+            }
+        }
+        self.builder.ins().return_(&[]);
+        Some(())
+    }
+
+    fn unary(&mut self, operator: Unary, x: Value) -> Option<Value> {
+        Some(match operator {
+            Unary::Negate => self.builder.ins().fneg(x),
+            Unary::Sqrt => self.builder.ins().sqrt(x),
+            Unary::Abs => self.builder.ins().fabs(x),
+            Unary::Not => {
+                let zero = self.builder.ins().f64const(0.0);
+                self.binary(Binary::Equal, x, zero)
+            }
+            Unary::Exp => self.call(call_exp as *const (), &[x]),
+            _ => {
+                let number =
+                    self.builder.ins().iconst(I32, library().position(|function| function == operator)? as i64);
+                self.call(call_library as *const (), &[x, number])
+            }
+        })
+    }
+
+    fn binary(&mut self, operator: Binary, a: Value, b: Value) -> Value {
+        let instruction = self.builder.ins();
+        let holds = match operator {
+            Binary::Add => return instruction.fadd(a, b),
+            Binary::Subtract => return instruction.fsub(a, b),
+            Binary::Multiply => return instruction.fmul(a, b),
+            Binary::Divide => return instruction.fdiv(a, b),
+            Binary::Min => return instruction.fmin(a, b),
+            Binary::Max => return instruction.fmax(a, b),
+            Binary::Power => return self.call(call_power as *const (), &[a, b]),
+            Binary::Chain => {
+                let (product, zero) = (instruction.fmul(a, b), self.builder.ins().f64const(0.0));
+                let undefined = self.builder.ins().fcmp(FloatCC::Unordered, product, product);
+                return self.builder.ins().select(undefined, zero, product);
+            }
+            Binary::Less => instruction.fcmp(FloatCC::LessThan, a, b),
+            Binary::LessOrEqual => instruction.fcmp(FloatCC::LessThanOrEqual, a, b),
+            Binary::Greater => instruction.fcmp(FloatCC::GreaterThan, a, b),
+            Binary::GreaterOrEqual => instruction.fcmp(FloatCC::GreaterThanOrEqual, a, b),
+            Binary::Equal => instruction.fcmp(FloatCC::Equal, a, b),
+            Binary::NotEqual => instruction.fcmp(FloatCC::NotEqual, a, b),
+            Binary::And | Binary::Or => {
+                let (a, b) = (self.is_true(a), self.is_true(b));
+                if operator == Binary::And { self.builder.ins().band(a, b) } else { self.builder.ins().bor(a, b) }
+            }
+        };
+        let [one, zero] = [1.0, 0.0].map(|value| self.builder.ins().f64const(value));
+        self.builder.ins().select(holds, one, zero)
+    }
+
+    fn is_true(&mut self, x: Value) -> Value {
+        let zero = self.builder.ins().f64const(0.0);
+        self.builder.ins().fcmp(FloatCC::NotEqual, x, zero)
+    }
+
+    fn call(&mut self, function: *const (), arguments: &[Value]) -> Value {
+        let mut signature = Signature::new(self.builder.func.signature.call_conv);
+        signature.params.extend(arguments.iter().map(|&value| AbiParam::new(self.builder.func.dfg.value_type(value))));
+        signature.returns.push(AbiParam::new(F64));
+        let signature = self.builder.import_signature(signature);
+        let address = self.builder.ins().iconst(self.pointer, function as i64);
+        let call = self.builder.ins().call_indirect(signature, address, arguments);
+        self.builder.inst_results(call)[0]
+    }
+}

@@ -1,0 +1,12 @@
+//! Expressions made ready to run: one value at a time, over columns, over intervals, or as machine code.
+
+mod columns;
+mod curve;
+mod enclosure;
+mod machine;
+mod tape;
+
+pub use columns::{Lanes, Sheet, wide};
+pub use curve::{Curve, Curves};
+pub use machine::Kernel;
+pub use tape::{Layout, Tape};

@@ -1,0 +1,237 @@
+//! Takes a solution across the events and switches that fall on the present time.
+
+use super::protocol::Timing;
+use super::run::moment;
+use super::schedule::{Action, MOST_EVENTS, load_row};
+use super::switches::Motion;
+use super::{Body, By, Course};
+use crate::solve::engine::{Failure, Job};
+use crate::solve::step::{Stepper, add_scaled};
+use crate::work::significant;
+
+#[derive(Default)]
+pub struct Scratch {
+    /// How the time of the break at hand moves with each parameter. Lane 0 is unused.
+    pub shift: Vec<f64>,
+    /// The switches that cross now of their own accord and are not yet thrown, each with its shift.
+    waiting: Vec<usize>,
+    shifts: Vec<f64>,
+    totals: Vec<f64>,
+    states: Vec<f64>,
+    rates: Vec<f64>,
+}
+
+impl<B: Body, S: Stepper<B>> Course<B, S> {
+    /// Holds every switch as it is a `moment` from now, but for those that wait their turn.
+    pub(super) fn hold_switches(&mut self, moment: f64) {
+        let frame = self.body.frame();
+        frame.set(self.t, &self.y, frame.width);
+        self.pieces.resize(self.protocol.switches.len(), 0.0);
+        for (index, (switch, piece)) in self.protocol.switches.iter().zip(&mut self.pieces).enumerate() {
+            if !self.scratch.waiting.contains(&index) {
+                *piece = switch.piece(frame, moment);
+                switch.hold(frame, *piece);
+            }
+        }
+    }
+
+    fn next_moment(&mut self) -> f64 {
+        self.body.frame().frozen.map_or(moment(self.t), |start| -moment(start))
+    }
+
+    /// Handles all that is due. Breaks that fall together but move apart with the parameters go one by one.
+    pub(super) fn cross(&mut self, job: &Job) -> Result<(), Failure> {
+        let outcome = self.cross_in_turn(job);
+        self.scratch.waiting.clear();
+        outcome
+    }
+
+    fn cross_in_turn(&mut self, job: &Job) -> Result<(), Failure> {
+        self.find_waiting(job)?;
+        let (width, now) = (job.width, self.t + moment(self.t));
+        loop {
+            let due = self.schedule.entries.last().copied().filter(|entry| entry.time <= now);
+            let Scratch { shift, waiting, shifts, .. } = &mut self.scratch;
+            let next = match due {
+                Some(entry) => &self.schedule.lanes[entry.shift..][..width],
+                None if waiting.is_empty() => return Ok(()),
+                None => &shifts[waiting[0] * width..][..width],
+            };
+            next.clone_into(shift);
+            let first = waiting.first().copied().filter(|_| due.is_none());
+            waiting.retain(|&switch| Some(switch) != first && shifts[switch * width..][..width] != shift[..]);
+
+            self.consider_peaks(false);
+            self.follow_shift(1.0);
+            if let Some(entry) = due {
+                self.schedule.entries.pop();
+                self.act(job, entry.action)?;
+            }
+            let moment = self.next_moment();
+            self.hold_switches(moment);
+            self.fire_conditions(job)?;
+            self.follow_shift(-1.0);
+            self.consider_peaks(true);
+        }
+    }
+
+    fn find_waiting(&mut self, job: &Job) -> Result<(), Failure> {
+        let (width, moment) = (job.width, self.next_moment());
+        self.scratch.shifts.resize(self.pieces.len() * width, 0.0);
+        self.body.frame().set(self.t, &self.y, width);
+        let mut is_unforeseen = false;
+        for index in 0..self.pieces.len() {
+            let switch = &self.protocol.switches[index];
+            let piece = switch.piece(self.body.frame(), moment);
+            if piece == self.pieces[index] || (piece.is_nan() && self.pieces[index].is_nan()) {
+                continue;
+            }
+            is_unforeseen |= !switch.is_clockwork();
+            self.scratch.waiting.push(index);
+            if width > 1 {
+                self.find_shift(index, width);
+            }
+        }
+        if is_unforeseen { self.count_event() } else { Ok(()) }
+    }
+
+    /// The argument of a switch stays on its threshold as the parameters move, which fixes how the time moves.
+    fn find_shift(&mut self, index: usize, width: usize) {
+        let switch = &self.protocol.switches[index];
+        if switch.formula.entries.iter().all(|entry| entry.1 == By::Time) {
+            return self.scratch.shifts[index * width..][..width].fill(0.0);
+        }
+        if switch.motion == Motion::WithStates {
+            self.find_rates();
+        }
+        let (formula, frame) = (&self.protocol.switches[index].formula, self.body.frame());
+        formula.total(frame, &self.y, &[], &mut self.scratch.totals);
+        let speed = |(&(_, by), partial): (&(usize, By), &f64)| match by {
+            By::Time => *partial,
+            By::State(state) => partial * self.scratch.rates[state],
+            _ => 0.0,
+        };
+        let speed: f64 = formula.entries.iter().zip(&frame.run(&formula.linearised)[1..]).map(speed).sum();
+        let shift = &mut self.scratch.shifts[index * width..][..width];
+        for (shift, total) in shift.iter_mut().zip(&self.scratch.totals) {
+            *shift = Some(-total / speed).filter(|shift| shift.is_finite()).unwrap_or(0.0);
+        }
+        shift[0] = 0.0;
+    }
+
+    fn find_rates(&mut self) {
+        let Scratch { states, rates, .. } = &mut self.scratch;
+        states.clear();
+        states.extend(self.y.iter().step_by(self.body.frame().width));
+        rates.resize(states.len(), 0.0);
+        self.body.rates(self.t, states, rates);
+    }
+
+    /// Turns sensitivities at a fixed time into those that follow the break, or with `sign` -1 back again.
+    fn follow_shift(&mut self, sign: f64) {
+        if self.scratch.shift.iter().any(|&lane| lane != 0.0) {
+            self.find_rates();
+            let Scratch { shift, rates, .. } = &self.scratch;
+            for (row, rate) in self.y.chunks_exact_mut(shift.len()).zip(rates) {
+                add_scaled(&mut row[1..], sign * rate, &shift[1..]);
+            }
+        }
+    }
+
+    fn consider_peaks(&mut self, is_after: bool) {
+        let now = self.t + moment(self.t);
+        let is_settled = is_after && self.schedule.next_time() > now && self.scratch.waiting.is_empty();
+        for index in 0..self.peaks.all.len() {
+            // A window opens on the state after all that happens at its start.
+            let [from, to] = self.peaks.all[index].window;
+            if (from + moment(from) < self.t || (is_settled && from <= now)) && self.t <= to + moment(to) {
+                let frame = self.body.frame();
+                frame.set(self.t, &self.y, frame.width);
+                self.peaks.consider(index, &self.protocol, frame, &self.y, Some(&self.scratch.shift));
+            }
+        }
+    }
+
+    fn act(&mut self, job: &Job, action: Action) -> Result<(), Failure> {
+        let model = &job.plan.model;
+        let rows_at = |at: usize| self.schedule.lanes[at..].chunks_exact(job.width);
+        match action {
+            Action::Look => return Ok(()),
+            Action::Assign { event, row } => {
+                row.into_iter().for_each(|row| load_row(&self.protocol, job, self.body.frame(), event, row));
+                return self.assign(job, event, row);
+            }
+            Action::Add { event, amounts } => {
+                for (&(state, _), amount) in model.events[event].assignments.iter().zip(rows_at(amounts)) {
+                    let rows = self.y.chunks_exact_mut(job.width).skip(state).step_by(model.states.len());
+                    rows.for_each(|row| add_scaled(row, 1.0, amount));
+                }
+                return Ok(());
+            }
+            Action::Infuse { event, rates } => self.infusions.push((event, rates)),
+            Action::StopInfusing { rates } => self.infusions.retain(|running| running.1 != rates),
+        }
+        // Summed afresh, so that no rounding error keeps flowing after the last infusion.
+        let frame = self.body.frame();
+        frame.inflow.fill(0.0);
+        for &(event, rates) in &self.infusions {
+            for (&(state, _), rate) in model.events[event].assignments.iter().zip(rows_at(rates)) {
+                add_scaled(&mut frame.inflow[state * job.width..], 1.0, rate);
+            }
+        }
+        let values = frame.values[self.protocol.settling_at + 1..].iter_mut();
+        values.zip(frame.inflow.iter().step_by(job.width)).for_each(|(value, inflow)| *value = *inflow);
+        Ok(())
+    }
+
+    fn assign(&mut self, job: &Job, event: usize, row: Option<usize>) -> Result<(), Failure> {
+        self.body.assign(Some(event), self.t, &mut self.y, &self.scratch.shift);
+        if self.check_states(job, "").is_ok() {
+            return Ok(());
+        }
+        let place = row.map_or(String::new(), |row| format!(" ({})", job.condition.events[event].table.place(row)));
+        self.check_states(job, &format!("after the event at t = {}{place},", significant(self.t, 6)))
+    }
+
+    /// Fires each `when` whose condition has turned true, and those that this turns true in turn.
+    pub(super) fn fire_conditions(&mut self, job: &Job) -> Result<(), Failure> {
+        let mut fired = self.body.frame().frozen.is_none();
+        while std::mem::take(&mut fired) {
+            let mut due = Vec::new();
+            for (event, timing) in self.protocol.events.iter().enumerate() {
+                let holds = matches!(timing, Timing::When(test) if self.body.frame().run(test)[0] != 0.0);
+                due.extend((!std::mem::replace(&mut self.holding[event], holds) && holds).then_some(event));
+            }
+            for event in due {
+                self.count_event()?;
+                self.assign(job, event, None)?;
+                fired = true;
+            }
+            if fired {
+                self.hold_state_switches();
+            }
+        }
+        Ok(())
+    }
+
+    /// After an assignment. Switches on the clock alone stay as they are, which at the start is before it.
+    fn hold_state_switches(&mut self) {
+        let frame = self.body.frame();
+        frame.set(self.t, &self.y, frame.width);
+        for (switch, piece) in self.protocol.switches.iter().zip(&mut self.pieces).filter(|pair| pair.0.reads_states) {
+            *piece = switch.piece(frame, moment(self.t));
+            switch.hold(frame, *piece);
+        }
+    }
+
+    fn count_event(&mut self) -> Result<(), Failure> {
+        self.events += 1;
+        if self.events <= MOST_EVENTS {
+            return Ok(());
+        }
+        Err(Failure::Undefined(format!(
+            "there were {MOST_EVENTS} events or switches by t = {}; if a switch flips back and forth, smooth it with `tanh`",
+            significant(self.t, 6)
+        )))
+    }
+}

@@ -1,0 +1,43 @@
+use std::sync::Arc;
+
+use crate::model::compile::{Curve, Tape};
+
+/// Everything that the expressions of a solve are given.
+#[derive(Debug, Clone, Default)]
+pub struct Frame {
+    /// In the order of the protocol's layout: the time, the states, and so on.
+    pub values: Vec<f64>,
+    pub curves: Vec<Arc<Curve>>,
+    pub width: usize,
+    /// The lane of each slot in the plan's conditions; 0 if no free parameter fills it.
+    pub lanes: Vec<usize>,
+    /// A row of lanes for each of the model's states.
+    pub inflow: Vec<f64>,
+    /// The time at which the clock stands during pre-equilibration.
+    pub frozen: Option<f64>,
+    /// How many states follow the time. A grid keeps its own.
+    pub states: usize,
+    /// Set when the parameters or the phase change, for whoever keeps something computed from them.
+    pub is_new_phase: bool,
+    pub scratch: Vec<f64>,
+}
+
+impl Frame {
+    #[inline(always)]
+    pub fn set_time(&mut self, t: f64) {
+        self.values[0] = self.frozen.unwrap_or(t);
+    }
+
+    /// Moves to a point of the solution, whose rows are `width` wide.
+    #[inline(always)]
+    pub fn set(&mut self, t: f64, y: &[f64], width: usize) {
+        self.set_time(t);
+        for (state, value) in self.values[1..][..self.states].iter_mut().enumerate() {
+            *value = y[state * width];
+        }
+    }
+
+    pub fn run(&mut self, tape: &Tape) -> &[f64] {
+        tape.run(&self.values, &self.curves, &mut self.scratch)
+    }
+}

@@ -1,0 +1,48 @@
+//! The course of a solve: pre-equilibration, then smooth stretches between breaks.
+//!
+//! A break is an event, or a switch in the rates. Where a parameter moves its time, the sensitivities jump
+//! by the difference of the rates on either side times that shift (Galán, Feehery and Barton 1999).
+
+mod breaks;
+mod formula;
+mod frame;
+mod peaks;
+mod protocol;
+mod run;
+mod schedule;
+mod switches;
+
+pub use formula::{By, Formula, linearised};
+pub use frame::Frame;
+pub use protocol::{Protocol, reads_smoothly};
+pub use run::Course;
+
+use super::engine::{Job, Request};
+use super::step::{Sparsity, System};
+
+/// The states that a [`Course`] carries along: those of an ODE, or of fields on a grid.
+pub trait Body: System + Send {
+    /// The share of its peak below which a state need not be followed closely.
+    const DEPTH: f64;
+
+    fn protocol(&self) -> &std::sync::Arc<Protocol>;
+
+    fn frame(&mut self) -> &mut Frame;
+
+    fn sparsity(&self) -> &Sparsity;
+
+    /// Called when the frame has been loaded for a job, and again when settling ends.
+    fn prepare(&mut self) {}
+
+    fn initial(&mut self, y: &mut [f64]);
+
+    /// Applies the assignments of an event or, with none, the resets after settling. The sensitivities
+    /// in `y` are those along a time that moves by `shift`.
+    fn assign(&mut self, event: Option<usize>, t: f64, y: &mut [f64], shift: &[f64]);
+
+    /// Fills the lanes of an answer, for any quantity but a peak.
+    fn read(&mut self, job: &Job, request: &Request, t: f64, y: &[f64], answer: &mut [f64]);
+
+    /// What makes the rates undefined at a point, if that can be told.
+    fn explain(&mut self, job: &Job, t: f64, y: &[f64]) -> Option<String>;
+}

@@ -1,0 +1,154 @@
+//! What happens to a system and when, compiled.
+
+use super::peaks::PeakFormula;
+use super::switches::{Switch, find_switches, with_time_kinks};
+use super::{Formula, Frame};
+use crate::model::compile::{Layout, Tape};
+use crate::model::{Binary, Graph, Model, NodeId, Reads, Trigger, Variable};
+use crate::solve::engine::{Job, Quantity};
+use crate::solve::plan::Ingredients;
+
+pub struct Protocol {
+    /// The time, the states, the slots, the columns, the settling flag, the inflows, the event
+    /// columns, the switches, and last what [`Protocol::hoist`] has added.
+    pub layout: Layout,
+    /// The model's rates, with their inputs in pieces and with any infusions.
+    pub rates: Vec<NodeId>,
+    pub(super) switches: Vec<Switch>,
+    pub(super) events: Vec<Timing>,
+    pub(super) peaks: Vec<(NodeId, PeakFormula)>,
+    pub(super) settles: Tape,
+    /// Whether the rates change with time between breaks other than in straight lines.
+    pub(super) is_driven: bool,
+    pub(super) settling_at: usize,
+    pub(super) event_columns_at: usize,
+    hoisted: Tape,
+}
+
+pub(super) enum Timing {
+    When(Tape),
+    /// Of the period, the first time and the last.
+    Every(Formula),
+    /// Of the time, and for an infusion the duration and the amounts.
+    At(Formula),
+}
+
+impl Protocol {
+    /// The frame holds the states unless they lie on a grid; only then can they throw a switch.
+    pub fn new(model: &mut Model, conditions: &Ingredients, quantities: &[Quantity]) -> Protocol {
+        let graph = &mut model.graph;
+        let states = if model.space.is_some() { 0 } else { model.states.len() };
+        let mut variables = vec![Variable::Time];
+        variables.extend((0..states).map(Variable::State));
+        variables.extend(conditions.slots.iter().copied().map(Variable::Parameter));
+        variables.extend(conditions.columns.iter().copied().map(Variable::Column));
+        let settling_at = variables.len();
+        variables.push(Variable::Settling);
+        variables.extend((0..model.states.len()).map(Variable::Inflow));
+        let event_columns_at = variables.len();
+        variables.extend((0..model.event_columns.len()).map(Variable::EventColumn));
+        let mut layout: Layout = variables.into_iter().map(|variable| graph.variable(variable)).collect();
+
+        let mut rates: Vec<NodeId> = model.states.iter().map(|state| state.rate).collect();
+        let infusions = model.events.iter().filter(|event| matches!(event.trigger, Trigger::At { over: Some(_), .. }));
+        let infused: indexmap::IndexSet<usize> =
+            infusions.flat_map(|event| &event.assignments).map(|entry| entry.0).collect();
+        for state in infused {
+            let inflow = graph.variable(Variable::Inflow(state));
+            rates[state] = graph.binary(Binary::Add, rates[state], inflow);
+        }
+        let peaks: indexmap::IndexSet<NodeId> = quantities
+            .iter()
+            .filter_map(|q| if let Quantity::Peak { of, .. } = q { Some(*of) } else { None })
+            .collect();
+        let tests =
+            model.events.iter().filter_map(|e| if let Trigger::When(test) = e.trigger { Some(test) } else { None });
+        let watched: Vec<NodeId> = rates.iter().chain(&peaks).copied().chain(tests).collect();
+        let watched = graph.with_pieces(&watched);
+        let watched = with_time_kinks(graph, &watched);
+        let switches = find_switches(graph, &watched, &mut layout, states > 0);
+
+        let (rates, rest) = watched.split_at(rates.len());
+        let (peaked, tests) = rest.split_at(peaks.len());
+        let mut tests = tests.chunks(1);
+        let mut timing = |graph: &mut Graph, event: &crate::model::Event| {
+            let mut formula = |outputs: Vec<NodeId>| {
+                let outputs = graph.with_pieces(&outputs);
+                Formula::new(graph, &layout, &outputs)
+            };
+            match event.trigger {
+                Trigger::When(_) => Timing::When(Tape::new(graph, &layout, tests.next().unwrap_or_default())),
+                Trigger::Every { period, from, to } => Timing::Every(formula(vec![period, from, to])),
+                Trigger::At { time, over: None, .. } => Timing::At(formula(vec![time])),
+                Trigger::At { time, over: Some(over), .. } => Timing::At(formula(
+                    [time, over].into_iter().chain(event.assignments.iter().map(|entry| entry.1)).collect(),
+                )),
+            }
+        };
+        let events = model.events.iter().map(|event| timing(graph, event)).collect();
+        let motion: Vec<(NodeId, NodeId)> =
+            [graph.number(1.0)].iter().chain(rates).zip(&layout).map(|(&rate, &id)| (id, rate)).collect();
+        let peaks = peaks
+            .iter()
+            .zip(peaked)
+            .map(|(&of, &node)| (of, PeakFormula::new(graph, &layout, node, &motion)))
+            .collect();
+        let test = model.settling.as_ref().map_or_else(|| graph.number(0.0), |settling| settling.test);
+        let test = graph.with_pieces(&[test]);
+        let slopes: Vec<NodeId> =
+            graph.partials(rates, &[layout[0]]).into_iter().flatten().map(|partial| partial.1).collect();
+        Protocol {
+            is_driven: reads_smoothly(graph, &layout, &slopes, Reads::TIME),
+            settles: Tape::new(graph, &layout, &test),
+            rates: rates.to_vec(),
+            hoisted: Tape::default(),
+            layout,
+            switches,
+            events,
+            peaks,
+            settling_at,
+            event_columns_at,
+        }
+    }
+
+    /// Adds to the layout the parts of `roots` that stay the same all through a phase. Call it once.
+    pub fn hoist(&mut self, graph: &Graph, roots: &[NodeId]) {
+        let changing = Reads::TIME | Reads::STATE | Reads::EVENT_COLUMN | Reads::COORDINATE | Reads::INTEGRAL;
+        let mut constant = graph.frontier(roots, &|id| self.layout.contains(&id) || !graph.reads(id).any(changing));
+        constant.retain(|id| !self.layout.contains(id));
+        self.hoisted = Tape::new(graph, &self.layout, &constant);
+        self.layout.extend(constant);
+    }
+
+    /// Whether only the clock throws switches, so that they can all be foreseen.
+    pub fn is_clockwork(&self) -> bool {
+        self.switches.iter().all(Switch::is_clockwork)
+    }
+
+    pub(super) fn load(&self, job: &Job, frame: &mut Frame) {
+        let (model, condition) = (&job.plan.model, job.condition);
+        (frame.width, frame.frozen) = (job.width, None);
+        frame.states = if model.space.is_some() { 0 } else { model.states.len() };
+        frame.values.clear();
+        frame.values.resize(1 + frame.states, 0.0);
+        frame.values.extend(condition.sources.iter().map(|source| source.value(job.values)));
+        frame.values.extend(&condition.columns);
+        frame.values.resize(self.layout.len(), 0.0);
+        frame.curves.clone_from(&condition.curves);
+        frame.lanes.clone_from(&condition.lane_of);
+        frame.inflow.clear();
+        frame.inflow.resize(model.states.len() * job.width, 0.0);
+    }
+
+    pub(super) fn begin_phase(&self, frame: &mut Frame, settling: bool) {
+        (frame.values[self.settling_at], frame.is_new_phase) = (f64::from(settling), true);
+        let hoisted = self.hoisted.run(&frame.values, &frame.curves, &mut frame.scratch);
+        frame.values[self.layout.len() - hoisted.len()..].copy_from_slice(hoisted);
+    }
+}
+
+/// Whether the roots read the time or a state other than through the switches in a layout.
+pub fn reads_smoothly(graph: &Graph, layout: &Layout, roots: &[NodeId], what: Reads) -> bool {
+    let given = graph.reachable(roots, &|id| layout.contains(&id));
+    given.into_iter().any(|id| matches!(graph.node(id), crate::model::Node::Variable(_)) && graph.reads(id).any(what))
+}

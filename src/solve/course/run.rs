@@ -1,0 +1,353 @@
+//! Carries a solution from its initial values past every request.
+
+use std::sync::Arc;
+
+use super::peaks::Peaks;
+use super::schedule::Schedule;
+use super::switches::Motion;
+use super::{Body, Protocol};
+use crate::solve::engine::{Engine, Failure, Job, Quantity};
+use crate::solve::step::{Scales, Stepper};
+use crate::work::significant;
+
+const MOST_STEPS: usize = 1_000_000;
+/// An oscillation never settles, and should not take the whole budget to find that out.
+const MOST_STEPS_TO_SETTLE: usize = 30_000;
+/// Points in each step at which switches and slopes are looked at, so that a brief excursion is not missed.
+const LOOKS: usize = 4;
+
+pub struct Course<B, S> {
+    pub(super) body: B,
+    stepper: S,
+    pub(super) protocol: Arc<Protocol>,
+    scales: Scales,
+    pub(super) t: f64,
+    pub(super) y: Vec<f64>,
+    /// The piece at which each switch is held.
+    pub(super) pieces: Vec<f64>,
+    /// For each event, whether its condition holds.
+    pub(super) holding: Vec<bool>,
+    pub(super) schedule: Schedule,
+    /// Each running infusion's event, and where its rates are in the schedule.
+    pub(super) infusions: Vec<(usize, usize)>,
+    pub(super) peaks: Peaks,
+    pub(super) events: usize,
+    pub(super) scratch: super::breaks::Scratch,
+    steps: usize,
+    budget: usize,
+    effort: usize,
+    /// How many requests have their answers.
+    answered: usize,
+}
+
+/// Two times this close are the same, so that `3 * 0.1` meets `0.3`.
+pub fn moment(t: f64) -> f64 {
+    (t.abs() * 16.0 * f64::EPSILON).max(f64::MIN_POSITIVE)
+}
+
+/// The earliest time found between `from` and `to` at which `has_passed` holds, as it does at `to`.
+fn bisect(mut from: f64, mut to: f64, mut has_passed: impl FnMut(f64) -> bool) -> f64 {
+    for _ in 0..48 {
+        let middle = 0.5 * (from + to);
+        if middle <= from || middle >= to {
+            break;
+        }
+        *(if has_passed(middle) { &mut to } else { &mut from }) = middle;
+    }
+    to
+}
+
+impl<B: Body, S: Stepper<B> + Send> Engine for Course<B, S> {
+    fn solve(&mut self, job: &Job, answers: &mut [f64]) -> Result<usize, Failure> {
+        let sizes = job.condition.lanes.iter().map(|&(parameter, least)| job.values[parameter].abs().max(least));
+        self.scales.reset(job.plan.model.states.len(), B::DEPTH, job.width, job.tolerance, sizes);
+        self.effort = 0;
+        self.run(job, answers)?;
+        if self.scales.revise() {
+            self.run(job, answers)?;
+        }
+        Ok(self.effort)
+    }
+}
+
+impl<B: Body, S: Stepper<B>> Course<B, S> {
+    pub fn new(body: B, stepper: S) -> Self {
+        let (scales, y, pieces, holding, schedule, infusions, peaks, scratch) = Default::default();
+        let (protocol, t, events, steps, budget, effort, answered) = (body.protocol().clone(), 0.0, 0, 0, 0, 0, 0);
+        Course {
+            body,
+            stepper,
+            protocol,
+            scales,
+            t,
+            y,
+            pieces,
+            holding,
+            schedule,
+            infusions,
+            peaks,
+            events,
+            scratch,
+            steps,
+            budget,
+            effort,
+            answered,
+        }
+    }
+
+    fn run(&mut self, job: &Job, answers: &mut [f64]) -> Result<(), Failure> {
+        let start = job.plan.model.start_time;
+        let (finite, last) =
+            (job.requests.partition_point(|request| request.time < f64::INFINITY), job.requests.last());
+        let ends_steady = last.is_some_and(|request| request.time == f64::INFINITY);
+        let mut horizon = job.requests[..finite].last().map_or(start, |request| request.time.max(start));
+        self.begin(job)?;
+        self.peaks.reset(&self.protocol, job)?;
+        self.answer_until(job, answers, start - moment(start), false);
+        self.schedule.fill(
+            &self.protocol,
+            job,
+            self.body.frame(),
+            if ends_steady { f64::INFINITY } else { horizon },
+        )?;
+        self.hold_switches(-moment(start));
+        self.scratch.shift.clear();
+        self.scratch.shift.resize(job.width, 0.0);
+        self.fire_conditions(job)?;
+        self.advance(job, answers, horizon)?;
+        if ends_steady {
+            // Whatever is known to happen later must have happened first.
+            loop {
+                horizon = self.next_stop(f64::INFINITY);
+                if horizon == f64::INFINITY {
+                    break;
+                }
+                self.advance(job, answers, horizon)?;
+            }
+            self.settle(job, answers)?;
+            self.answer_until(job, answers, f64::INFINITY, false);
+        }
+        Ok(())
+    }
+
+    /// Sets the initial values, and pre-equilibrates if the model says so.
+    fn begin(&mut self, job: &Job) -> Result<(), Failure> {
+        let start = job.plan.model.start_time;
+        (self.t, self.steps, self.budget, self.events) = (start, 0, MOST_STEPS, 0);
+        self.schedule.clear();
+        self.infusions.clear();
+        self.peaks.all.clear();
+        self.holding.clear();
+        self.holding.resize(self.protocol.events.len(), false);
+        self.y.resize(self.body.sparsity().states() * job.width, 0.0);
+        self.protocol.load(job, self.body.frame());
+        let settles = self.body.frame().run(&self.protocol.settles)[0] != 0.0;
+        self.protocol.begin_phase(self.body.frame(), settles);
+        self.body.prepare();
+        self.body.initial(&mut self.y);
+        self.check_states(job, "the initial value of")?;
+        if settles {
+            // The clock stands just before the start, and nothing is answered meanwhile.
+            (self.body.frame().frozen, self.t, self.answered) = (Some(start), 0.0, job.requests.len());
+            self.hold_switches(-moment(start));
+            self.settle(job, &mut [])?;
+            (self.body.frame().frozen, self.t) = (None, start);
+            self.protocol.begin_phase(self.body.frame(), false);
+            self.body.prepare();
+            self.hold_switches(moment(start));
+            self.body.assign(None, start, &mut self.y, &[]);
+            self.check_states(job, "after settling, the value of")?;
+        }
+        self.answered = 0;
+        Ok(())
+    }
+
+    pub(super) fn check_states(&self, job: &Job, what: &str) -> Result<(), Failure> {
+        let states = &job.plan.model.states;
+        match self.y.iter().step_by(job.width).position(|value| !value.is_finite()) {
+            Some(index) => Err(Failure::Undefined(format!(
+                "{what} `{}` is not a finite number",
+                states[index % states.len()].name
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Runs on through ever longer windows until one leaves the solution as it was.
+    fn settle(&mut self, job: &Job, answers: &mut [f64]) -> Result<(), Failure> {
+        let mut jacobian = vec![0.0; self.body.sparsity().entries()];
+        let mut change = vec![0.0; self.y.len()];
+        self.body.linearise(self.t, &self.y, job.width, &mut change, &mut jacobian);
+        let (slowest, fastest) = self
+            .body
+            .sparsity()
+            .own_rates(&jacobian)
+            .fold((f64::INFINITY, 0.0), |(a, b), rate| (rate.min(a), rate.max(b)));
+        // Far longer steps than this would drown what is conserved in rounding error.
+        let mut window = if fastest > 0.0 { (10.0 / slowest).min(1e7 / fastest) } else { 1.0 }.max(self.t.abs());
+        let (budget, mut quiet_windows) = (self.budget, 0);
+        self.budget = budget.min(self.steps + MOST_STEPS_TO_SETTLE);
+        for _ in 0..40 {
+            change.copy_from_slice(&self.y);
+            match self.advance(job, answers, self.t + window) {
+                Err(Failure::Undefined(_)) if self.steps > self.budget => break,
+                outcome => outcome?,
+            }
+            self.scales.observe(&self.y);
+            self.scales.guess(|| 1.0);
+            change.iter_mut().zip(&self.y).for_each(|(before, now)| *before -= now);
+            let all_rest = self.scales.norm(&change, &self.y) <= 10.0;
+            change.chunks_exact_mut(job.width).for_each(|row| row[1..].fill(0.0));
+            quiet_windows = if self.scales.norm(&change, &self.y) <= 10.0 { quiet_windows + 1 } else { 0 };
+            // At a degenerate equilibrium the states rest while their sensitivities never do.
+            if all_rest || quiet_windows == 3 {
+                self.budget = budget;
+                return Ok(());
+            }
+            window *= 4.0;
+        }
+        let moved = |index: &usize| (change[index * job.width] / self.y[index * job.width]).abs().max(0.0);
+        let worst = (0..self.y.len() / job.width).max_by(|a, b| moved(a).total_cmp(&moved(b))).unwrap_or(0);
+        let name = &job.plan.model.states[worst % job.plan.model.states.len()].name;
+        Err(Failure::Undefined(format!(
+            "the system never settles: `{name}` still changes after a time of {}",
+            significant(self.t, 3)
+        )))
+    }
+
+    /// Goes on to `horizon`, and through the breaks there.
+    fn advance(&mut self, job: &Job, answers: &mut [f64], horizon: f64) -> Result<(), Failure> {
+        loop {
+            self.cross(job)?;
+            self.answer_until(job, answers, self.t + moment(self.t), false);
+            if self.t + moment(self.t) >= horizon {
+                return Ok(());
+            }
+            let stop = self.next_stop(horizon);
+            let is_driven = self.protocol.is_driven && self.body.frame().frozen.is_none();
+            let longest = if is_driven { (horizon - job.plan.model.start_time) / 32.0 } else { f64::INFINITY };
+            self.stretch(job, answers, stop, longest)?;
+        }
+    }
+
+    fn next_stop(&mut self, horizon: f64) -> f64 {
+        let frame = self.body.frame();
+        if frame.frozen.is_some() {
+            return horizon;
+        }
+        frame.set_time(self.t);
+        let switches = self.protocol.switches.iter().zip(&self.pieces);
+        switches
+            .fold(horizon.min(self.schedule.next_time()), |stop, (switch, &piece)| switch.next_stop(frame, piece, stop))
+    }
+
+    /// Integrates to `stop`, or to a switch that could not be foreseen. `longest` keeps a step from
+    /// leaping over a smooth pulse in time.
+    fn stretch(&mut self, job: &Job, answers: &mut [f64], stop: f64, longest: f64) -> Result<(), Failure> {
+        self.stepper.restart(&mut self.body, &mut self.scales, self.t, &self.y, stop);
+        let (watches, begun) = (!self.protocol.is_clockwork(), self.t);
+        while self.t < stop {
+            self.steps += 1;
+            if job.cancel.is_requested() {
+                return Err(Failure::Cancelled);
+            }
+            if self.steps > self.budget {
+                let at = significant(self.t, 6);
+                return Err(Failure::Undefined(format!("the solver gave up at t = {at}, after {MOST_STEPS} steps")));
+            }
+            let mut wanted = job.requests.get(self.answered).map_or(stop, |request| request.time);
+            if !self.peaks.all.is_empty() {
+                wanted =
+                    wanted.min(self.t + (0.25 * (self.t - begun)).clamp(1e-6 * (stop - begun), (stop - begun) / 32.0));
+            }
+            let limit = if longest < f64::INFINITY && self.t + 1.5 * longest < stop { self.t + longest } else { stop };
+            let Ok(end) = self.stepper.step(&mut self.body, &mut self.scales, limit, wanted) else {
+                return Err(self.stuck(job));
+            };
+            self.effort += self.stepper.cost();
+            let crossing = if watches { self.find_crossing(end) } else { None };
+            let end = crossing.unwrap_or(end);
+            self.find_crests(end);
+            let is_last = crossing.is_some() || end >= stop;
+            self.answer_until(job, answers, if is_last { end - moment(end) } else { end }, true);
+            self.t = end;
+            if is_last {
+                break;
+            }
+        }
+        self.stepper.interpolate(self.t, &mut self.y);
+        self.check_states(job, "the solution for")
+    }
+
+    fn stuck(&mut self, job: &Job) -> Failure {
+        let cause = self.body.explain(job, self.t, &self.y);
+        let cause = cause.unwrap_or_else(|| {
+            "the solution grows without bound, or leaves the range where its rates are defined".to_owned()
+        });
+        Failure::Undefined(format!("the solver cannot go on from t = {}: {cause}", significant(self.t, 6)))
+    }
+
+    /// Puts the solution at a time within the last step into `y` and the frame.
+    fn visit(&mut self, t: f64) {
+        self.stepper.interpolate(t, &mut self.y);
+        let frame = self.body.frame();
+        frame.set(t, &self.y, frame.width);
+    }
+
+    fn find_crossing(&mut self, end: f64) -> Option<f64> {
+        let start = self.t;
+        let mut has_passed = |t: f64| {
+            self.visit(t);
+            let frame = self.body.frame();
+            let mut watched = self.protocol.switches.iter().zip(&self.pieces);
+            watched.any(|(switch, &piece)| match switch.motion {
+                Motion::Straight => false,
+                Motion::Curved => frame.frozen.is_none() && switch.piece(frame, moment(t)) != piece && !piece.is_nan(),
+                Motion::WithStates => switch.has_left(frame, piece),
+            })
+        };
+        let at = |look: usize| if look == LOOKS { end } else { start + (end - start) * look as f64 / LOOKS as f64 };
+        let look = (1..=LOOKS).find(|&look| has_passed(at(look)))?;
+        Some(bisect(at(look - 1), at(look), has_passed))
+    }
+
+    fn find_crests(&mut self, end: f64) {
+        let start = self.t;
+        for index in 0..self.peaks.all.len() {
+            let [from, to] = self.peaks.all[index].window;
+            if start + moment(start) < from || start + moment(start) >= to {
+                continue;
+            }
+            let mut is_falling = |t: f64| {
+                self.visit(t);
+                !self.peaks.all[index].is_rising(&self.protocol, self.body.frame())
+            };
+            let times: [f64; LOOKS + 1] =
+                std::array::from_fn(|look| start + (end - start) * look as f64 / LOOKS as f64);
+            let falling = times.map(&mut is_falling);
+            let crests = (0..LOOKS).filter(|&look| !falling[look] && falling[look + 1]);
+            for crest in crests.map(|look| bisect(times[look], times[look + 1], &mut is_falling)).collect::<Vec<_>>() {
+                self.visit(crest);
+                self.peaks.consider(index, &self.protocol, self.body.frame(), &self.y, None);
+            }
+        }
+    }
+
+    /// Answers the requests up to a time: from within the last step, or else from the solution as it stands.
+    fn answer_until(&mut self, job: &Job, answers: &mut [f64], until: f64, within_step: bool) {
+        let mut at = f64::NAN;
+        while let Some(request) = job.requests.get(self.answered).filter(|request| request.time <= until) {
+            if within_step && request.time != at {
+                self.stepper.interpolate(request.time, &mut self.y);
+            }
+            at = if within_step { request.time } else { self.t };
+            let answer = &mut answers[request.answer * job.width..][..job.width];
+            match job.plan.quantities[request.quantity] {
+                Quantity::Peak { of, wants_time } => self.peaks.answer(of, wants_time, request, answer),
+                Quantity::Rate(_) if request.time < job.plan.model.start_time => answer.fill(0.0),
+                _ => self.body.read(job, request, at, &self.y, answer),
+            }
+            self.answered += 1;
+        }
+    }
+}

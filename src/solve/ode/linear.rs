@@ -1,0 +1,126 @@
+//! Systems that are linear between breaks, `x' = A x + b + c t`, which need no error control.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::States;
+use super::propagator::Propagator;
+use crate::model::{Graph, NodeId, Reads};
+use crate::solve::course::{Body, Formula, Protocol, reads_smoothly};
+use crate::solve::step::{Scales, Stepper, Stuck};
+
+/// Dense matrix functions cost the cube of this, and lose to sparse stepping beyond it.
+const MOST_STATES: usize = 8;
+
+pub struct Linear {
+    states: usize,
+    /// The row and column of each entry of `A`.
+    entries: Vec<(usize, usize)>,
+    matrix: Formula,
+    /// Whether switches change `A`.
+    is_switched: bool,
+    /// The rates at `x = 0`, then `c`.
+    forcing: Formula,
+}
+
+impl Linear {
+    /// `rows` and `jacobian` are the Jacobian's pattern and entries.
+    pub fn recognise(
+        graph: &mut Graph,
+        protocol: &Protocol,
+        rows: &[Vec<usize>],
+        jacobian: &[NodeId],
+    ) -> Option<Linear> {
+        let (layout, states) = (&protocol.layout, rows.len());
+        let reads_states = protocol.rates.iter().any(|&rate| has_state_switch(graph, protocol, rate));
+        if states > MOST_STATES
+            || reads_states
+            || !protocol.is_clockwork()
+            || reads_smoothly(graph, layout, jacobian, Reads::STATE | Reads::TIME)
+        {
+            return None;
+        }
+        let zero = graph.number(0.0);
+        let origin: FxHashMap<NodeId, NodeId> = (1..=states).map(|state| (layout[state], zero)).collect();
+        let mut forcing = graph.substitute(&protocol.rates, &origin);
+        for state in 0..states {
+            forcing.push(graph.derivative(forcing[state], layout[0]));
+        }
+        (!reads_smoothly(graph, layout, &forcing[states..], Reads::TIME)).then(|| Linear {
+            states,
+            entries: rows
+                .iter()
+                .enumerate()
+                .flat_map(|(row, columns)| columns.iter().map(move |&column| (row, column)))
+                .collect(),
+            matrix: Formula::new(graph, layout, jacobian),
+            is_switched: jacobian.iter().any(|&entry| graph.reads(entry).any(Reads::TIME)),
+            forcing: Formula::new(graph, layout, &forcing),
+        })
+    }
+}
+
+/// A state inside a switch is held, so it would hide from the Jacobian.
+fn has_state_switch(graph: &Graph, protocol: &Protocol, rate: NodeId) -> bool {
+    let given = graph.frontier(&[rate], &|id| protocol.layout.contains(&id));
+    given.iter().any(|&id| graph.reads(id).any(Reads::STATE) && graph.node(id).operands().next().is_some())
+}
+
+pub struct Exact {
+    linear: Arc<Linear>,
+    propagator: Propagator,
+    matrix: Vec<f64>,
+    /// `b + c t` at `origin`, then `c`.
+    forcing: Vec<f64>,
+    origin: f64,
+    /// The last step ran from `before` at `start` to `y` at `t`.
+    start: f64,
+    t: f64,
+    before: Vec<f64>,
+    y: Vec<f64>,
+}
+
+impl Exact {
+    pub fn new(linear: Arc<Linear>) -> Exact {
+        let (propagator, matrix, forcing, before, y) = Default::default();
+        Exact { linear, propagator, matrix, forcing, origin: 0.0, start: 0.0, t: 0.0, before, y }
+    }
+}
+
+impl Stepper<States> for Exact {
+    fn restart(&mut self, system: &mut States, _: &mut Scales, t: f64, y: &[f64], _: f64) {
+        let frame = system.frame();
+        frame.set_time(t);
+        if self.linear.is_switched || std::mem::take(&mut frame.is_new_phase) {
+            self.linear.matrix.total(frame, &[], &[], &mut self.matrix);
+            self.propagator.load(self.linear.states, frame.width, &self.linear.entries, &self.matrix);
+        }
+        self.linear.forcing.total(frame, &[], &[], &mut self.forcing);
+        if frame.frozen.is_some() {
+            self.forcing[y.len()..].fill(0.0);
+        }
+        (self.origin, self.start, self.t) = (t, t, t);
+        y.clone_into(&mut self.y);
+        self.before.resize(y.len(), 0.0);
+    }
+
+    fn step(&mut self, _: &mut States, _: &mut Scales, limit: f64, wanted: f64) -> Result<f64, Stuck> {
+        std::mem::swap(&mut self.before, &mut self.y);
+        self.start = self.t;
+        self.t = if wanted > self.start && wanted < limit { wanted } else { limit };
+        self.propagator.apply(self.start - self.origin, self.t - self.start, &self.before, &self.forcing, &mut self.y);
+        if self.y.iter().all(|lane| lane.is_finite()) { Ok(self.t) } else { Err(Stuck) }
+    }
+
+    fn interpolate(&mut self, t: f64, y: &mut [f64]) {
+        if t >= self.t {
+            return y.copy_from_slice(&self.y);
+        }
+        self.propagator.apply(self.start - self.origin, t - self.start, &self.before, &self.forcing, y);
+    }
+
+    fn cost(&self) -> usize {
+        20 * self.linear.states * self.y.len()
+    }
+}

@@ -1,0 +1,89 @@
+//! Ordinary differential equations.
+
+mod linear;
+mod propagator;
+mod states;
+
+use std::sync::Arc;
+
+use super::course::{By, Course, Formula, Protocol, linearised};
+use super::engine::{Dynamics, Engine, Quantity};
+use super::plan::{Ingredients, Paths};
+use super::step::{Automatic, Sparsity};
+use crate::model::compile::{Kernel, Tape};
+use crate::model::{Assignments, Model, NodeId};
+use linear::{Exact, Linear};
+use states::States;
+
+pub struct Ode {
+    protocol: Arc<Protocol>,
+    sparsity: Arc<Sparsity>,
+    rates: Kernel,
+    /// The rates, then the Jacobian's entries.
+    jacobian: Kernel,
+    /// The same, then a partial derivative for each of `forcing`.
+    sensitivity: Kernel,
+    forcing: Vec<(usize, By)>,
+    initial: Formula,
+    /// For each event, and last for the resets after settling: the states assigned, and their values.
+    assignments: Vec<(Vec<usize>, Formula)>,
+    linear: Option<Arc<Linear>>,
+}
+
+impl Ode {
+    pub fn new(model: &mut Model, conditions: &Ingredients, quantities: &[Quantity], paths: Paths) -> Ode {
+        let mut protocol = Protocol::new(model, conditions, quantities);
+        let (graph, states) = (&mut model.graph, model.states.len());
+        let mut formula = |outputs: Vec<NodeId>| {
+            let outputs = graph.with_pieces(&outputs);
+            Formula::new(graph, &protocol.layout, &outputs)
+        };
+        let initial = formula(model.states.iter().map(|state| state.initial).collect());
+        let resets = model.settling.as_ref().map_or(Assignments::new(), |settling| settling.resets.clone());
+        let assignments = model.events.iter().map(|event| &event.assignments).chain([&resets]);
+        let assignments =
+            assignments.map(|each| each.iter().copied().unzip()).map(|(to, values)| (to, formula(values))).collect();
+
+        let (nodes, entries) = linearised(graph, &protocol.layout, &protocol.rates);
+        let (mut rows, mut outputs, mut forcing, mut partials) =
+            (vec![Vec::new(); states], protocol.rates.clone(), Vec::new(), Vec::new());
+        for (&(rate, by), &partial) in entries.iter().zip(&nodes[states..]) {
+            if let By::State(state) = by {
+                rows[rate].push(state);
+                outputs.push(partial);
+            } else if by != By::Time {
+                forcing.push((rate, by));
+                partials.push(partial);
+            }
+        }
+        let linear = Linear::recognise(graph, &protocol, &rows, &outputs[states..]).filter(|_| paths == Paths::Fastest);
+        let with_jacobian = outputs.len();
+        outputs.extend(partials);
+        protocol.hoist(graph, &outputs);
+        let kernel = |count: usize| Kernel::new(Tape::new(graph, &protocol.layout, &outputs[..count]));
+        Ode {
+            rates: kernel(states),
+            jacobian: kernel(with_jacobian),
+            sensitivity: kernel(outputs.len()),
+            sparsity: Arc::new(Sparsity::new(&rows, None)),
+            protocol: Arc::new(protocol),
+            linear: linear.map(Arc::new),
+            forcing,
+            initial,
+            assignments,
+        }
+    }
+}
+
+impl Dynamics for Ode {
+    fn engine(self: Arc<Self>) -> Box<dyn Engine> {
+        match self.linear.clone() {
+            Some(linear) => Box::new(Course::new(States::new(self), Exact::new(linear))),
+            None => Box::new(Course::new(States::new(self.clone()), Automatic::new(self.sparsity.clone()))),
+        }
+    }
+
+    fn is_exact(&self) -> bool {
+        self.linear.is_some()
+    }
+}

@@ -1,0 +1,140 @@
+//! The exponential of a small matrix and its first two integrals, with their derivatives, by Taylor series
+//! with scaling and squaring (Moler and Van Loan 2003). Every entry is a row of lanes.
+
+use crate::model::compile::wide;
+
+/// Evenly spaced times differ by rounding, and should still share their matrices.
+const SAME_STEP: f64 = 1e-13;
+
+#[derive(Debug, Default)]
+pub struct Propagator {
+    states: usize,
+    width: usize,
+    /// The row and column of each entry of `A`, whose lanes are in `matrix`.
+    entries: Vec<(usize, usize)>,
+    matrix: Vec<f64>,
+    /// Bounds the growth of the powers of `A`, whatever the states' units.
+    radius: f64,
+    /// The step that `maps` is for.
+    h: f64,
+    /// `exp(A h) - I`, and its integrals against 1 and against the time, each `states` by `states`.
+    /// Leaving out the identity keeps slow rates exact beside fast ones.
+    maps: [Vec<f64>; 3],
+    /// Where the maps can differ from zero: one state feeds the other, at any remove.
+    reachable: Vec<(usize, usize)>,
+    terms: [Vec<f64>; 3],
+}
+
+/// `sum += factor * a * b` for rows of lanes, by the product rule.
+#[inline(always)]
+fn add_product(sum: &mut [f64], factor: f64, a: &[f64], b: &[f64]) {
+    let (a0, b0) = (factor * a[0], factor * b[0]);
+    let value = sum[0] + a0 * b[0];
+    for ((sum, a), b) in sum.as_chunks_mut::<4>().0.iter_mut().zip(a.as_chunks::<4>().0).zip(b.as_chunks::<4>().0) {
+        (0..4).for_each(|lane| sum[lane] += a0 * b[lane] + b0 * a[lane]);
+    }
+    sum[0] = value;
+}
+
+impl Propagator {
+    pub fn load(&mut self, states: usize, width: usize, entries: &[(usize, usize)], matrix: &[f64]) {
+        if self.states == 0 {
+            (self.states, self.entries) = (states, entries.to_vec());
+            self.reachable = (0..states).map(|state| (state, state)).collect();
+            let mut next = 0;
+            while let Some(&(middle, column)) = self.reachable.get(next) {
+                for &(row, _) in entries.iter().filter(|entry| entry.1 == middle) {
+                    self.reachable.extend((!self.reachable.contains(&(row, column))).then_some((row, column)));
+                }
+                next += 1;
+            }
+        }
+        (self.width, self.h) = (width, f64::NAN);
+        matrix.clone_into(&mut self.matrix);
+        for each in self.maps.iter_mut().chain(&mut self.terms) {
+            each.resize(states * states * width, 0.0);
+        }
+        // The eighth root of the norm of the eighth power of |A|.
+        let largest = matrix.iter().step_by(width).fold(f64::MIN_POSITIVE, |largest, entry| entry.abs().max(largest));
+        let [sizes, next, _] = &mut self.terms;
+        sizes[..states].fill(1.0);
+        for _ in 0..8 {
+            next[..states].fill(0.0);
+            for (&(row, column), entry) in entries.iter().zip(matrix.iter().step_by(width)) {
+                next[row] += entry.abs() / largest * sizes[column];
+            }
+            std::mem::swap(sizes, next);
+        }
+        self.radius = largest * sizes[..states].iter().copied().fold(0.0, f64::max).sqrt().sqrt().sqrt();
+    }
+
+    /// The solution a step `h` after `x`. `forcing` has the rates' constant part as it was `elapsed` before
+    /// the step, then its slope.
+    pub fn apply(&mut self, elapsed: f64, h: f64, x: &[f64], forcing: &[f64], next: &mut [f64]) {
+        wide(
+            #[inline(always)]
+            || {
+                if self.h.is_nan() || (h - self.h).abs() > SAME_STEP * h {
+                    self.prepare(h);
+                }
+                let (states, width) = (self.states, self.width);
+                let (level, slope) = forcing.split_at(x.len());
+                next.copy_from_slice(x);
+                for &(row, column) in &self.reachable {
+                    let (sum, from) = (&mut next[row * width..][..width], column * width);
+                    let [growth, once, twice] =
+                        self.maps.each_ref().map(|map| &map[(row * states + column) * width..][..width]);
+                    add_product(sum, 1.0, growth, &x[from..][..width]);
+                    add_product(sum, 1.0, once, &level[from..][..width]);
+                    add_product(sum, elapsed, once, &slope[from..][..width]);
+                    add_product(sum, 1.0, twice, &slope[from..][..width]);
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn prepare(&mut self, whole: f64) {
+        let (states, width) = (self.states, self.width);
+        let at = |row: usize, column: usize| (row * states + column) * width..(row * states + column + 1) * width;
+        let doublings = (self.radius * whole * 4.0).log2().ceil().clamp(0.0, 1100.0) as i32;
+        let mut h = whole * 0.5f64.powi(doublings);
+        // Horner's rule gives the second integral; the last two rounds give the first, and the exponential.
+        let [sum, next, _] = &mut self.terms;
+        sum.fill(0.0);
+        for order in (1..=14 + states).rev() {
+            (0..states).for_each(|state| sum[at(state, state).start] += 1.0);
+            if order <= 2 {
+                let factor = if order == 2 { 0.5 * h * h } else { h };
+                self.maps[order].iter_mut().zip(&*sum).for_each(|(map, sum)| *map = factor * sum);
+            }
+            next.fill(0.0);
+            for (&(row, middle), entry) in self.entries.iter().zip(self.matrix.chunks_exact(width)) {
+                for &(_, column) in self.reachable.iter().filter(|pair| pair.0 == middle) {
+                    add_product(&mut next[at(row, column)], h / order as f64, entry, &sum[at(middle, column)]);
+                }
+            }
+            std::mem::swap(sum, next);
+        }
+        std::mem::swap(&mut self.maps[0], sum);
+        for _ in 0..doublings {
+            for (next, map) in self.terms.iter_mut().zip(&self.maps) {
+                next.iter_mut().zip(map).for_each(|(next, map)| *next = 2.0 * map);
+                for &(row, middle) in &self.reachable {
+                    for &(_, column) in self.reachable.iter().filter(|pair| pair.0 == middle) {
+                        add_product(
+                            &mut next[at(row, column)],
+                            1.0,
+                            &self.maps[0][at(row, middle)],
+                            &map[at(middle, column)],
+                        );
+                    }
+                }
+            }
+            crate::solve::step::add_scaled(&mut self.terms[2], h, &self.maps[1]);
+            std::mem::swap(&mut self.maps, &mut self.terms);
+            h *= 2.0;
+        }
+        self.h = whole;
+    }
+}

@@ -1,0 +1,124 @@
+//! An ODE's compiled rates and assignments, as the solver sees them.
+
+use std::sync::Arc;
+
+use super::Ode;
+use crate::model::compile::Tape;
+use crate::model::{Node, Variable};
+use crate::solve::course::{Body, By, Frame, Protocol};
+use crate::solve::engine::{Job, Quantity, Request};
+use crate::solve::simulator::culprit;
+use crate::solve::step::{Sparsity, System, add_scaled};
+
+pub struct States {
+    ode: Arc<Ode>,
+    frame: Frame,
+    /// Each partial derivative by a free parameter, and where in the forcing it belongs.
+    targets: Vec<(usize, usize)>,
+    /// The states that infusions feed.
+    infused: Vec<usize>,
+    totals: Vec<f64>,
+}
+
+impl States {
+    pub fn new(ode: Arc<Ode>) -> States {
+        let infused =
+            ode.forcing.iter().filter(|entry| matches!(entry.1, By::Inflow(_))).map(|entry| entry.0).collect();
+        States { ode, frame: Frame::default(), targets: Vec::new(), infused, totals: Vec::new() }
+    }
+}
+
+impl System for States {
+    fn rates(&mut self, t: f64, y: &[f64], rates: &mut [f64]) {
+        self.frame.set(t, y, 1);
+        let Frame { values, scratch, curves, .. } = &mut self.frame;
+        // The exact path asks too seldom to repay compiling.
+        let kernel = &self.ode.rates;
+        rates.copy_from_slice(if self.ode.linear.is_some() {
+            kernel.tape().run(values, curves, scratch)
+        } else {
+            kernel.run(values, scratch)
+        });
+    }
+
+    fn linearise(&mut self, t: f64, y: &[f64], width: usize, forcing: &mut [f64], jacobian: &mut [f64]) {
+        self.frame.set(t, y, width);
+        let kernel = if width == 1 { &self.ode.jacobian } else { &self.ode.sensitivity };
+        let (rates, rest) = kernel.run(&self.frame.values, &mut self.frame.scratch).split_at(self.frame.states);
+        let (entries, partials) = rest.split_at(jacobian.len());
+        jacobian.copy_from_slice(entries);
+        if width == 1 {
+            return forcing.copy_from_slice(rates);
+        }
+        forcing.fill(0.0);
+        self.targets.iter().for_each(|&(partial, target)| forcing[target] += partials[partial]);
+        for &state in &self.infused {
+            add_scaled(&mut forcing[state * width..][..width], 1.0, &self.frame.inflow[state * width..]);
+        }
+        rates.iter().enumerate().for_each(|(state, rate)| forcing[state * width] = *rate);
+    }
+}
+
+impl Body for States {
+    const DEPTH: f64 = 1e-6;
+
+    fn protocol(&self) -> &Arc<Protocol> {
+        &self.ode.protocol
+    }
+
+    fn frame(&mut self) -> &mut Frame {
+        &mut self.frame
+    }
+
+    fn sparsity(&self) -> &Sparsity {
+        &self.ode.sparsity
+    }
+
+    fn prepare(&mut self) {
+        self.targets.clear();
+        for (partial, &(rate, by)) in self.ode.forcing.iter().enumerate() {
+            if let By::Slot(slot) = by
+                && self.frame.lanes[slot] > 0
+            {
+                self.targets.push((partial, rate * self.frame.width + self.frame.lanes[slot]));
+            }
+        }
+    }
+
+    fn initial(&mut self, y: &mut [f64]) {
+        self.ode.initial.total(&mut self.frame, &[], &[], &mut self.totals);
+        y.copy_from_slice(&self.totals);
+    }
+
+    fn assign(&mut self, event: Option<usize>, t: f64, y: &mut [f64], shift: &[f64]) {
+        let (states, formula) = &self.ode.assignments[event.unwrap_or(self.ode.assignments.len() - 1)];
+        let width = self.frame.width;
+        self.frame.set(t, y, width);
+        formula.total(&mut self.frame, y, shift, &mut self.totals);
+        for (&state, total) in states.iter().zip(self.totals.chunks_exact(width)) {
+            y[state * width..][..width].copy_from_slice(total);
+        }
+    }
+
+    fn read(&mut self, job: &Job, request: &Request, t: f64, y: &[f64], answer: &mut [f64]) {
+        let quantity = job.plan.quantities[request.quantity];
+        let Node::Variable(Variable::State(state)) = job.plan.model.graph.node(quantity.of()) else {
+            return answer.fill(f64::NAN);
+        };
+        if let Quantity::Rate(_) = quantity {
+            self.frame.set(t, y, job.width);
+            answer[0] = self.frame.run(self.ode.rates.tape())[state];
+        } else {
+            answer.copy_from_slice(&y[state * job.width..][..job.width]);
+        }
+    }
+
+    fn explain(&mut self, job: &Job, t: f64, y: &[f64]) -> Option<String> {
+        let (model, Protocol { layout, rates, .. }) = (&job.plan.model, &*self.ode.protocol);
+        let given = |id| layout.contains(&id) && matches!(model.graph.node(id), Node::Variable(_) | Node::Piece(..));
+        let nodes = model.graph.reachable(rates, &given);
+        self.frame.set(t, y, job.width);
+        let values = self.frame.run(&Tape::new(&model.graph, layout, &nodes));
+        culprit(model, rates, &|id| nodes.binary_search(&id).ok().map(|index| values[index]))
+    }
+}

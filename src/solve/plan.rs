@@ -1,0 +1,211 @@
+//! A model compiled for the expressions that are wanted of it.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+
+use super::engine::{Dynamics, Quantity};
+use super::ode::Ode;
+use crate::model::compile::{Layout, Tape};
+use crate::model::{Graph, Model, Node, NodeId, Partials, Reads, Variable};
+use crate::work::{Error, Result};
+
+/// Which solvers the compiler may choose from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Paths {
+    Fastest,
+    /// Only the solver that fits every model of its kind, against which the others are tested.
+    General,
+}
+
+pub struct Plan {
+    pub(super) model: Model,
+    pub(super) readouts: Vec<Readout>,
+    pub(super) quantities: IndexSet<Quantity>,
+    pub(super) dynamics: Option<Arc<dyn Dynamics>>,
+    /// What a solve reads; rows that agree in all of it share one.
+    pub(super) conditions: Ingredients,
+}
+
+/// What some expressions take from a row, by index into the model's lists.
+#[derive(Debug, Clone, Default)]
+pub struct Ingredients {
+    pub slots: Vec<usize>,
+    pub columns: Vec<usize>,
+    pub inputs: Vec<usize>,
+}
+
+/// Expressions that are evaluated at the same rows.
+pub struct Readout {
+    pub outputs: Vec<NodeId>,
+    pub ingredients: Ingredients,
+    /// The time, coordinates and columns that it takes from a row.
+    pub variables: Vec<Variable>,
+    /// From `variables` to the parts that no parameter moves, which are computed once.
+    pub fixed: Tape,
+    /// The fixed parts, then the slots, then the readings.
+    pub layout: Layout,
+    /// Each reading's index into the plan's quantities.
+    pub readings: Vec<usize>,
+    /// For each reading its time, and the two numbers of its place.
+    pub requests: Tape,
+    pub has_moving_times: bool,
+    pub values: Tape,
+    /// The outputs, then the derivatives in `partials`.
+    pub gradient: Tape,
+    /// For each output, by slot or reading: positions count on from the first slot.
+    pub partials: Vec<Partials>,
+}
+
+impl Plan {
+    /// Compiles `model` for each list of expressions in `readouts`.
+    pub fn new(model: Model, readouts: &[Vec<NodeId>]) -> Result<Arc<Plan>> {
+        Plan::choosing(model, readouts, Paths::Fastest)
+    }
+
+    pub fn choosing(mut model: Model, readouts: &[Vec<NodeId>], paths: Paths) -> Result<Arc<Plan>> {
+        let mut quantities = IndexSet::new();
+        let readouts: Vec<_> =
+            readouts.iter().map(|outputs| Readout::new(&mut model, outputs, &mut quantities)).collect();
+        let read = quantities.iter().map(|quantity| quantity.of());
+        let roots: Vec<NodeId> = read.chain(model.dynamics()).collect();
+        let conditions = Ingredients::of(&model.graph, &model.graph.reachable(&roots, &|_| false));
+        let wanted: Vec<Quantity> = quantities.iter().copied().collect();
+        let dynamics: Option<Arc<dyn Dynamics>> = match &model.space {
+            _ if wanted.is_empty() => None,
+            None => Some(Arc::new(Ode::new(&mut model, &conditions, &wanted, paths))),
+            Some(_) => return Err(Error::new("spatial models are not built yet")),
+        };
+        Ok(Arc::new(Plan { model, readouts, quantities, dynamics, conditions }))
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// Whether a readout needs a solve.
+    pub fn is_dynamic(&self, readout: usize) -> bool {
+        !self.readouts[readout].readings.is_empty()
+    }
+
+    /// The names of the columns that a readout itself reads: the time and the coordinates first.
+    pub fn predictors(&self, readout: usize) -> Vec<&str> {
+        let readout = &self.readouts[readout];
+        let mut variables = readout.variables.clone();
+        variables.sort_by_key(|variable| (*variable != Variable::Time, !matches!(variable, Variable::Coordinate(_))));
+        let own = variables.iter().map(|&variable| super::bind::column_name(&self.model, variable));
+        own.chain(readout.ingredients.keys(&self.model)).collect::<IndexSet<_>>().into_iter().collect()
+    }
+
+    /// The names of the columns in which rows must agree to share a solve.
+    pub fn conditions(&self) -> Vec<&str> {
+        self.conditions.condition_names(&self.model).into_iter().collect()
+    }
+}
+
+impl Ingredients {
+    pub fn of(graph: &Graph, nodes: &[NodeId]) -> Ingredients {
+        let mut found = Ingredients::default();
+        for &id in nodes {
+            match graph.node(id) {
+                Node::Variable(Variable::Parameter(slot)) => found.slots.push(slot),
+                Node::Variable(Variable::Column(column)) => found.columns.push(column),
+                Node::Input(input, _) | Node::Piece(input, ..) if !found.inputs.contains(&input) => {
+                    found.inputs.push(input)
+                }
+                _ => {}
+            }
+        }
+        found
+    }
+}
+
+fn is_reading(node: Node) -> bool {
+    matches!(node, Node::Sample { .. } | Node::SampleRate { .. } | Node::Peak { .. })
+}
+
+/// The expressions with each state, gradient and integral read at the row's own time.
+fn sampled(model: &mut Model, outputs: &[NodeId]) -> Vec<NodeId> {
+    let graph = &mut model.graph;
+    let outputs = graph.with_pieces(outputs);
+    let time = if model.steady { graph.number(f64::INFINITY) } else { graph.variable(Variable::Time) };
+    let is_solution =
+        |node| matches!(node, Node::Variable(Variable::State(_)) | Node::Gradient(..) | Node::Integral { .. });
+    let mut samples = FxHashMap::default();
+    for of in graph.frontier(&outputs, &|id| is_solution(graph.node(id)) || is_reading(graph.node(id))) {
+        let reading = match graph.node(of) {
+            node if is_reading(node) => of,
+            // The size of a region is the same at all times.
+            _ if !graph.reads(of).any(Reads::STATE | Reads::TIME) => {
+                let time = graph.number(model.start_time);
+                graph.add(Node::Sample { of, time })
+            }
+            _ => graph.add(Node::Sample { of, time }),
+        };
+        samples.insert(of, reading);
+    }
+    graph.substitute(&outputs, &samples)
+}
+
+/// What a reading asks for, with its time and place.
+fn request(model: &mut Model, reading: NodeId) -> (Quantity, [NodeId; 3]) {
+    let graph = &mut model.graph;
+    let (quantity, of, time) = match graph.node(reading) {
+        Node::Peak { of, from, to, wants_time } => return (Quantity::Peak { of, wants_time }, [to, from, to]),
+        Node::SampleRate { of, time } => (Quantity::Rate(of), of, time),
+        Node::Sample { of, time } => (Quantity::Value(of), of, time),
+        _ => (Quantity::Value(reading), reading, reading),
+    };
+    let is_local = !matches!(graph.node(of), Node::Integral { .. });
+    let dimensions = model.space.as_ref().filter(|_| is_local).map_or(0, |space| space.axes.len());
+    let [x, y] = [0, 1]
+        .map(|axis| if axis < dimensions { graph.variable(Variable::Coordinate(axis)) } else { graph.number(0.0) });
+    (quantity, [time, x, y])
+}
+
+impl Readout {
+    fn new(model: &mut Model, outputs: &[NodeId], quantities: &mut IndexSet<Quantity>) -> Readout {
+        let outputs = sampled(model, outputs);
+        let mut readings = model.graph.frontier(&outputs, &|id| is_reading(model.graph.node(id)));
+        let mut requests: Vec<NodeId> = readings.iter().flat_map(|&reading| request(model, reading).1).collect();
+
+        let graph = &mut model.graph;
+        let own = graph.reachable(&[&outputs[..], &requests].concat(), &|id| is_reading(graph.node(id)));
+        let ingredients = Ingredients::of(graph, &own);
+        let slots: Vec<NodeId> =
+            ingredients.slots.iter().map(|&slot| graph.variable(Variable::Parameter(slot))).collect();
+        let partials = graph.partials(&outputs, &[&slots[..], &readings].concat());
+        let gradient: Vec<NodeId> =
+            outputs.iter().copied().chain(partials.iter().flatten().map(|entry| entry.1)).collect();
+        // A time that a parameter moves brings in the rate there.
+        for rate in graph.frontier(&gradient, &|id| is_reading(graph.node(id))) {
+            if !readings.contains(&rate) {
+                readings.push(rate);
+                requests.extend(request(model, rate).1);
+            }
+        }
+
+        let graph = &model.graph;
+        let is_fixed = |id| !graph.reads(id).any(Reads::PARAMETER | Reads::HISTORY);
+        let mut fixed =
+            graph.frontier(&[&gradient[..], &requests].concat(), &|id| is_fixed(id) || is_reading(graph.node(id)));
+        fixed.retain(|&id| is_fixed(id));
+        let from_rows: Layout =
+            graph.frontier(&fixed, &|id| matches!(graph.node(id), Node::Variable(_))).into_iter().collect();
+        let layout: Layout = fixed.iter().chain(&slots).chain(&readings).copied().collect();
+        Readout {
+            variables: graph.variables(&fixed),
+            fixed: Tape::new(graph, &from_rows, &fixed),
+            has_moving_times: !requests.iter().all(|&id| is_fixed(id)),
+            requests: Tape::new(graph, &layout, &requests),
+            values: Tape::new(graph, &layout, &outputs),
+            gradient: Tape::new(graph, &layout, &gradient),
+            readings: readings.iter().map(|&reading| quantities.insert_full(request(model, reading).0).0).collect(),
+            outputs,
+            ingredients,
+            layout,
+            partials,
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! Evaluates an experiment: a solve for each condition, then its rows batch by batch.
+
+use super::bind::{Batch, Condition, Experiment};
+use super::engine::{DEFAULT_TOLERANCE, Engine, Failure, Job, Request};
+use super::plan::{Plan, Readout};
+use crate::model::compile::{Lanes, Sheet, Tape, wide};
+use crate::model::{Node, NodeId};
+use crate::work::Cancel;
+
+/// An experiment with the scratch memory of one task.
+pub struct Simulator {
+    experiment: Experiment,
+    cancel: Cancel,
+    engine: Option<Box<dyn Engine>>,
+    tolerance: f64,
+    effort: usize,
+    /// For each condition; kept unless parameters move them.
+    requests: Vec<Vec<Request>>,
+    answers: Vec<f64>,
+    sheet: Sheet,
+    gradients: Vec<f64>,
+}
+
+/// Results at some rows of one readout. Every slice runs over those rows.
+pub struct Block<'a> {
+    pub readout: usize,
+    pub rows: &'a [usize],
+    /// The free parameters that can reach these rows, each once, in no particular order.
+    pub parameters: &'a [usize],
+    sheet: &'a Sheet,
+    gradients: &'a [f64],
+}
+
+impl Block<'_> {
+    pub fn values(&self, output: usize) -> &[f64] {
+        self.sheet.output(output)
+    }
+
+    /// The derivative by `parameters[position]`, on that parameter's own scale. Only in a run with gradient.
+    pub fn gradient(&self, output: usize, position: usize) -> &[f64] {
+        &self.gradients[(output * self.parameters.len() + position) * self.rows.len()..][..self.rows.len()]
+    }
+}
+
+/// What the tapes of a batch are given.
+#[derive(Clone, Copy)]
+struct Given<'a> {
+    batch: &'a Batch,
+    values: &'a [f64],
+    /// The batch's own: reading after reading, row after row.
+    answers: &'a [f64],
+    width: usize,
+}
+
+impl<'a> Given<'a> {
+    fn lanes(&self, index: usize) -> Lanes<'a> {
+        let rows = self.batch.rows.len();
+        match index.checked_sub(self.batch.fixed.len() / rows) {
+            None => Lanes::Each(&self.batch.fixed[index * rows..]),
+            Some(slot) => match self.batch.sources.get(slot) {
+                Some(source) => Lanes::Same(source.value(self.values)),
+                None => Lanes::Strided(self.reading(slot), self.width),
+            },
+        }
+    }
+
+    /// The answers for the reading at a position that counts on from the first slot.
+    fn reading(&self, position: usize) -> &'a [f64] {
+        let size = self.batch.rows.len() * self.width;
+        &self.answers[(position - self.batch.sources.len()) * size..][..size]
+    }
+
+    fn run(&self, tape: &Tape, sheet: &mut Sheet) {
+        sheet.run(tape, self.batch.rows.len(), &|index| self.lanes(index), &self.batch.curves);
+    }
+}
+
+impl Simulator {
+    pub(super) fn new(experiment: Experiment, cancel: Cancel) -> Simulator {
+        let engine = experiment.plan.dynamics.clone().map(|dynamics| dynamics.engine());
+        let requests = vec![Vec::new(); experiment.conditions.len()];
+        let (answers, sheet, gradients) = Default::default();
+        Simulator {
+            experiment,
+            cancel,
+            engine,
+            tolerance: DEFAULT_TOLERANCE,
+            effort: 0,
+            requests,
+            answers,
+            sheet,
+            gradients,
+        }
+    }
+
+    pub fn set_tolerance(&mut self, tolerance: f64) {
+        self.tolerance = tolerance;
+    }
+
+    /// The order of the relative error in results: rounding, or else the solver's tolerance.
+    pub fn precision(&self) -> f64 {
+        match &self.experiment.plan.dynamics {
+            None => 1e-15,
+            Some(dynamics) if dynamics.is_exact() => 1e-14,
+            Some(_) => self.tolerance,
+        }
+    }
+
+    /// A rough count of the operations so far, which is the same on every machine.
+    pub fn effort(&self) -> usize {
+        self.effort
+    }
+
+    /// Evaluates at the parameter `values`, and shows every row to `visit` once, always in the same order.
+    /// Values that are undefined at a row are `NaN`; only a solve can fail.
+    pub fn run(&mut self, values: &[f64], with_gradient: bool, visit: &mut dyn FnMut(&Block)) -> Result<(), Failure> {
+        let Experiment { plan, conditions } = self.experiment.clone();
+        for (index, condition) in conditions.iter().enumerate() {
+            let width = self.solve(&plan, index, condition, values, with_gradient)?;
+            let mut answers = &self.answers[..];
+            for batch in &condition.batches {
+                if self.cancel.is_requested() {
+                    return Err(Failure::Cancelled);
+                }
+                let readout = &plan.readouts[batch.readout];
+                let given = Given { batch, values, answers, width };
+                let tape = if with_gradient { &readout.gradient } else { &readout.values };
+                given.run(tape, &mut self.sheet);
+                if with_gradient {
+                    wide(
+                        #[inline(always)]
+                        || apply_chain_rule(readout, &given, condition.lanes.len(), &self.sheet, &mut self.gradients),
+                    );
+                }
+                self.effort += (tape.size() + batch.parameters.len()) * batch.rows.len();
+                let (sheet, gradients) = (&self.sheet, &self.gradients[..]);
+                visit(&Block {
+                    readout: batch.readout,
+                    rows: &batch.rows,
+                    parameters: &batch.parameters,
+                    sheet,
+                    gradients,
+                });
+                answers = &answers[readout.readings.len() * batch.rows.len() * width..];
+            }
+        }
+        Ok(())
+    }
+
+    /// Fills the answers for a condition, and returns their width.
+    fn solve(
+        &mut self,
+        plan: &Plan,
+        index: usize,
+        condition: &Condition,
+        values: &[f64],
+        with_gradient: bool,
+    ) -> Result<usize, Failure> {
+        let Some(engine) = self.engine.as_mut().filter(|_| condition.solves) else { return Ok(1) };
+        let requests = &mut self.requests[index];
+        if requests.is_empty() || condition.batches.iter().any(|batch| plan.readouts[batch.readout].has_moving_times) {
+            requests.clear();
+            for batch in &condition.batches {
+                let readout = &plan.readouts[batch.readout];
+                Given { batch, values, answers: &[], width: 1 }.run(&readout.requests, &mut self.sheet);
+                for (reading, &quantity) in readout.readings.iter().enumerate() {
+                    let [time, x, y] = [0, 1, 2].map(|part| self.sheet.output(3 * reading + part));
+                    let first = requests.len();
+                    requests.extend((0..time.len()).map(|i| Request {
+                        time: time[i],
+                        quantity,
+                        place: [x[i], y[i]],
+                        answer: first + i,
+                    }));
+                }
+            }
+            requests.sort_by(|a, b| a.time.total_cmp(&b.time));
+        }
+        if [requests.first(), requests.last()].into_iter().flatten().any(|request| request.time.is_nan()) {
+            return Err(Failure::Undefined("the time in `value` or `peak` is undefined".to_owned()));
+        }
+        let width = if with_gradient && !condition.lanes.is_empty() {
+            (1 + condition.lanes.len()).next_multiple_of(4)
+        } else {
+            1
+        };
+        self.answers.resize(requests.len() * width, 0.0);
+        let job = Job { plan, condition, values, width, tolerance: self.tolerance, requests, cancel: &self.cancel };
+        self.effort += engine.solve(&job, &mut self.answers)?;
+        Ok(width)
+    }
+
+    /// The innermost part of a readout that makes it undefined or infinite at a row, in the model's own words.
+    pub fn explain(&mut self, values: &[f64], readout: usize, row: usize) -> Option<String> {
+        let Experiment { plan, conditions } = self.experiment.clone();
+        let holds = |batch: &Batch| batch.readout == readout && batch.rows.contains(&row);
+        let (index, condition) = conditions.iter().enumerate().find(|(_, each)| each.batches.iter().any(holds))?;
+        self.solve(&plan, index, condition, values, false).ok()?;
+        let earlier = condition.batches.iter().take_while(|batch| !holds(batch));
+        let skipped: usize = earlier.map(|batch| plan.readouts[batch.readout].readings.len() * batch.rows.len()).sum();
+        let batch = condition.batches.iter().find(|batch| holds(batch))?;
+        let (own, position) = (&plan.readouts[readout], batch.rows.iter().position(|&other| other == row)?);
+        let nodes = plan.model.graph.reachable(&own.outputs, &|id| own.layout.contains(&id));
+        let given = Given { batch, values, answers: &self.answers[skipped..], width: 1 };
+        given.run(&Tape::new(&plan.model.graph, &own.layout, &nodes), &mut self.sheet);
+        let value = |id| nodes.binary_search(&id).ok().map(|index| self.sheet.output(index)[position]);
+        culprit(&plan.model, &own.outputs, &value)
+    }
+}
+
+/// Follows a value that is not finite down to where it arises.
+pub(super) fn culprit(
+    model: &crate::model::Model,
+    roots: &[NodeId],
+    value: &dyn Fn(NodeId) -> Option<f64>,
+) -> Option<String> {
+    let is_bad = |id: &NodeId| value(*id).is_some_and(|value| !value.is_finite());
+    let mut at = roots.iter().copied().find(is_bad)?;
+    loop {
+        let below = match model.graph.node(at) {
+            Node::If(test, then, otherwise) => {
+                Some(if value(test) == Some(0.0) { otherwise } else { then }).filter(is_bad)
+            }
+            node => node.operands().find(is_bad),
+        };
+        let Some(below) = below else { break };
+        at = below;
+    }
+    Some(format!("`{}` is {}", model.show(at), if value(at)?.is_nan() { "undefined" } else { "infinite" }))
+}
+
+/// Fills `gradients` from the partial derivatives in `sheet` and the sensitivities of the readings.
+#[inline(always)]
+fn apply_chain_rule(readout: &Readout, given: &Given, lanes: usize, sheet: &Sheet, gradients: &mut Vec<f64>) {
+    let batch = given.batch;
+    let (rows, parameters) = (batch.rows.len(), batch.parameters.len());
+    gradients.clear();
+    gradients.resize(readout.outputs.len() * parameters * rows, 0.0);
+    let mut next = readout.outputs.len();
+    for (output, partials) in readout.partials.iter().enumerate() {
+        let gradient = &mut gradients[output * parameters * rows..][..parameters * rows];
+        for &(position, _) in partials {
+            let partial = sheet.output(next);
+            next += 1;
+            match batch.positions.get(position) {
+                Some(None) => {}
+                Some(Some(at)) => gradient[at * rows..].iter_mut().zip(partial).for_each(|(sum, term)| *sum += term),
+                None => {
+                    for (lane, gradient) in gradient.chunks_exact_mut(rows).take(lanes).enumerate() {
+                        let sensitivities = given.reading(position).chunks_exact(given.width);
+                        for ((sum, partial), sensitivity) in gradient.iter_mut().zip(partial).zip(sensitivities) {
+                            *sum += crate::model::Binary::Chain.apply(*partial, sensitivity[1 + lane]);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

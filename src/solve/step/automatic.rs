@@ -1,0 +1,91 @@
+//! Steps explicitly until the system turns stiff.
+
+use std::sync::Arc;
+
+use super::explicit::DormandPrince;
+use super::implicit::Ndf;
+use super::{Scales, Sparsity, Stepper, Stuck, System};
+use crate::model::compile::wide;
+
+/// A stretch this many times longer than the fastest relaxation is stiff from the start.
+const STIFF_SPAN: f64 = 500.0;
+const STEPS_BETWEEN_CHECKS: usize = 12;
+
+pub struct Automatic {
+    sparsity: Arc<Sparsity>,
+    explicit: DormandPrince,
+    implicit: Ndf,
+    is_stiff: bool,
+    /// Explicit steps since the last restart.
+    steps: usize,
+    t: f64,
+    width: usize,
+    forcing: Vec<f64>,
+    jacobian: Vec<f64>,
+}
+
+impl Automatic {
+    pub fn new(sparsity: Arc<Sparsity>) -> Self {
+        let (explicit, implicit, forcing, jacobian) = Default::default();
+        Automatic { sparsity, explicit, implicit, is_stiff: false, steps: 0, t: 0.0, width: 1, forcing, jacobian }
+    }
+}
+
+impl<S: System> Stepper<S> for Automatic {
+    fn restart(&mut self, system: &mut S, scales: &mut Scales, t: f64, y: &[f64], limit: f64) {
+        (self.t, self.steps, self.width) = (t, 0, scales.width);
+        self.forcing.resize(y.len(), 0.0);
+        self.jacobian.resize(self.sparsity.entries(), 0.0);
+        system.linearise(t, y, scales.width, &mut self.forcing, &mut self.jacobian);
+        let (span, fastest) = (limit - t, self.sparsity.own_rates(&self.jacobian).fold(0.0, f64::max));
+        scales.observe(y);
+        let steepest = || self.forcing.iter().step_by(self.width).fold(0.0, |largest, rate| rate.abs().max(largest));
+        scales.guess(|| steepest() * span.min(1.0 / fastest));
+        self.is_stiff = fastest * span > STIFF_SPAN;
+        if self.is_stiff {
+            self.implicit.restart(system, &self.sparsity, scales, t, y, span);
+        } else {
+            let h = (2.0 * scales.tolerance.powf(0.2) / fastest).min(span / 2.0).max(t.abs() * 1e-14);
+            self.explicit.restart(&self.sparsity, t, y, h);
+        }
+    }
+
+    fn step(&mut self, system: &mut S, scales: &mut Scales, limit: f64, _: f64) -> Result<f64, Stuck> {
+        self.steps += 1;
+        if !self.is_stiff && self.steps.is_multiple_of(STEPS_BETWEEN_CHECKS) {
+            let DormandPrince { y, h, .. } = &self.explicit;
+            system.linearise(self.t, y, scales.width, &mut self.forcing, &mut self.jacobian);
+            let fastest = self.sparsity.own_rates(&self.jacobian).fold(0.0, f64::max);
+            // The diagonal can miss a fast mode, so a long crawl counts as stiff too.
+            let (remaining, is_crawling) = (limit - self.t, self.steps > 5000 && limit - self.t > 1e5 * h);
+            self.is_stiff = is_crawling || (fastest * h > 0.4 && remaining > 60.0 * h);
+            if self.is_stiff {
+                self.implicit.restart(system, &self.sparsity, scales, self.t, y, remaining);
+            }
+        }
+        self.t = wide(
+            #[inline(always)]
+            || {
+                let end = match self.is_stiff {
+                    true => self.implicit.step(system, &self.sparsity, scales, limit)?,
+                    false => self.explicit.step(system, &self.sparsity, scales, limit)?,
+                };
+                scales.observe(if self.is_stiff { self.implicit.solution() } else { &self.explicit.y });
+                Ok(end)
+            },
+        )?;
+        Ok(self.t)
+    }
+
+    fn interpolate(&mut self, t: f64, y: &mut [f64]) {
+        wide(
+            #[inline(always)]
+            || if self.is_stiff { self.implicit.interpolate(t, y) } else { self.explicit.interpolate(t, y) },
+        );
+    }
+
+    fn cost(&self) -> usize {
+        let evaluation = (self.sparsity.entries() + 5 * self.sparsity.states()) * (3 + self.width);
+        if self.is_stiff { evaluation + self.sparsity.operations(self.width) } else { 6 * evaluation }
+    }
+}
