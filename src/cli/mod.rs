@@ -47,7 +47,10 @@ pub fn main() -> ExitCode {
 
 fn dispatch(arguments: Arguments) -> Result<(), Failure> {
     match arguments.command {
-        None => Err(Failure::Unreadable(Error::new("the workbench is not built yet"))),
+        None => {
+            let (config, engine) = arguments.machine.engine().map_err(Failure::Unreadable)?;
+            crate::tui::open(arguments.file.as_deref(), &config, engine).map_err(Failure::Unreadable)
+        }
         Some(Command::Run { session, options }) => {
             if !Session::is_file(&session) && session.extension().is_some() {
                 let error = Error::cannot("run", &session, "a session ends in .toml; for a table, see `fitbook fit`");

@@ -1,0 +1,168 @@
+//! A model for bare data: a formula, or one from the library with its names matched to the columns.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::menu::Action;
+use super::{Item, Menu, Mode, Purpose, Workbench};
+use crate::cells::Role;
+use crate::model::syntax::quoted_if_needed;
+use crate::model::{LIBRARY, LibraryModel, Model, Reads, literal};
+use crate::notebook::{FormulaModel, Session, formula_model};
+use crate::table::Table;
+use crate::work::{Error, Result, nearest};
+
+/// A library model on its way to being fitted to a data cell.
+#[derive(Clone)]
+pub struct Wiring {
+    library: &'static LibraryModel,
+    data: usize,
+    /// From the table's columns to the model's names.
+    renames: IndexMap<String, String>,
+    constants: IndexMap<String, f64>,
+    /// The name being asked about, if a constant can stand for it.
+    may_be_constant: Option<String>,
+}
+
+impl Wiring {
+    pub(super) fn with_constant(mut self, typed: &str) -> Result<Wiring> {
+        let number = typed.parse::<f64>().ok().filter(|number| number.is_finite());
+        let constant = self.may_be_constant.take().zip(number);
+        self.constants.extend([constant.ok_or_else(|| Error::new(format!("There is no column `{typed}`.")))?]);
+        Ok(self)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Time,
+    Coordinate,
+    Input,
+    Condition,
+    Observed,
+}
+
+/// The columns that a model reads, in the order in which tables usually have them.
+fn columns_read(model: &Model) -> IndexMap<String, Part> {
+    let arguments = || model.observations.iter().flat_map(|observation| &observation.arguments);
+    let reads = |what| arguments().any(|&node| model.graph.reads(node).any(what));
+    let has_time = reads(Reads::TIME) || (!model.states.is_empty() && !model.steady);
+    let axes =
+        model.space.iter().flat_map(|space| &space.axes).filter(|_| reads(Reads::STATE) || reads(Reads::COORDINATE));
+    let mut parts = IndexMap::new();
+    parts.extend(has_time.then(|| ("t".to_owned(), Part::Time)));
+    parts.extend(axes.map(|axis| (axis.name.clone(), Part::Coordinate)));
+    parts.extend(model.inputs.iter().map(|input| (input.column.clone(), Part::Input)));
+    parts.extend(model.columns.iter().map(|column| (column.name.clone(), Part::Condition)));
+    parts.extend(model.observations.iter().flat_map(|o| &o.columns).map(|name| (name.clone(), Part::Observed)));
+    parts
+}
+
+fn first_values(table: &Table, name: &str) -> String {
+    let values =
+        table.find(name).into_iter().flat_map(|column| (0..column.len().min(6)).map(|row| column.display(row, 4)));
+    values.collect::<Vec<_>>().join(", ") + if table.rows() > 6 { ", …" } else { "" }
+}
+
+impl Workbench {
+    pub(super) fn offer_models(&mut self, data: usize) {
+        let own = self.session().cells().iter().enumerate().filter(|(_, entry)| entry.kind.serves_as == [Role::Model]);
+        let own =
+            own.map(|(model, entry)| Item::new("", &entry.id, "This session's model", Action::Fit { model, data }));
+        let library = LIBRARY.iter().map(|library| {
+            let (renames, constants) = Default::default();
+            let wiring = Wiring { library, data, renames, constants, may_be_constant: None };
+            Item::new("", library.name, library.help(), Action::Wire(wiring))
+        });
+        let title = format!("Fit a model to {}", self.id(data));
+        self.mode = Mode::Menu(Menu::new(&title, "", Purpose::Model(data), own.chain(library).collect()));
+    }
+
+    pub(in crate::tui) fn table_to_fit(&self, data: usize) -> Result<&Table> {
+        let missing =
+            || Error::new(format!("`{}` has no table yet: it is {}.", self.id(data), self.runs.status(data).word()));
+        self.table_of(data).ok_or_else(missing)
+    }
+
+    pub(in crate::tui) fn formula(&self, data: usize, typed: &str) -> Result<FormulaModel> {
+        let formula = formula_model(typed, self.table_to_fit(data)?)?;
+        Model::parse(&formula.text).map(|_| formula)
+    }
+
+    pub(super) fn fit_formula(&mut self, data: usize, typed: &str) -> Result<()> {
+        let formula = self.formula(data, typed)?;
+        let (session, place) = self.room_after(data)?;
+        self.add_fit(&session, place, &[("text", formula.text.into())], &self.id(data))
+    }
+
+    /// Asks about the next name that the table lacks, or when there is none adds the cells.
+    pub(super) fn wire(&mut self, mut wiring: Wiring) -> Result<()> {
+        let (model, table) = (Model::parse(wiring.library.text)?, self.table_to_fit(wiring.data)?);
+        let read = columns_read(&model);
+        let is_settled = |name: &String| {
+            table.find(name).is_some()
+                || wiring.constants.contains_key(name)
+                || wiring.renames.values().any(|new| new == name)
+        };
+        let Some((name, &part)) = read.iter().find(|(name, _)| !is_settled(name)) else {
+            return self.add_wired(&wiring, &model);
+        };
+        let taken: Vec<_> = read.keys().filter_map(|name| table.find(name)).map(|column| &column.name).collect();
+        let free =
+            table.columns().iter().filter(|c| !taken.contains(&&c.name) && !wiring.renames.contains_key(&c.name));
+        let mut free: Vec<_> = free.collect();
+        let similar: IndexSet<_> =
+            nearest(if part == Part::Time { "time" } else { name }, table.names()).into_iter().collect();
+        free.sort_by_key(|column| (column.is_text(), !similar.contains(column.name.as_str())));
+
+        wiring.may_be_constant = (part == Part::Condition).then(|| name.clone());
+        let items = free.into_iter().map(|column| {
+            let mut answered = wiring.clone();
+            answered.renames.insert(column.name.clone(), name.clone());
+            Item::new("", &column.name, first_values(table, &column.name), Action::Wire(answered))
+        });
+        let meaning = match part {
+            Part::Time => "the time",
+            Part::Coordinate => "the position",
+            Part::Input => "the measured input",
+            Part::Condition => "or type the one number that it is in all rows",
+            Part::Observed => "which the model predicts",
+        };
+        let observed = model.observations.iter().map(|observation| &model.text[observation.span.clone()]);
+        let message =
+            format!("`{}`\nPick the column for `{name}`, {meaning}.", observed.collect::<Vec<_>>().join("; "));
+        let title = format!("{}: which column is {name}?", wiring.library.name);
+        self.mode = Mode::Menu(Menu::new(&title, message, Purpose::Column(wiring.clone()), items.collect()));
+        Ok(())
+    }
+
+    /// The user's own data cell keeps its names: a second one renames them.
+    fn add_wired(&mut self, wiring: &Wiring, model: &Model) -> Result<()> {
+        let (mut session, mut place) = self.room_after(wiring.data)?;
+        let mut data = self.id(wiring.data);
+        if !wiring.renames.is_empty() {
+            let renames: toml::Table =
+                wiring.renames.iter().map(|(old, new)| (old.clone(), new.as_str().into())).collect();
+            session = session.insert(place, "data", &[("from", data.into()), ("rename", renames.into())])?;
+            data = session.cells()[place].id.clone();
+            place += 1;
+        }
+        let constants = wiring.constants.iter().map(|(name, &value)| format!("const {name} = {}\n", literal(value)));
+        let inputs = model.inputs.iter().filter(|input| input.table != data).map(|input| {
+            let table = quoted_if_needed(&data);
+            model.text[input.span.clone()].replacen(&format!("{}.", input.table), &format!("{table}."), 1) + "\n"
+        });
+        let overlay: String = constants.chain(inputs).collect();
+        let mut settings = vec![("use", wiring.library.name.into())];
+        settings.extend((!overlay.is_empty()).then(|| ("text", overlay.into())));
+        self.add_fit(&session, place, &settings, &data)
+    }
+
+    fn add_fit(&mut self, session: &Session, place: usize, model: &[(&str, toml::Value)], data: &str) -> Result<()> {
+        let session = session.insert(place, "model", model)?;
+        let inputs = [("model", session.cells()[place].id.as_str().into()), ("data", data.into())];
+        self.commit(session.insert(place + 1, "fit", &inputs)?);
+        self.go_to(place + 1);
+        self.run(vec![self.focus]);
+        Ok(())
+    }
+}

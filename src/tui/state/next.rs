@@ -1,0 +1,95 @@
+//! The obvious next cell: what it reads, where it goes, and whether it is there already.
+
+use super::Workbench;
+use crate::cells::{Output, Role};
+use crate::notebook::{Plan, Session};
+use crate::tui::commands::Command;
+use crate::work::{Error, Result};
+
+/// Whether a result has a flat profile, for which a reduced model is the way on.
+pub fn is_flat(output: &Output) -> bool {
+    let mut profiles = output.fields["profiles"].as_object().into_iter().flatten();
+    profiles.any(|(_, profile)| profile["verdict"] == "flat")
+}
+
+/// The last of the cells that build on this one, or else itself.
+fn end_of_branch(plan: &Plan, root: usize) -> usize {
+    let mut branch = vec![root];
+    for (index, step) in plan.steps.iter().enumerate().skip(root + 1) {
+        if step.inputs.iter().any(|input| branch.contains(&input.cell)) {
+            branch.push(index);
+        }
+    }
+    branch.pop().unwrap_or(root)
+}
+
+impl Workbench {
+    fn serves(&self, cell: usize, role: Role) -> bool {
+        self.session().cells()[cell].kind.serves_as.contains(&role)
+    }
+
+    pub(super) fn id(&self, cell: usize) -> String {
+        self.session().cells()[cell].id.clone()
+    }
+
+    /// The focused cell if it can play that role, else its neighbour in the role.
+    pub(super) fn in_role(&self, role: Role) -> Option<usize> {
+        self.serves(self.focus, role).then_some(self.focus).or_else(|| self.runs.neighbour(self.focus, role))
+    }
+
+    /// The session ready to take new cells, and their place: below the focus and all that builds on `source`.
+    pub(super) fn room_after(&self, source: usize) -> Result<(Session, usize)> {
+        let plan = self.runs.engine.plan(self.session());
+        Ok((plan.pinned()?, end_of_branch(&plan, source).max(self.focus) + 1))
+    }
+
+    pub(super) fn fit(&mut self) -> Result<()> {
+        let is_bare_data = self.serves(self.focus, Role::Data) && !self.serves(self.focus, Role::Model);
+        match self.in_role(Role::Data) {
+            Some(data) if is_bare_data || self.in_role(Role::Model).is_none() => self.offer_models(data),
+            _ => {
+                self.reach_fit()?;
+                self.run(vec![self.focus]);
+            }
+        }
+        Ok(())
+    }
+
+    /// Goes to the fit that the focused cell is or reads, else to that of its model, which is added if need be.
+    pub(super) fn reach_fit(&mut self) -> Result<()> {
+        let is_fit = |&cell: &usize| self.session().cells()[cell].kind.name == "fit";
+        if let Some(fit) = self.runs.needs(self.focus).into_iter().rfind(is_fit) {
+            self.go_to(fit);
+            return Ok(());
+        }
+        let (add, fit) = (self.key_for(Command::Add), self.key_for(Command::Fit));
+        let data =
+            self.in_role(Role::Data).ok_or_else(|| Error::new(format!("A fit needs data. {add} adds a data cell.")))?;
+        let model =
+            self.in_role(Role::Model).ok_or_else(|| Error::new(format!("There is no model yet. {fit} adds one.")))?;
+        self.reach("fit", &[("model", model), ("data", data)])
+    }
+
+    pub(super) fn follow_fit(&mut self, kind: &str) -> Result<()> {
+        let missing = || Error::new(format!("There is no fit yet. {} makes one.", self.key_for(Command::Fit)));
+        let fit = self.in_role(Role::Fit).ok_or_else(missing)?;
+        self.reach(kind, &[("fit", fit)])?;
+        self.run(vec![self.focus]);
+        Ok(())
+    }
+
+    /// Goes to the first cell of that kind with these inputs, adding one if there is none.
+    pub(super) fn reach(&mut self, kind: &str, inputs: &[(&str, usize)]) -> Result<()> {
+        let last_input = inputs.iter().map(|&(_, cell)| cell).max().unwrap_or(0);
+        let (session, place) = self.room_after(last_input)?;
+        let settings: Vec<_> = inputs.iter().map(|&(key, cell)| (key, toml::Value::from(self.id(cell)))).collect();
+        let existing = session.cells().iter().position(|entry| {
+            entry.kind.name == kind && settings.iter().all(|(key, id)| entry.settings.get(*key) == Some(id))
+        });
+        if existing.is_none() {
+            self.commit(session.insert(place, kind, &settings)?);
+        }
+        self.go_to(existing.unwrap_or(place));
+        Ok(())
+    }
+}

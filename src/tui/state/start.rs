@@ -1,0 +1,166 @@
+//! The start screen, opening files, and the return of unsaved edits.
+
+use std::path::{Path, PathBuf};
+
+use super::menu::Action;
+use super::store::{Edits, Leftover, absolute};
+use super::{Document, Item, Menu, Mode, Purpose, Workbench};
+use crate::notebook::{Example, Session, examples};
+use crate::tui::commands::Command;
+use crate::work::{Error, Result, count};
+
+const EXAMPLES_FOLDER: &str = "fitbook-examples";
+const DATA_ENDINGS: [&str; 8] = [".csv", ".tsv", ".dat", ".xlsx", ".parquet", ".nii", ".nii.gz", ".yaml"];
+const MOST_LISTED: usize = 2000;
+
+/// An empty session under a name that no file in the folder has.
+pub(super) fn new_session(folder: &Path) -> Session {
+    let names = std::iter::once("session.toml".to_owned()).chain((2..).map(|n| format!("session-{n}.toml")));
+    Session::blank(
+        &names.map(|name| folder.join(name)).find(|path| !path.is_symlink() && !path.exists()).unwrap_or_default(),
+    )
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn age(leftover: &Leftover) -> String {
+    match leftover.written.elapsed().map_or(0, |age| age.as_secs() as usize / 60) {
+        0 => "a moment ago".to_owned(),
+        minutes @ ..120 => format!("{} ago", count(minutes, "minute")),
+        minutes @ ..2880 => format!("{} ago", count(minutes / 60, "hour")),
+        minutes => format!("{} ago", count(minutes / 1440, "day")),
+    }
+}
+
+impl Workbench {
+    pub(super) fn show_start(&mut self) {
+        let working = absolute(&self.setup.folders.working.join("any")).with_file_name("");
+        let place = |path: &Path| match path.parent().unwrap_or(path) {
+            folder if folder == working => String::new(),
+            folder => format!("in {}", folder.strip_prefix(&working).unwrap_or(folder).display()),
+        };
+        let mut items = Vec::new();
+        for leftover in self.store.leftovers() {
+            let (path, detail) =
+                (&leftover.edits.path, format!("edited {} {}", age(&leftover), place(&leftover.edits.path)));
+            items.push(Item::new("unsaved", name_of(path), detail, Action::Restore(leftover.clone())));
+        }
+        let recent = self.store.recent();
+        items.extend(
+            recent.iter().map(|path| Item::new("recent", name_of(path), place(path), Action::Open(path.clone()))),
+        );
+
+        let entries = working.read_dir().into_iter().flatten().flatten().take(MOST_LISTED);
+        let mut here: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(|path| !recent.contains(path)).collect();
+        here.sort();
+        for path in here {
+            let name = name_of(&path);
+            let is_data = DATA_ENDINGS.iter().any(|ending| name.to_lowercase().ends_with(ending));
+            let session = Session::is_file(&path).then(|| Session::open(&path).ok()).flatten();
+            let detail = session.as_ref().map(Session::title).or(is_data.then_some("Start a session from it"));
+            items.extend(
+                detail.map(|detail| {
+                    Item::new("here", &name, detail, Action::Open(self.setup.folders.working.join(&name)))
+                }),
+            );
+        }
+        items.push(Item::new("new", "session", "Start with no cells", Action::NewSession));
+        for example in examples() {
+            items.push(Item::new("example", &example.name, &example.title, Action::Example(example.clone())));
+        }
+        let message = "Fit a model to data, and find out what the data can tell.\n\
+            Pick a line, or type the path of a data file or a session.";
+        self.mode = Mode::Menu(Menu::new("", message, Purpose::Start, items));
+    }
+
+    fn show(&mut self, session: Session, is_on_disk: bool) {
+        if is_on_disk {
+            self.store.note_recent(session.path());
+        }
+        self.document = Document::new(session, is_on_disk);
+        self.watch.accesses += 1;
+        self.session_changed();
+    }
+
+    pub(super) fn open(&mut self, file: &Path) -> Result<()> {
+        if file.is_dir() {
+            return Err(Error::cannot("open", file, "it is a folder"));
+        }
+        let is_session = Session::is_file(file);
+        self.show(if is_session { Session::open(file)? } else { Session::start(file)? }, is_session);
+        self.offer_leftover();
+        Ok(())
+    }
+
+    /// An example that was written before is opened as the user left it.
+    pub(super) fn open_example(&mut self, example: &Example) -> Result<()> {
+        let folder = self.setup.folders.working.join(EXAMPLES_FOLDER);
+        let earlier = Some(folder.join(format!("{}.toml", example.name))).filter(|path| path.exists());
+        self.open(&earlier.map_or_else(|| example.write(&folder), Ok)?)?;
+        self.inform(format!("This copy is in {EXAMPLES_FOLDER}. {} runs every cell.", self.key_for(Command::RunAll)));
+        Ok(())
+    }
+
+    pub(super) fn begin(&mut self) {
+        self.session_changed();
+        self.offer_kinds();
+    }
+
+    fn offer_leftover(&mut self) {
+        let path = absolute(self.session().path());
+        let is_ours = |Leftover { edits, .. }: &Leftover| edits.path == path && edits.text != self.session().text();
+        let Some(leftover) = self.store.leftovers().into_iter().find(is_ours) else { return };
+        let mut message = format!("{} has edits from {} that were never saved.", self.document.name(), age(&leftover));
+        if leftover.edits.base.as_deref() != self.document.base() {
+            message += " The file has changed since; saving will ask which to keep.";
+        }
+        let answers = vec![
+            Item::new("r", "Restore them", "", Action::Restore(leftover.clone())),
+            Item::new("l", "Decide later", "They are offered again at the next start", Action::Nothing),
+            Item::new("D", "Discard them", "For good", Action::Discard(leftover)),
+        ];
+        self.mode = Mode::Menu(Menu::question("Unsaved edits", message, answers));
+    }
+
+    pub(super) fn restore(&mut self, Leftover { edits, file, .. }: Leftover) -> Result<()> {
+        if edits.path != absolute(self.session().path()) || self.session().cells().is_empty() {
+            let saved = Session::open(&edits.path);
+            let is_on_disk = saved.is_ok();
+            self.show(saved.unwrap_or_else(|_| Session::blank(&edits.path)), is_on_disk);
+        }
+        let session = Session::parse(&edits.text, self.session().path())?;
+        let saved = self.session().clone();
+        let differs = |&cell: &usize| {
+            cell >= saved.cells().len() || saved.cell_text(cell).trim() != session.cell_text(cell).trim()
+        };
+        self.focus = (0..session.cells().len()).find(differs).unwrap_or(0);
+        self.document.restore(session, edits.base);
+        self.session_changed();
+        // The old recovery file goes only once a new one holds the same edits.
+        if self.keep_edits().is_ok() {
+            let _ = std::fs::remove_file(file);
+        }
+        let (save, undo) = (self.key_for(Command::Save), self.key_for(Command::Undo));
+        self.inform(format!("The edits are back. {save} saves them, and {undo} takes them out."));
+        Ok(())
+    }
+
+    pub(super) fn discard(&mut self, leftover: &Leftover) -> Result<()> {
+        std::fs::remove_file(&leftover.file).map_err(|cause| Error::cannot("remove", &leftover.file, cause))?;
+        self.offer_leftover();
+        Ok(())
+    }
+
+    /// Brings the recovery file up to date.
+    pub fn keep_edits(&mut self) -> Result<()> {
+        let draft = self.draft().unwrap_or_else(|_| self.session().clone());
+        let edits = self.document.would_lose(&draft).then(|| Edits {
+            path: absolute(draft.path()),
+            text: draft.text().to_owned(),
+            base: self.document.base().map(str::to_owned),
+        });
+        self.store.keep(edits).map_err(|cause| Error::cannot("keep unsaved edits in", &self.setup.folders.state, cause))
+    }
+}

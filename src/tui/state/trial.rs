@@ -1,0 +1,51 @@
+//! Runs one cell of a scratch copy of the session, to show what an edit would do. The latest edit wins.
+
+use super::post::{Post, Update};
+use crate::notebook::{Engine, Mode, Outcome, Request, Session};
+use crate::work::{Cancel, Result};
+
+type Scratch = Box<dyn FnOnce() -> Result<Session> + Send>;
+
+#[derive(Default)]
+pub(super) struct Trials {
+    /// Changes when an editor closes, so that its last trial is not taken for the next editor's.
+    number: usize,
+    running: Option<Cancel>,
+    next: Option<(Scratch, usize)>,
+}
+
+impl Trials {
+    pub fn is_busy(&self) -> bool {
+        self.running.is_some()
+    }
+
+    pub fn ask(&mut self, cell: usize, scratch: impl FnOnce() -> Result<Session> + Send + 'static) {
+        self.next = Some((Box::new(scratch), cell));
+    }
+
+    pub fn abandon(&mut self) {
+        self.number += 1;
+        self.next = None;
+        self.running.iter().for_each(Cancel::request);
+    }
+
+    /// Tells whether the trial that ended is still of interest.
+    pub fn ended(&mut self, number: usize) -> bool {
+        self.running = None;
+        number == self.number
+    }
+
+    pub fn advance(&mut self, engine: &Engine, post: &Post) {
+        let Some((scratch, cell)) = self.next.take_if(|_| self.running.is_none()) else { return };
+        let (engine, number, cancel) = (engine.without_cache(), self.number, Cancel::default());
+        self.running = Some(cancel.clone());
+        post.spawn(move || {
+            let request = Request { cells: vec![cell], mode: Mode::Compute, previews: false };
+            let outcome = match scratch() {
+                Ok(session) => engine.run(&engine.plan(&session), &request, &cancel, &mut |_| {}).swap_remove(cell),
+                Err(error) => Some(Outcome::Failed(error)),
+            };
+            Update::Tried(number, outcome)
+        });
+    }
+}

@@ -1,0 +1,86 @@
+//! Picks up what changes outside. It polls, since cluster file systems send no events, and does so on
+//! another thread, since they can stall.
+
+use super::document::text_of;
+use super::{Mode, Status, Update, Workbench};
+use crate::notebook::Key;
+use crate::tui::commands::Command;
+use crate::work::{Progress, Result};
+
+#[derive(Default)]
+pub(super) struct Watch {
+    pub is_looking: bool,
+    /// Counts our own reads and writes of the session file, which outdate a look that began before them.
+    pub accesses: usize,
+    cached: Vec<Key>,
+}
+
+pub struct Sighting {
+    accesses: usize,
+    session: Result<Option<String>>,
+    files_changed: bool,
+    /// Of the cells that lack a result.
+    cached: Vec<Key>,
+    elsewhere: Vec<(Key, Progress)>,
+}
+
+impl Workbench {
+    pub(super) fn look(&mut self) {
+        let Some(plan) = self.runs.plan.clone().filter(|_| !self.watch.is_looking && !self.runs.is_planning()) else {
+            return;
+        };
+        let is_awaited = |&cell: &usize| {
+            matches!(self.runs.status(cell), Status::New | Status::Stale | Status::Running { elsewhere: true, .. })
+        };
+        let awaited: Vec<_> = (0..plan.steps.len()).filter(is_awaited).collect();
+        let (engine, accesses) = (self.runs.engine.clone(), self.watch.accesses);
+        self.watch.is_looking = true;
+        self.post.spawn(move || {
+            let key = |cell: usize| plan.steps[cell].key;
+            let progress = |&cell: &usize| Some((key(cell), engine.progress_elsewhere(&plan, cell)?));
+            Update::Seen(Sighting {
+                accesses,
+                session: text_of(plan.session.path()),
+                files_changed: plan.files_changed(),
+                elsewhere: awaited.iter().filter_map(progress).collect(),
+                cached: awaited.into_iter().filter(|&cell| engine.is_cached(&plan, cell)).map(key).collect(),
+            })
+        });
+    }
+
+    /// Tells whether anything on the screen may have changed.
+    pub(super) fn seen(&mut self, sighting: Sighting) -> bool {
+        self.watch.is_looking = false;
+        let has_progressed = sighting.elsewhere != self.runs.elsewhere;
+        self.runs.elsewhere = sighting.elsewhere;
+        if sighting.files_changed {
+            self.runs.plan_again();
+        } else if sighting.cached.iter().any(|key| !self.watch.cached.contains(key)) {
+            self.runs.fetch_again();
+        }
+        self.watch.cached = sighting.cached;
+        // Editors and menus refer to cells by position, so the session stays as it is under them.
+        let is_free = matches!(self.mode, Mode::Cells) && sighting.accesses == self.watch.accesses;
+        let has_changed = is_free && sighting.session.is_ok_and(|text| self.document.observe(text));
+        if has_changed {
+            self.changed_outside();
+        }
+        has_progressed || has_changed
+    }
+
+    fn changed_outside(&mut self) {
+        let (name, save) = (self.document.name(), self.key_for(Command::Save));
+        match (self.document.is_in_conflict(), self.document.is_edited()) {
+            (false, true) => self.warn(format!("{name} no longer holds what is shown here. {save} writes it.")),
+            (false, false) => {}
+            (true, true) => {
+                self.warn(format!("{name} was changed outside. Your edits are kept, and {save} asks which to save."));
+            }
+            (true, false) => {
+                if let Err(error) = self.reload() {
+                    self.warn(format!("{name} was changed outside, and cannot be read now: {}", error.brief()));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Turns frames into as few bytes as will do, for a slow link: the terminal itself shifts what has only
+//! scrolled, and then the cells that still differ are sent.
+
+use std::hash::{Hash, Hasher};
+
+use ratatui::buffer::{Buffer, Cell};
+use ratatui::layout::Position;
+use ratatui::style::{Color, Modifier};
+use rustc_hash::FxHasher;
+use unicode_width::UnicodeWidthStr;
+
+use super::Colours;
+use crate::tui::view::Frame;
+
+type Pen = (Color, Color, Modifier);
+
+const PLAIN: Pen = (Color::Reset, Color::Reset, Modifier::empty());
+
+/// The header and the hints never scroll.
+const FIXED_ROWS: usize = 1;
+
+pub struct Painter {
+    colours: Colours,
+    /// What the terminal shows.
+    shown: Buffer,
+    cursor: Option<Position>,
+    pen: Pen,
+    /// Where the next character would go, if that is known.
+    at: Option<(usize, usize)>,
+    bytes: String,
+}
+
+impl Painter {
+    /// For a terminal whose contents are unknown and whose cursor is hidden.
+    pub fn new(colours: Colours) -> Self {
+        Painter { colours, shown: Buffer::default(), cursor: None, pen: PLAIN, at: None, bytes: String::new() }
+    }
+
+    /// Makes the next frame start from a cleared screen.
+    pub fn forget(&mut self) {
+        self.shown = Buffer::default();
+    }
+
+    /// The bytes that turn the last frame into this one; none if they are the same.
+    pub fn paint(&mut self, Frame { buffer: frame, cursor }: Frame) -> String {
+        if frame.area.is_empty() || (frame == self.shown && cursor == self.cursor) {
+            self.shown = frame;
+            return String::new();
+        }
+        if self.cursor.is_some() {
+            self.bytes.push_str("\x1b[?25l");
+        }
+        if frame.area != self.shown.area {
+            self.bytes.push_str("\x1b[m\x1b[2J");
+            (self.shown, self.pen, self.at) = (Buffer::empty(frame.area), PLAIN, None);
+        }
+        let width = usize::from(frame.area.width);
+        self.scroll(&frame, width);
+        let shown = std::mem::take(&mut self.shown);
+        for (y, (old, new)) in shown.content.chunks(width).zip(frame.content.chunks(width)).enumerate() {
+            if old != new {
+                self.row(y, old, new);
+            }
+        }
+        self.use_pen(PLAIN);
+        if let Some(Position { x, y }) = cursor {
+            self.go(x.into(), y.into());
+            self.bytes.push_str("\x1b[?25h");
+        }
+        (self.shown, self.cursor) = (frame, cursor);
+        std::mem::take(&mut self.bytes)
+    }
+
+    /// Finds the shift under which most ink is already in place, and has the terminal make it.
+    fn scroll(&mut self, frame: &Buffer, width: usize) {
+        let height = usize::from(frame.area.height);
+        let rows = height.saturating_sub(2 * FIXED_ROWS);
+        if rows < 2 {
+            return;
+        }
+        let region = FIXED_ROWS * width..(height - FIXED_ROWS) * width;
+        let [old, new] = [&self.shown, frame]
+            .map(|buffer| buffer.content[region.clone()].chunks(width).map(Fingerprint::of).collect::<Vec<_>>());
+        let kept = |shift: isize| -> usize {
+            let before = |y: usize| y.checked_add_signed(shift).and_then(|y| old.get(y));
+            new.iter().enumerate().filter_map(|(y, row)| Some(row.shared_with(before(y)?))).sum()
+        };
+        let shifts = 1 - rows as isize..rows as isize;
+        let Some(shift) = shifts.max_by_key(|&shift| kept(shift)).filter(|&shift| kept(shift) > kept(0) + 20) else {
+            return;
+        };
+        let (cells, lines) = (&mut self.shown.content[region], shift.unsigned_abs());
+        let delete_or_insert = if shift > 0 {
+            cells[..lines * width].fill(Cell::EMPTY);
+            cells.rotate_left(lines * width);
+            'M'
+        } else {
+            cells.rotate_right(lines * width);
+            cells[..lines * width].fill(Cell::EMPTY);
+            'L'
+        };
+        let (top, bottom) = (FIXED_ROWS + 1, height - FIXED_ROWS);
+        self.bytes.push_str(&format!("\x1b[{top};{bottom}r\x1b[{top}H\x1b[{lines}{delete_or_insert}\x1b[r"));
+        self.at = None;
+    }
+
+    fn row(&mut self, y: usize, old: &[Cell], new: &[Cell]) {
+        let end = |row: &[Cell]| {
+            let last = row.iter().rposition(|cell| *cell != Cell::EMPTY);
+            last.map_or(0, |last| last + row[last].symbol().width().max(1))
+        };
+        let (old_end, new_end) = (end(old), end(new).min(new.len()));
+        let (mut x, mut damaged_until) = (0, 0);
+        while x < new_end {
+            let width = new[x].symbol().width().max(1);
+            if new[x] != old[x] || x < damaged_until {
+                self.put(x, y, &new[x], width);
+                // Writing over half of a wide character disturbs its other half.
+                let covered = (x..(x + width).min(old.len())).map(|x| x + old[x].symbol().width());
+                damaged_until = covered.max().unwrap_or(0);
+            }
+            x += width;
+        }
+        if old_end > new_end && new_end < new.len() {
+            self.go(new_end, y);
+            self.use_pen(PLAIN);
+            self.bytes.push_str("\x1b[K");
+        }
+    }
+
+    fn put(&mut self, x: usize, y: usize, cell: &Cell, width: usize) {
+        self.go(x, y);
+        let shows_on_space = |(_, background, modifiers): Pen| {
+            background != Color::Reset || modifiers.intersects(Modifier::REVERSED | Modifier::UNDERLINED)
+        };
+        let pen = (cell.fg, cell.bg, cell.modifier);
+        if cell.symbol() != " " || shows_on_space(pen) || shows_on_space(self.pen) {
+            self.use_pen(pen);
+        }
+        self.bytes.push_str(cell.symbol());
+        // Terminals disagree on the width of a cluster of characters.
+        let certain = cell.symbol().chars().count() == 1;
+        self.at = certain.then_some((x + width, y));
+    }
+
+    fn use_pen(&mut self, pen: Pen) {
+        if pen != self.pen {
+            self.bytes.push_str(&self.colours.escape(pen));
+            self.pen = pen;
+        }
+    }
+
+    fn go(&mut self, x: usize, y: usize) {
+        match self.at {
+            Some(at) if at == (x, y) => {}
+            Some((from, row)) if row == y && from + 1 == x => self.bytes.push_str("\x1b[C"),
+            Some((from, row)) if row == y && from < x => self.bytes.push_str(&format!("\x1b[{}C", x - from)),
+            Some((_, row)) if row + 1 == y && x == 0 => self.bytes.push_str("\r\n"),
+            _ => self.bytes.push_str(&format!("\x1b[{};{}H", y + 1, x + 1)),
+        }
+        self.at = Some((x, y));
+    }
+}
+
+/// A row's characters in stretches, each with a hash and its count of ink.
+struct Fingerprint(Vec<(u64, usize)>);
+
+impl Fingerprint {
+    fn of(row: &[Cell]) -> Self {
+        let stretch = |cells: &[Cell]| {
+            let mut hasher = FxHasher::default();
+            cells.iter().for_each(|cell| cell.symbol().hash(&mut hasher));
+            (hasher.finish(), cells.iter().filter(|cell| cell.symbol() != " ").count())
+        };
+        Fingerprint(row.chunks(16).map(stretch).collect())
+    }
+
+    fn shared_with(&self, other: &Fingerprint) -> usize {
+        self.0.iter().zip(&other.0).filter(|(ours, theirs)| ours == theirs).map(|((_, ink), _)| ink).sum()
+    }
+}

@@ -1,0 +1,47 @@
+//! Taking over the terminal, and giving it back.
+
+use std::io::{self, Write};
+
+use crossterm::clipboard::CopyToClipboard;
+use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
+use crossterm::terminal::{self, DisableLineWrap, EnableLineWrap, EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::{cursor, execute};
+
+use super::{Colours, Painter};
+use crate::tui::view::Frame;
+
+/// While it lives, the terminal is ours.
+pub struct Screen(Painter);
+
+impl Screen {
+    pub fn take() -> io::Result<Screen> {
+        terminal::enable_raw_mode()?;
+        let screen = Screen(Painter::new(Colours::from_environment()));
+        execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, DisableLineWrap, cursor::Hide)?;
+        Ok(screen)
+    }
+
+    /// A frame is one write, so that a slow link sends it in few packets.
+    pub fn show(&mut self, frame: Frame) -> io::Result<()> {
+        let bytes = self.0.paint(frame);
+        let mut out = io::stdout().lock();
+        out.write_all(bytes.as_bytes()).and_then(|()| out.flush())
+    }
+
+    /// After a resize the terminal may show anything.
+    pub fn forget(&mut self) {
+        self.0.forget();
+    }
+
+    pub fn copy(&mut self, text: &str) -> io::Result<()> {
+        execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
+    }
+}
+
+impl Drop for Screen {
+    /// After a hangup there is no terminal to restore, and nobody to tell.
+    fn drop(&mut self) {
+        let _ = execute!(io::stdout(), cursor::Show, EnableLineWrap, DisableBracketedPaste, LeaveAlternateScreen);
+        let _ = terminal::disable_raw_mode();
+    }
+}

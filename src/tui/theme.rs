@@ -1,0 +1,96 @@
+//! Colours, from the files in `themes/` or a user's own.
+
+use std::path::Path;
+
+use ratatui::style::{Modifier, Style};
+use serde::{Deserialize, Deserializer};
+
+use crate::work::{Diagnostic, Error, Result, listed};
+
+const BUILT_IN: [(&str, &str); 4] = [
+    ("terminal", include_str!("../../themes/terminal.toml")),
+    ("dark", include_str!("../../themes/dark.toml")),
+    ("light", include_str!("../../themes/light.toml")),
+    ("colour-blind", include_str!("../../themes/colour-blind.toml")),
+];
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Theme {
+    #[serde(deserialize_with = "style")]
+    pub accent: Style,
+    #[serde(deserialize_with = "style")]
+    pub faint: Style,
+    #[serde(deserialize_with = "style")]
+    pub good: Style,
+    #[serde(deserialize_with = "style")]
+    pub warning: Style,
+    #[serde(deserialize_with = "style")]
+    pub bad: Style,
+    #[serde(deserialize_with = "style")]
+    pub keyword: Style,
+    #[serde(deserialize_with = "style")]
+    pub function: Style,
+    #[serde(deserialize_with = "style")]
+    pub number: Style,
+    #[serde(deserialize_with = "style")]
+    pub comment: Style,
+    #[serde(deserialize_with = "styles")]
+    series: Vec<Style>,
+    #[serde(deserialize_with = "styles")]
+    heat: Vec<Style>,
+}
+
+impl Theme {
+    /// The built-in themes, then those in a user's folder.
+    pub fn names(folder: Option<&Path>) -> Vec<String> {
+        let files = folder.and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+        let mut own: Vec<_> =
+            files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".toml")?.to_owned())).collect();
+        own.sort();
+        own.retain(|name| BUILT_IN.iter().all(|(built_in, _)| built_in != name));
+        BUILT_IN.iter().map(|&(name, _)| name.to_owned()).chain(own).collect()
+    }
+
+    /// A user's theme of that name, else the built-in one. What it leaves out comes from the default.
+    pub fn load(name: &str, folder: Option<&Path>) -> Result<Theme> {
+        let own = folder.and_then(|folder| std::fs::read_to_string(folder.join(format!("{name}.toml"))).ok());
+        let built_in = BUILT_IN.iter().find(|(known, _)| *known == name).map(|&(_, text)| text);
+        let text = own.as_deref().or(built_in).ok_or_else(|| {
+            let known = format!("the themes are {}", listed(Theme::names(folder)));
+            Diagnostic::new(format!("there is no theme `{name}`")).hint(known)
+        })?;
+        let layered = BUILT_IN[0].1.parse().and_then(|mut table: toml::Table| {
+            table.extend(text.parse::<toml::Table>()?);
+            table.try_into()
+        });
+        layered.map_err(|error: toml::de::Error| Error::new(format!("theme `{name}`: {}", error.to_string().trim())))
+    }
+
+    pub fn series(&self, index: usize) -> Style {
+        self.series.get(index % self.series.len().max(1)).copied().unwrap_or_default()
+    }
+
+    /// The style for a level from 0 to 1.
+    pub fn heat(&self, level: f64) -> Style {
+        let step = ((level * self.heat.len() as f64) as usize).min(self.heat.len().saturating_sub(1));
+        self.heat.get(step).copied().unwrap_or_default()
+    }
+}
+
+fn parse_style(words: &str) -> Result<Style, String> {
+    words.split_whitespace().try_fold(Style::new(), |style, word| {
+        let colour = word.parse().ok().map(|colour| style.fg(colour));
+        let modifier = Modifier::from_name(&word.to_uppercase()).map(|modifier| style.add_modifier(modifier));
+        colour.or(modifier).ok_or_else(|| format!("`{word}` is not a colour, bold, dim, italic or underlined"))
+    })
+}
+
+fn style<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Style, D::Error> {
+    parse_style(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+}
+
+fn styles<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Style>, D::Error> {
+    let all = Vec::<String>::deserialize(deserializer)?;
+    all.iter().map(|words| parse_style(words).map_err(serde::de::Error::custom)).collect()
+}

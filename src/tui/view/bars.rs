@@ -1,0 +1,157 @@
+//! The header, the hints and the help.
+
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::Look;
+use super::text::{Lines, Styled, beside, plain, styled};
+use crate::cells::Role;
+use crate::tui::commands::{Command, Row, Scope};
+use crate::tui::state::{Language, Mode, Page, Purpose, Status, Workbench, is_flat};
+
+pub fn header(workbench: &Workbench, look: &Look) -> Line<'static> {
+    let (theme, document, runs) = (look.theme, &workbench.document, &workbench.runs);
+    let mut left = styled(" fitbook", theme.accent.bold());
+    if matches!(&workbench.mode, Mode::Menu(menu) if matches!(menu.purpose, Purpose::Start)) {
+        return left.and(concat!(" ", env!("CARGO_PKG_VERSION")), theme.faint).line();
+    }
+    left = left.and("  ", Style::new()).and(&document.name(), Style::new().bold());
+    left = left.and(if document.is_edited() { " ●" } else { "" }, theme.warning);
+    left = left.and(if document.is_in_conflict() { "  changed outside" } else { "" }, theme.bad);
+    left = left.and("  ", Style::new()).and(workbench.session().title(), theme.faint);
+
+    let states: Vec<_> = (0..workbench.session().cells().len()).map(|cell| runs.status(cell).word()).collect();
+    let order = [
+        ("done", theme.faint),
+        ("new", theme.faint),
+        ("stale", theme.warning),
+        ("queued", theme.accent),
+        ("running", theme.accent),
+        ("failed", theme.bad),
+    ];
+    let counts = order.into_iter().filter_map(|(word, style)| {
+        let count = states.iter().filter(|&&state| state == word).count();
+        (count > 0).then(|| styled(&format!("{count} {word}"), style))
+    });
+    let facts = counts.chain(runs.engine.slurm.as_ref().map(|_| styled("on slurm", theme.accent)));
+    let right = facts.reduce(|all, fact| all.and(" · ", theme.faint).then(fact)).unwrap_or_default();
+    let right = if runs.is_reading() { styled("reading files…", theme.accent) } else { right };
+    left.spread(plain(" "), plain(" ").then(right).clipped(look.width * 2 / 3), look.width.saturating_sub(1)).line()
+}
+
+/// The commands that matter most now, first. The last is always shown.
+fn likely(workbench: &Workbench) -> Vec<Command> {
+    use Command::*;
+    match &workbench.mode {
+        Mode::Cells => [likely_for_cell(workbench), vec![Add, Save, Quit, Palette, Help]].concat(),
+        Mode::Text(editor) if editor.language == Language::Model => vec![Leave, Complete, Declare, Undo, Save],
+        Mode::Text(_) => vec![Leave, Undo, Save],
+        Mode::Form(_) => vec![Accept, Down, Up, Complete, Leave],
+        Mode::Tune(_) => vec![Accept, Right, Left, FarRight, FarLeft, Down, Reset, Leave],
+        Mode::Zoom(zoom) => match zoom.pages[zoom.page] {
+            Page::Figure(index, _) if zoom.output.figures[index].panels.len() > 1 => {
+                vec![Leave, NextPage, NextPanel, NextPoint, Closer, Wider, LogX, LogY, FarRight, Reset, Help]
+            }
+            Page::Figure(..) => vec![Leave, NextPage, NextPoint, Closer, Wider, LogX, LogY, FarRight, Reset, Help],
+            Page::Table { .. } => vec![Leave, NextPage, Down, Right, Last, Copy, Help],
+        },
+        Mode::Menu(menu) if menu.is_prompt() => vec![Accept, Complete, Leave],
+        Mode::Menu(menu) => match menu.purpose {
+            Purpose::Start | Purpose::Model(_) => vec![Accept, Down, Complete, Leave],
+            Purpose::Insist => vec![Accept, Down],
+            _ => vec![Accept, Down, Leave],
+        },
+    }
+}
+
+fn likely_for_cell(workbench: &Workbench) -> Vec<Command> {
+    use Command::*;
+    let Some(entry) = workbench.focused() else { return Vec::new() };
+    let (runs, roles) = (&workbench.runs, entry.kind.serves_as);
+    let output = runs.shown(workbench.focus);
+    let reads_fit = runs.inputs(workbench.focus).iter().any(|input| input.role == Some(Role::Fit));
+    let next: &[Command] = match runs.status(workbench.focus) {
+        Status::New | Status::Stale => &[Run, RunAll, Edit],
+        Status::Failed(_) if roles.contains(&Role::Fit) => &[Edit, Tune, Run, Undo],
+        Status::Failed(_) => &[Edit, Undo],
+        _ if output.is_some_and(|output| is_flat(output)) => &[Reparameterise, Predict, Edit],
+        _ if roles.contains(&Role::Fit) => &[Profile, Predict, Tune, Edit],
+        _ if roles.contains(&Role::Model) => &[Edit, Fit, Tune],
+        _ if roles.contains(&Role::Data) => &[Fit, Edit],
+        _ if reads_fit => &[Predict, Reparameterise, Edit],
+        _ => &[Down, Edit, RunAll],
+    };
+    let first = [(workbench.reading.at < workbench.reading.most, FarDown), (runs.is_computing(), Cancel)];
+    let zoom = output.filter(|output| !output.figures.is_empty() || !output.tables.is_empty()).map(|_| Zoom);
+    first
+        .into_iter()
+        .filter_map(|(applies, command)| applies.then_some(command))
+        .chain(next.iter().copied())
+        .chain(zoom)
+        .collect()
+}
+
+pub fn hints(workbench: &Workbench, look: &Look) -> Line<'static> {
+    let (scope, theme) = (workbench.scope(), look.theme);
+    let hint = |keys: &str, name: &str| {
+        styled(&format!(" {keys}"), theme.accent.bold()).and(&format!(" {name} "), theme.faint)
+    };
+    if let Some(help) = workbench.help {
+        let more = if help.at < help.most { hint(&look.key(Command::FarDown), "more") } else { Styled::default() };
+        return more.then(hint("Esc", "back")).line();
+    }
+    if !workbench.pending.is_empty() {
+        let typed: String = workbench.pending.iter().map(|key| format!("{key} ")).collect();
+        let rows = scope
+            .rows()
+            .iter()
+            .flat_map(|row| look.keymap.keys(scope, row.command).into_iter().map(|keys| (keys, row.name)));
+        return rows
+            .filter(|(keys, _)| keys.starts_with(&typed))
+            .fold(Styled::default(), |all, (keys, name)| all.then(hint(&keys, name)))
+            .line();
+    }
+    let is_start = matches!(&workbench.mode, Mode::Menu(menu) if matches!(menu.purpose, Purpose::Start));
+    let on_text = matches!(&workbench.mode, Mode::Form(form) if form.typing.is_none());
+    let named = |command: Command| {
+        let name = match command {
+            Command::Leave if is_start => "quit",
+            Command::Accept if on_text => "edit",
+            _ => scope.row(command)?.name,
+        };
+        Some(hint(&arrows(look.keymap.key(scope, command)), name))
+    };
+    let mut hints: Vec<_> = likely(workbench).into_iter().filter_map(named).collect();
+    while hints.len() > 1 && hints.iter().map(Styled::width).sum::<usize>() > look.width {
+        hints.remove(hints.len() - 2);
+    }
+    hints.into_iter().fold(Styled::default(), Styled::then).line()
+}
+
+fn arrows(key: String) -> String {
+    let arrows = [("Up", "↑"), ("Down", "↓"), ("Left", "←"), ("Right", "→")];
+    arrows.into_iter().find(|(name, _)| *name == key).map_or(key, |(_, arrow)| arrow.to_owned())
+}
+
+/// Every key, those of the present scope first; in two columns where they fit.
+pub fn help(workbench: &Workbench, look: &Look) -> Lines {
+    let columns = if look.width >= 150 { 2 } else { 1 };
+    let mut scopes = Scope::ALL;
+    scopes.sort_by_key(|&scope| scope != workbench.scope());
+    let section = |scope: Scope| {
+        let row = |row: &Row| {
+            let keys: Vec<_> = look.keymap.keys(scope, row.command).into_iter().take(2).map(arrows).collect();
+            let keys = if keys.is_empty() { look.keymap.key(scope, row.command) } else { keys.join("  ") };
+            let lead = plain(" ").then(styled(&keys, look.theme.accent.bold()).padded(13));
+            plain(row.help).hanging(lead, (look.width / columns).saturating_sub(2))
+        };
+        let title = styled(&format!(" {}", scope.title()), Style::new().bold()).line();
+        [Line::default(), title].into_iter().chain(scope.rows().iter().flat_map(row)).collect::<Lines>()
+    };
+    let sections = scopes.map(section);
+    if columns == 1 {
+        sections.concat()
+    } else {
+        beside(sections[..2].concat(), sections[2..].concat(), look.width / 2)
+    }
+}

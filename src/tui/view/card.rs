@@ -1,0 +1,183 @@
+//! One cell: its title bar, and what it says in each of its six states.
+
+use std::rc::Rc;
+use std::sync::{Arc, Weak};
+
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use rustc_hash::FxHashMap;
+
+use super::output::output_lines;
+use super::text::{Lines, Styled, message, plain, styled};
+use super::{Look, code};
+use crate::cells::{Output, Role};
+use crate::notebook::Entry;
+use crate::tui::commands::Command;
+use crate::tui::state::{Status, Workbench, is_flat};
+use crate::work::{Error, Progress, count, duration};
+
+const MOST_ERRORS: usize = 5;
+
+/// Results as they were last laid out, by cell. Drawing a figure costs more than all the rest of a frame.
+#[derive(Default)]
+pub struct Layouts(FxHashMap<String, (Weak<Output>, Rc<Lines>)>);
+
+impl Layouts {
+    fn of(&mut self, id: &str, output: &Arc<Output>, look: &Look, width: usize) -> Rc<Lines> {
+        let known = self.0.get(id).filter(|(known, _)| known.as_ptr() == Arc::as_ptr(output));
+        known.map(|(_, lines)| lines.clone()).unwrap_or_else(|| {
+            let lines = Rc::new(output_lines(output, look, width));
+            self.0.insert(id.to_owned(), (Arc::downgrade(output), lines.clone()));
+            lines
+        })
+    }
+}
+
+pub struct Card<'a> {
+    pub workbench: &'a Workbench,
+    pub look: &'a Look<'a>,
+    pub cell: usize,
+}
+
+impl Card<'_> {
+    pub fn entry(&self) -> &Entry {
+        &self.workbench.session().cells()[self.cell]
+    }
+
+    fn is_focused(&self) -> bool {
+        self.cell == self.workbench.focus
+    }
+
+    /// The columns inside the rail.
+    pub fn width(&self) -> usize {
+        self.look.width.saturating_sub(3)
+    }
+
+    /// The title bar, and the body behind its rail. Only the rail and the name show the focus, so a move costs few bytes.
+    pub fn framed(&self, body: Lines) -> Lines {
+        let theme = self.look.theme;
+        let rail =
+            if self.is_focused() { Span::styled("┃ ", theme.accent) } else { Span::styled("│ ", theme.faint) };
+        let railed = |mut line: Line<'static>| {
+            line.spans.insert(0, rail.clone());
+            line
+        };
+        let gap = (self.look.height >= 30).then(Line::default);
+        std::iter::once(self.title()).chain(body.into_iter().map(railed)).chain(gap).collect()
+    }
+
+    fn inputs(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let inputs = self.workbench.runs.inputs(self.cell).iter().filter(|input| input.role.is_some());
+        inputs.map(|input| (input.setting, input.name.as_str()))
+    }
+
+    fn title(&self) -> Line<'static> {
+        let (theme, Entry { id, kind, .. }) = (self.look.theme, self.entry());
+        let name = format!(" {} {id} ", self.cell + 1);
+        let mut left = match self.is_focused() {
+            true => styled("┏", theme.accent).and(&name, theme.accent.bold().reversed()),
+            false => styled("╭", theme.faint).and(&name, Style::new().bold()),
+        };
+        if id.trim_end_matches(|c: char| c.is_ascii_digit()) != kind.name {
+            left = left.and(&format!(" {} ", kind.name), theme.faint);
+        }
+        let inputs: Vec<_> = self.inputs().map(|(_, name)| name).collect();
+        if !inputs.is_empty() {
+            left = left.and(&format!(" ← {} ", inputs.join(", ")), theme.faint);
+        }
+        let right = plain(" ").then(self.state()).clipped(self.look.width * 2 / 3);
+        left.spread(styled("─", theme.faint), right, self.look.width.saturating_sub(1)).line()
+    }
+
+    /// Each state has its own sign and word, so none depends on colour.
+    fn state(&self) -> Styled {
+        let (theme, runs) = (self.look.theme, &self.workbench.runs);
+        match runs.status(self.cell) {
+            Status::New => styled("○ new", theme.faint),
+            Status::Stale => styled("~ stale", theme.warning),
+            Status::Queued => styled("… queued", theme.accent),
+            Status::Failed(_) => styled("✗ failed", theme.bad.bold()),
+            Status::Running { progress, elsewhere } => {
+                let word = if elsewhere { "▶ running elsewhere" } else { "▶ running" };
+                styled(&progress.filter(|p| p.total > 0).map(bar).unwrap_or_default(), theme.accent)
+                    .and(word, theme.accent.bold())
+            }
+            Status::Done { cached, seconds } => {
+                let time = if cached { "cached".to_owned() } else { duration(seconds) };
+                let badge = runs.shown(self.cell).map(|output| output.badge.as_str()).unwrap_or_default();
+                let facts = [badge, if self.entry().kind.cheap { "" } else { &time }];
+                let facts: Vec<_> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();
+                let is_unsound = runs.shown(self.cell).is_some_and(|output| output.unsound);
+                let sign = if is_unsound { styled("!", theme.warning.bold()) } else { styled("✓", theme.good) };
+                styled(&facts.join(" · "), theme.faint)
+                    .and(if facts.is_empty() { "" } else { " " }, Style::new())
+                    .then(sign)
+            }
+        }
+    }
+
+    pub fn body(&self, layouts: &mut Layouts) -> Lines {
+        let mut lines = self.settings();
+        lines.extend(self.result(layouts));
+        lines
+    }
+
+    /// Those that the title bar and the result do not show.
+    fn settings(&self) -> Lines {
+        let is_shown = |key: &str, value: &toml::Value| {
+            key == "text" || self.inputs().any(|input| (input.0, Some(input.1)) == (key, value.as_str()))
+        };
+        let settings = self.entry().settings.iter().filter(|(key, value)| !is_shown(key, value));
+        let settings: Vec<_> = settings.map(|(key, value)| format!("{key} = {value}")).collect();
+        let text = styled(&settings.join("   "), self.look.theme.faint).clipped((2 * self.width()).saturating_sub(12));
+        if settings.is_empty() { Lines::new() } else { text.wrapped(self.width()) }
+    }
+
+    pub fn result(&self, layouts: &mut Layouts) -> Lines {
+        let (theme, runs, width) = (self.look.theme, &self.workbench.runs, self.width());
+        let (status, output) = (runs.status(self.cell), runs.shown(self.cell));
+        let run = self.look.key(Command::Run);
+        let why = match status {
+            Status::Failed(error) => return self.failure(error),
+            Status::New | Status::Stale if let Some(input) = runs.blocker(self.cell) => {
+                format!("Waits for `{input}`, which failed.")
+            }
+            Status::New if !self.entry().kind.cheap => format!("Not run yet. `{run}` runs it."),
+            Status::Stale => format!("Stale: {}. `{run}` runs it again.", runs.change(self.cell)),
+            _ => String::new(),
+        };
+        let style = if status == Status::Stale { theme.warning } else { theme.faint };
+        let mut lines = if why.is_empty() { Lines::new() } else { message(&why, style, theme).wrapped(width) };
+        let Some(output) = output else { return lines };
+        let laid_out = layouts.of(&self.entry().id, output, self.look, width);
+        let is_done = matches!(status, Status::Done { .. });
+        if is_done && is_flat(output) {
+            let key = self.look.key(Command::Reparameterise);
+            let pointer = format!("A profile is flat: `{key}` finds the simpler model that these data can support.");
+            lines.extend(message(&pointer, Style::new(), theme).hanging(styled("→ ", theme.accent), width));
+        }
+        let is_outdated = !is_done && runs.preview(self.cell).is_none();
+        let faded = |line: &Line<'static>| line.iter().map(|span| span.clone().style(theme.faint)).collect();
+        lines.extend(laid_out.iter().map(|line| if is_outdated { faded(line) } else { line.clone() }));
+        lines
+    }
+
+    fn failure(&self, error: &Error) -> Lines {
+        let (theme, width, entry) = (self.look.theme, self.width(), self.entry());
+        let text = entry.settings.get("text").and_then(toml::Value::as_str);
+        let text = text.filter(|_| entry.kind.serves_as.contains(&Role::Model));
+        let mut lines = text.map(|text| code::listing(text, 10, "", theme, width)).unwrap_or_default();
+        let all = error.diagnostics();
+        lines.extend(all.iter().take(MOST_ERRORS).flat_map(|diagnostic| code::explained(diagnostic, theme, width)));
+        if all.len() > MOST_ERRORS {
+            lines.push(styled(&format!("… {}", count(all.len() - MOST_ERRORS, "more error")), theme.faint).line());
+        }
+        lines
+    }
+}
+
+fn bar(Progress { unit, done, total }: &Progress) -> String {
+    const LENGTH: usize = 8;
+    let filled = (LENGTH * done / total).min(LENGTH);
+    format!("{}{} {done} of {total} {unit}  ", "▰".repeat(filled), "▱".repeat(LENGTH - filled))
+}
