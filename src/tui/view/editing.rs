@@ -13,6 +13,8 @@ use crate::work::count;
 
 /// Of a longer line, only this many bytes about the cursor are laid out.
 const STRETCH: usize = 4000;
+/// The least room for a value in a form, before its help.
+const VALUE_WIDTH: usize = 20;
 
 /// A line of typing that slides sideways to keep its cursor in sight, and that cursor's column.
 pub fn field(typing: &Typing, style: impl Fn(&str) -> Styled, width: usize) -> (Styled, usize) {
@@ -166,7 +168,10 @@ pub fn form(card: &Card, form: &Form, layouts: &mut Layouts, first: &mut usize, 
             None => plain(&Form::value(entry, &setting.name)),
         };
         let value = if value.0.is_empty() { styled(&absent(card, setting), theme.faint) } else { value };
-        lines.push(name.then(value.clipped(room)).line());
+        let column = value.width().max(VALUE_WIDTH - 2) + 2;
+        let help = styled(&setting.help.replace('`', ""), theme.faint);
+        let rest = if is_chosen || room < column + 12 { value } else { value.padded(column).then(help) };
+        lines.push(name.then(rest.clipped(room)).line());
     }
     lines.extend(below);
     lines.push(styled(&"╌".repeat(width), theme.faint).line());

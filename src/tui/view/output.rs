@@ -44,7 +44,7 @@ pub fn output_lines(output: &Output, look: &Look, width: usize) -> Lines {
     for warning in &output.warnings {
         lines.extend(message(warning, theme.warning, theme).hanging(styled("! ", theme.warning), width));
     }
-    let most_rows = (look.height * 2 / 5).clamp(10, 18);
+    let most_rows = (look.height / 2).clamp(10, 18);
     let mut summary = Lines::new();
     for block in &output.summary {
         summary.extend((!summary.is_empty()).then(Line::default));
