@@ -1,0 +1,148 @@
+//! One independent fit for each group.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{GroupFit, advice, group_figures, report};
+use crate::cells::{Block, Output};
+use crate::infer::fit::{Estimate, Estimates, Fit, Role, Search, Spread};
+use crate::infer::likelihood::{Formulas, Study};
+use crate::table::{Column, Table};
+use crate::work::{Error, Result, Work, count, listed};
+
+#[derive(Default, Serialize, Deserialize)]
+struct Row {
+    fit: GroupFit,
+    estimates: Vec<Estimate>,
+    left_out: Vec<usize>,
+    is_unsettled: bool,
+    is_without_intervals: bool,
+    error: Option<Error>,
+}
+
+impl Row {
+    fn of(study: &Arc<Study>, rows: &[usize], derived: &Formulas, search: Search, work: &Work) -> Result<Row> {
+        let problem = study.problem(rows)?;
+        let found = search.run(&problem, Spread::AmongMany, work)?;
+        let group = GroupFit::of(&problem, &found);
+        let fit = Fit { problem, optima: found.optima };
+        let estimates = Estimates::of(&fit, derived, search.method, &work.cancel)?;
+        Ok(Row {
+            fit: group,
+            is_without_intervals: estimates.without_intervals.is_some(),
+            estimates: estimates.all,
+            left_out: fit.problem.left_out,
+            is_unsettled: !found.settled,
+            error: None,
+        })
+    }
+
+    fn converged(&self) -> Option<bool> {
+        self.fit.optima.first().map(|best| best.converged)
+    }
+
+    fn at_bound(&self) -> Option<bool> {
+        self.error.is_none().then(|| self.estimates.iter().any(|e| e.at_bound))
+    }
+}
+
+pub fn each(study: &Arc<Study>, search: Search, work: &Work) -> Result<(Output, Vec<GroupFit>)> {
+    let (groups, derived) = (study.groups()?, study.derived()?);
+    let rows = work.round("groups", groups.len(), |group, task| {
+        match Row::of(study, &groups[group].rows, &derived, search, task) {
+            Err(error @ Error::Failed(_)) => Ok(Row { error: Some(error), ..Row::default() }),
+            row => row,
+        }
+    })?;
+    let failed = rows.iter().filter(|row| row.error.is_some()).count();
+    if let Some(error) = rows.first().and_then(|row| row.error.clone()).filter(|_| failed == rows.len()) {
+        return Err(error);
+    }
+    let labels = study.labels(&groups.iter().map(|group| group.rows[0]).collect::<Vec<_>>())?;
+    let columns = estimate_columns(&rows, &labels);
+    let mut table = Table::new(labels.columns().iter().chain(&columns).cloned());
+    table.set(Column::of_numbers("loglik", rows.iter().map(|row| row.fit.loglik())));
+    table.set(Column::of_flags("converged", rows.iter().map(Row::converged)));
+    table.set(Column::of_flags("at_bound", rows.iter().map(Row::at_bound)));
+    table.set(Column::of_text("error", rows.iter().map(|row| row.error.as_ref().map_or(String::new(), Error::brief))));
+
+    let estimated = || {
+        let all = rows.iter().enumerate().flat_map(|(group, row)| row.estimates.iter().map(move |e| (group, e)));
+        all.filter(|(_, e)| e.role != Role::Fixed)
+    };
+    let owners = labels.take(&estimated().map(|(group, _)| group).collect::<Vec<_>>());
+    let tidy = Table::new(owners.columns().iter().chain(report::tidy(estimated().map(|(_, e)| e)).columns()).cloned());
+
+    let stuck = rows.iter().filter(|row| row.converged() == Some(false)).count();
+    let failures = if failed > 0 { format!(", {failed} failed") } else { String::new() };
+    let convergence = if stuck == 0 { "all converged".to_owned() } else { format!("{stuck} did not converge") };
+    let output = Output {
+        fields: json!({ "groups": rows.len(), "failed": failed }),
+        badge: format!("{}{failures}", count(rows.len(), "group")),
+        verdict: format!("Fitted {} of {}; {convergence}.", rows.len() - failed, count(rows.len(), "group")),
+        summary: vec![Block::Table(quartiles(&columns)?), Block::Preview("table".to_owned())],
+        figures: group_figures(&labels, &columns)?,
+        warnings: warnings(study, &rows, &labels),
+        unsound: failed + stuck > 0,
+        tables: [("table".to_owned(), table.with_geometry_of(&study.table)), ("estimates".to_owned(), tidy)].into(),
+        ..Output::default()
+    };
+    Ok((output, rows.into_iter().map(|row| row.fit).collect()))
+}
+
+/// A column for each name that any group has.
+fn estimate_columns(rows: &[Row], labels: &Table) -> Vec<Column> {
+    let mut found = IndexMap::<&str, (&Estimate, Vec<f64>)>::new();
+    for (group, row) in rows.iter().enumerate() {
+        for e in &row.estimates {
+            found.entry(&e.name).or_insert_with(|| (e, vec![f64::NAN; rows.len()])).1[group] = e.value;
+        }
+    }
+    let column = |(name, (first, values)): (&str, (&Estimate, Vec<f64>))| {
+        // A voxel's `k` must not give way to a rate of that name.
+        let is_taken = labels.names().chain(["loglik", "converged", "at_bound", "error"]).any(|taken| taken == name);
+        let name = if is_taken { format!("{name}_estimate") } else { name.to_owned() };
+        Column { log: first.log, parameter: first.role == Role::Estimated, ..Column::of_numbers(name, values) }
+    };
+    found.into_iter().map(column).collect()
+}
+
+fn quartiles(columns: &[Column]) -> Result<Table> {
+    let mut sorted = Vec::new();
+    for column in columns {
+        let mut values: Vec<f64> = column.numbers()?.iter().copied().filter(|value| value.is_finite()).collect();
+        values.sort_unstable_by(f64::total_cmp);
+        sorted.push(values);
+    }
+    let quantile = |values: &[f64], share: f64| {
+        let place = share * values.len().saturating_sub(1) as f64;
+        let at = |k: f64| values.get(k as usize).copied().unwrap_or(f64::NAN);
+        at(place.floor()) + place.fract() * (at(place.ceil()) - at(place.floor()))
+    };
+    let shares = [("least", 0.0), ("25%", 0.25), ("median", 0.5), ("75%", 0.75), ("most", 1.0)];
+    let quantiles = shares.map(|(name, share)| Column::of_numbers(name, sorted.iter().map(|v| quantile(v, share))));
+    Ok(Table::new([Column::of_text("name", columns.iter().map(|column| &column.name))].into_iter().chain(quantiles)))
+}
+
+fn warnings(study: &Study, rows: &[Row], labels: &Table) -> Vec<String> {
+    let mut left_out: Vec<usize> = rows.iter().flat_map(|row| row.left_out.iter().copied()).collect();
+    left_out.sort_unstable();
+    let mut warnings = advice::of_data(study, &left_out);
+    let mut note = |what: &str, applies: &dyn Fn(&Row) -> bool| {
+        let groups: Vec<usize> = (0..rows.len()).filter(|&group| applies(&rows[group])).collect();
+        if !groups.is_empty() {
+            let names = listed(groups.iter().map(|&group| super::maps::group_name(labels, group)));
+            warnings.push(format!("in {} {what}: {names}", count(groups.len(), "group")));
+        }
+    };
+    note("the fit failed, as the column `error` explains", &|row| row.error.is_some());
+    note("the search did not converge", &|row| row.converged() == Some(false));
+    note("few starts reached the best optimum, so there may be a better one", &|row| row.is_unsettled);
+    note("an estimate is on a bound", &|row| row.at_bound() == Some(true));
+    note("the data do not determine every parameter", &|row| row.estimates.iter().any(|e| e.is_flat));
+    note("the fit is perfect, so there are no standard errors", &|row| row.is_without_intervals);
+    warnings
+}

@@ -1,0 +1,87 @@
+//! Figures of a result for each group: histograms, and maps where the groups have coordinates.
+
+use crate::plot::{Axis, Figure, Mark, Panel, histogram};
+use crate::table::{Column, Table};
+use crate::work::Result;
+
+const MOST_PANELS: usize = 12;
+
+/// `a`, or `3/1/0` for several columns.
+pub fn group_name(labels: &Table, group: usize) -> String {
+    let label = |column: &Column| column.label(group).map_or("(missing)".to_owned(), String::from);
+    labels.columns().iter().map(label).collect::<Vec<_>>().join("/")
+}
+
+/// `labels` holds the `by` columns. Both have one row a group.
+pub fn group_figures(labels: &Table, columns: &[Column]) -> Result<Vec<Figure>> {
+    let mut varying = Vec::new();
+    for column in columns.iter().take(MOST_PANELS) {
+        let values = column.numbers()?;
+        let mut finite = values.iter().filter(|value| value.is_finite());
+        if finite.next().is_some_and(|first| finite.any(|other| other != first)) {
+            varying.push((Axis::new(&column.name).log(column.log), values));
+        }
+    }
+    if varying.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut figures = Vec::new();
+    if let Some(map) = Map::of(labels) {
+        let panels = varying.iter().map(|(axis, values)| map.panel(axis, values));
+        figures.push(Figure::new(&map.title, panels.collect()).thinned());
+    }
+    let bars = |(axis, values): &(Axis, std::sync::Arc<Vec<f64>>)| {
+        Panel::new(axis.clone(), Axis::new("density")).with(0, "", histogram(values, axis.log))
+    };
+    figures.push(Figure::new("Across groups", varying.iter().map(bars).collect()));
+    Ok(figures)
+}
+
+/// The groups of one slice, on a rectangular grid.
+struct Map {
+    title: String,
+    axes: [(String, Vec<f64>); 2],
+    /// Each group in the slice, and its place in the grid.
+    cells: Vec<(usize, usize)>,
+}
+
+impl Map {
+    /// Two numeric columns are coordinates; of a third, the slice with most groups is shown.
+    fn of(labels: &Table) -> Option<Map> {
+        let (x, y, slice) = match labels.columns() {
+            [x, y] => (x, y, None),
+            [x, y, z] => (x, y, Some(z)),
+            _ => return None,
+        };
+        let (mut title, mut groups) = ("Maps".to_owned(), Vec::from_iter(0..labels.rows()));
+        if let Some(z) = slice {
+            let slices = labels.groups(std::slice::from_ref(&z.name)).ok()?;
+            let fullest = slices.iter().map(|slice| slice.rows.len()).max()?;
+            let fullest: Vec<_> = slices.into_iter().filter(|slice| slice.rows.len() == fullest).collect();
+            groups = fullest[fullest.len() / 2].rows.clone();
+            title = format!("Maps at {} = {}", z.name, z.label(groups[0])?);
+        }
+        let coordinates = [x.numbers().ok()?, y.numbers().ok()?];
+        let [across, up] = coordinates.each_ref().map(|all| {
+            let mut values: Vec<f64> = groups.iter().map(|&group| all[group]).filter(|v| v.is_finite()).collect();
+            values.sort_unstable_by(f64::total_cmp);
+            values.dedup();
+            values
+        });
+        if across.len().min(up.len()) < 2 || across.len() * up.len() > 50 * groups.len() {
+            return None;
+        }
+        let place = |values: &[f64], k: usize, group: usize| values.binary_search_by(|v| v.total_cmp(&coordinates[k][group])).ok();
+        let cell = |&group: &usize| Some((group, place(&up, 1, group)? * across.len() + place(&across, 0, group)?));
+        let cells = groups.iter().filter_map(cell).collect();
+        Some(Map { title, axes: [(x.name.clone(), across), (y.name.clone(), up)], cells })
+    }
+
+    fn panel(&self, shade: &Axis, of_groups: &[f64]) -> Panel {
+        let [(across, x), (up, y)] = self.axes.clone();
+        let mut values = vec![f64::NAN; x.len() * y.len()];
+        self.cells.iter().for_each(|&(group, cell)| values[cell] = of_groups[group]);
+        let panel = Panel::new(Axis::new(across), Axis::new(up)).titled(&shade.label).shaded(shade.clone());
+        panel.with(0, "", Mark::Heat { x, y, values })
+    }
+}

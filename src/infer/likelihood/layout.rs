@@ -1,0 +1,131 @@
+//! How an observation's rows are best drawn: along which column, and in which separate conditions.
+
+use super::{Problem, Study};
+use crate::table::{Column, Table};
+use crate::work::Result;
+
+pub struct Layout {
+    /// The coordinate, time or predictor; `None` if no one column orders the rows.
+    pub x: Option<String>,
+    /// Its values are spread over magnitudes.
+    pub log: bool,
+    /// The other columns that the centre depends on, and that vary.
+    pub keys: Vec<String>,
+    /// The rows that agree in the keys.
+    pub conditions: Vec<Vec<usize>>,
+    /// The time's column, where `x` is a coordinate.
+    time: Option<String>,
+}
+
+/// `rows` in groups that agree in the named columns.
+fn split(table: &Table, names: &[String], rows: &[usize]) -> Vec<Vec<usize>> {
+    let part = Table::new(names.iter().filter_map(|name| Some(table.find(name)?.take(rows))));
+    match part.groups(names) {
+        Ok(groups) if !names.is_empty() => groups.iter().map(|group| group.rows.iter().map(|&k| rows[k]).collect()).collect(),
+        _ => vec![rows.to_vec()],
+    }
+}
+
+impl Layout {
+    pub fn of(problem: &Problem, observation: usize) -> Layout {
+        let (study, rows) = (&problem.study, &problem.rows[observation]);
+        let (model, table) = (&study.model, &study.table);
+        let statement = &model.observations[observation];
+        // A column that only the spread reads, such as a standard error, does not separate curves.
+        let centre: Vec<_> = (0..statement.arguments.len()).filter(|&a| statement.family.moves_centre(a)).map(|a| statement.arguments[a]).collect();
+        let variables = model.graph.variables(&[centre, model.dynamics()].concat());
+        let is_only_spread = |name: &str| {
+            let mut same = model.columns.iter().enumerate().filter(|(_, column)| column.name == name).peekable();
+            same.peek().is_some() && same.all(|(index, _)| !variables.contains(&crate::model::Variable::Column(index)))
+        };
+        let names = study.predictors(observation).into_iter().filter(|name| !is_only_spread(name));
+        let counted = names.map(|name| (name.to_owned(), split(table, &[name.to_owned()], rows).len()));
+        let mut varying: Vec<(String, usize)> = counted.filter(|(_, distinct)| *distinct > 1).collect();
+
+        let is_coordinate = |name: &str| model.space.iter().flat_map(|space| &space.axes).any(|axis| axis.name == name);
+        let is_time = |name: &str| name == "t" && !model.states.is_empty();
+        let can_be_x = |name: &str| is_coordinate(name) || is_time(name) || (table.find(name).is_some_and(|c| !c.is_text()) && is_number_in(study, name));
+        let candidates = (0..varying.len()).filter(|&k| can_be_x(&varying[k].0));
+        let chosen = candidates.rev().max_by_key(|&k| (is_coordinate(&varying[k].0), is_time(&varying[k].0), varying[k].1));
+        let mut x = chosen.map(|k| varying.remove(k).0);
+        let time = varying.iter().position(|(name, _)| is_time(name)).map(|k| varying.remove(k).0);
+        let keys: Vec<String> = varying.into_iter().map(|(name, _)| name).collect();
+        let conditions = split(table, &keys, rows);
+        if 2 * conditions.len() > rows.len().max(2) {
+            x = None;
+        }
+        let values = x.as_ref().and_then(|name| table.find(name)?.numbers().ok());
+        let log = values.is_some_and(|values| is_spread_out(rows.iter().map(|&row| values[row]).collect()));
+        Layout { x, log, keys, conditions, time }
+    }
+
+    /// One condition's rows by their time, each with a label, where `x` is a coordinate. Otherwise all in one.
+    pub fn times(&self, table: &Table, rows: &[usize]) -> Vec<(String, Vec<usize>)> {
+        let Some(column) = self.time.as_ref().and_then(|name| table.find(name)) else {
+            return vec![(String::new(), rows.to_vec())];
+        };
+        let mut times = split(table, self.time.as_slice(), rows);
+        if let Ok(values) = column.numbers() {
+            times.sort_by(|a, b| values[a[0]].total_cmp(&values[b[0]]));
+        }
+        times.into_iter().map(|rows| (format!("t = {}", column.display(rows[0], 4)), rows)).collect()
+    }
+
+    /// A name for each condition: from a column of text that tells them apart, or else from the keys.
+    pub fn titles(&self, table: &Table) -> Vec<String> {
+        let tells_apart = |column: &&Column| {
+            let labels = self.conditions.iter().map(|rows| column.label(rows[0]));
+            column.is_text()
+                && self.conditions.iter().all(|rows| rows.iter().all(|&row| column.label(row) == column.label(rows[0])))
+                && indexmap::IndexSet::<_>::from_iter(labels).len() == self.conditions.len()
+        };
+        let named = if self.keys.len() > 1 { table.columns().iter().find(tells_apart) } else { None };
+        let title = |rows: &Vec<usize>| match named {
+            Some(column) => column.display(rows[0], 4),
+            None => {
+                let keys = self.keys.iter().filter_map(|name| table.find(name)).take(3);
+                keys.map(|column| format!("{} = {}", column.name, column.display(rows[0], 4))).collect::<Vec<_>>().join(", ")
+            }
+        };
+        self.conditions.iter().map(title).collect()
+    }
+
+    /// Copies of the first of these rows, with `x` running finely over their range and through their own values.
+    pub fn fine(&self, study: &Study, rows: &[usize], points: usize) -> Result<Table> {
+        let Some(name) = &self.x else { return Ok(study.table.take(rows)) };
+        let column = study.table.column(name)?;
+        let all = column.numbers()?;
+        let mut x: Vec<f64> = rows.iter().map(|&row| all[row]).filter(|x| x.is_finite()).collect();
+        let mut low = x.iter().copied().fold(f64::INFINITY, f64::min);
+        let high = x.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        if name == "t" && !self.log && !study.model.states.is_empty() {
+            low = low.min(study.model.start_time);
+        }
+        if x.len() > points {
+            x.clear();
+        }
+        let between = |share: f64| if self.log { low * (high / low).powf(share) } else { low + share * (high - low) };
+        x.extend((0..points).filter(|_| low < high).map(|k| between(k as f64 / (points - 1) as f64).clamp(low, high)));
+        x.sort_unstable_by(f64::total_cmp);
+        x.dedup();
+        let mut table = study.table.take(&vec![rows[0]; x.len()]);
+        table.set(Column::of_numbers(&column.name, x));
+        Ok(table)
+    }
+}
+
+/// Whether the model computes with a column's values, rather than using them to pick a level.
+fn is_number_in(study: &Study, name: &str) -> bool {
+    let model = &study.model;
+    let is_key = model.parameters.iter().any(|parameter| parameter.per.iter().any(|key| key == name));
+    !is_key && (name == "t" || model.columns.iter().any(|column| column.name == name && column.equals.is_none()))
+}
+
+/// Positive, and more evenly spread on a log scale than on a linear one.
+fn is_spread_out(mut values: Vec<f64>) -> bool {
+    values.retain(|value| value.is_finite());
+    values.sort_unstable_by(f64::total_cmp);
+    values.dedup();
+    let (Some(&least), Some(&most)) = (values.first(), values.last()) else { return false };
+    least > 0.0 && most > 100.0 * least && values[(values.len() - 1) / 2] < 0.1 * most
+}

@@ -1,0 +1,204 @@
+//! A problem row by row: residuals, simulated observations, and what is wrong where the cost is undefined.
+
+use std::sync::Arc;
+
+use super::study::Observed;
+use super::{Noise, Problem, Unfit};
+use crate::solve::{Block, Failure};
+use crate::table::{Censoring, Table};
+use crate::work::{Cancel, Diagnostic, Error, Random, Result, listed, significant};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Residual {
+    pub row: usize,
+    pub observed: f64,
+    pub fitted: f64,
+    pub standardised: f64,
+    /// Not censored.
+    pub is_exact: bool,
+}
+
+/// Of one observed column.
+#[derive(Debug, Clone)]
+pub struct Residuals {
+    pub observation: usize,
+    /// Which of the observation's columns it is.
+    pub part: usize,
+    pub column: String,
+    /// Ascending.
+    pub rows: Vec<Residual>,
+}
+
+impl Residuals {
+    pub fn at<'a>(&'a self, rows: &'a [usize]) -> impl Iterator<Item = &'a Residual> {
+        rows.iter().filter_map(|row| self.rows.binary_search_by_key(row, |r| r.row).ok().map(|k| &self.rows[k]))
+    }
+}
+
+impl Problem {
+    /// Shows each observation's index, row and distribution at these values.
+    pub fn each_row(&self, values: &[f64], cancel: &Cancel, visit: &mut dyn FnMut(usize, usize, Noise)) -> Result<(), Failure> {
+        let mut arguments = Vec::new();
+        self.simulator(&self.experiment, cancel).run(values, false, &mut |block| {
+            self.each_of(block.readout, block, &mut arguments, &mut |row, noise| visit(block.readout, row, noise));
+        })
+    }
+
+    fn each_of(&self, observation: usize, block: &Block, arguments: &mut Vec<f64>, visit: &mut dyn FnMut(usize, Noise)) {
+        let observation = &self.study.model.observations[observation];
+        for (r, &row) in block.rows.iter().enumerate() {
+            arguments.clear();
+            arguments.extend((0..observation.arguments.len()).map(|argument| block.values(argument)[r]));
+            visit(row, Noise::new(observation.family, arguments));
+        }
+    }
+
+    pub fn residuals(&self, values: &[f64], cancel: &Cancel) -> Result<Vec<Residuals>> {
+        let mut all: Vec<Vec<Residuals>> = Vec::new();
+        for (observation, statement) in self.study.model.observations.iter().enumerate() {
+            let empty = |(part, name): (usize, &String)| Residuals { observation, part, column: name.clone(), rows: Vec::new() };
+            all.push(statement.columns.iter().enumerate().map(empty).collect());
+        }
+        self.each_row(values, cancel, &mut |observation, row, noise| {
+            let observed = &self.observed[observation];
+            for (part, residuals) in all[observation].iter_mut().enumerate() {
+                let (y, is_exact) = (observed.columns[part][row], observed.censoring_at(row) == Censoring::Exact);
+                let (fitted, standardised) = (noise.centre(part), noise.standardised(part, y));
+                residuals.rows.push(Residual { row, observed: y, fitted, standardised, is_exact });
+            }
+        })?;
+        let mut all: Vec<Residuals> = all.into_iter().flatten().collect();
+        all.iter_mut().for_each(|residuals| residuals.rows.sort_unstable_by_key(|r| r.row));
+        Ok(all)
+    }
+
+    /// Whether some estimated spread is no more than the error of the model's own arithmetic.
+    pub fn is_perfect(&self, values: &[f64], cancel: &Cancel) -> Result<bool> {
+        let mut simulator = self.simulator(&self.experiment, cancel);
+        let (least, mut sums) = (10.0 * simulator.precision(), vec![[0.0; 2]; self.rows.len()]);
+        simulator.run(values, false, &mut |block| {
+            let y = &self.observed[block.readout].columns[0];
+            for (&row, centre) in block.rows.iter().zip(block.values(0)) {
+                sums[block.readout][0] += (y[row] - centre).powi(2);
+                sums[block.readout][1] += y[row] * y[row];
+            }
+        })?;
+        // A solver is mostly far better than a loose tolerance, so that does not make real noise count as none.
+        let is_perfect = |(o, [misfit, size]): (usize, &[f64; 2])| {
+            let has_scale = self.study.model.observations[o].family.has_scale();
+            *misfit <= least.min(1e-6).powi(2) * size + 1e-150 && has_scale && self.estimates_spread(o)
+        };
+        Ok(sums.iter().enumerate().any(is_perfect))
+    }
+
+    /// The centre of an observed column at the rows of another table, for each (observation, part, table).
+    pub fn centres(&self, values: &[f64], wanted: &[(usize, usize, &Table)], cancel: &Cancel) -> Result<Vec<Vec<f64>>> {
+        let study = &self.study;
+        let all = Table::stack(&wanted.iter().map(|(_, _, table)| (*table).clone()).collect::<Vec<_>>())?;
+        let (mut rows, mut parts) = (vec![Vec::new(); self.rows.len()], Vec::new());
+        for &(observation, part, table) in wanted {
+            rows[observation].extend(parts.len()..parts.len() + table.rows());
+            parts.extend(std::iter::repeat_n(part, table.rows()));
+        }
+        let binding = study.rebind(&all)?;
+        let experiment = self.experiment_of(&binding, &rows.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
+        let (mut centres, mut arguments) = (vec![f64::NAN; all.rows()], Vec::new());
+        self.simulator(&experiment, cancel).run(values, false, &mut |block| {
+            self.each_of(block.readout, block, &mut arguments, &mut |row, noise| centres[row] = noise.centre(parts[row]));
+        })?;
+        let mut centres = centres.into_iter();
+        Ok(wanted.iter().map(|(_, _, table)| centres.by_ref().take(table.rows()).collect()).collect())
+    }
+
+    /// The same problem with observations drawn from the model. A draw beyond its row's limit of detection is
+    /// censored; a row that shows no limit has that of its column, if the column has only one.
+    pub fn simulated(&self, values: &[f64], random: &mut Random, cancel: &Cancel) -> Result<Problem> {
+        let limits: Vec<_> = (0..self.rows.len()).map(|o| [Censoring::Below, Censoring::Above].map(|side| self.sole_limit(o, side))).collect();
+        let (mut drawn, mut y): (Vec<Observed>, _) = (self.observed.to_vec(), Vec::new());
+        self.each_row(values, cancel, &mut |o, row, noise| {
+            let (old, new) = (&self.observed[o], &mut drawn[o]);
+            y.resize(old.columns.len(), 0.0);
+            noise.draw(random, &mut y);
+            if let Some(marks) = &mut new.censoring {
+                let limit = |k: usize, side| if old.censoring_at(row) == side { old.columns[0][row] } else { limits[o][k] };
+                (y[0], Arc::make_mut(marks)[row]) = match (limit(0, Censoring::Below), limit(1, Censoring::Above)) {
+                    (lower, _) if y[0] < lower => (lower, Censoring::Below),
+                    (_, upper) if y[0] > upper => (upper, Censoring::Above),
+                    _ => (y[0], Censoring::Exact),
+                };
+            }
+            new.columns.iter_mut().zip(&y).for_each(|(column, y)| Arc::make_mut(column)[row] = *y);
+        })?;
+        let mut simulated = self.clone();
+        simulated.observed = Arc::new(drawn);
+        Ok(simulated)
+    }
+
+    fn sole_limit(&self, observation: usize, side: Censoring) -> f64 {
+        let observed = &self.observed[observation];
+        let rows = self.rows[observation].iter().filter(|&&row| observed.censoring_at(row) == side);
+        let mut limits = rows.map(|&row| observed.columns[0][row]);
+        limits.next().filter(|&first| limits.all(|limit| limit == first)).unwrap_or(f64::NAN)
+    }
+
+    /// Why the cost or its gradient is undefined at a position.
+    pub fn explain(&self, x: &[f64], cancel: &Cancel) -> Error {
+        let (study, values) = (&self.study, self.values(x));
+        let mut first: Option<(usize, usize, Vec<f64>)> = None;
+        let outcome = self.each_row(&values, cancel, &mut |o, row, noise| {
+            let y: Vec<f64> = self.observed[o].columns.iter().map(|column| column[row]).collect();
+            let is_earlier = first.as_ref().is_none_or(|first| row < first.0);
+            if is_earlier && !noise.log_density(&y, self.observed[o].censoring_at(row)).is_finite() {
+                first = Some((row, o, noise.arguments.to_vec()));
+            }
+        });
+        let fault = match (outcome, first) {
+            (Err(Failure::Cancelled), _) => return Error::Cancelled,
+            (Err(failure), _) => Diagnostic::new(format!("the model cannot be solved: {failure}")),
+            (_, Some((row, o, arguments))) => {
+                let what = self.explain_row(&values, o, row, &arguments, cancel);
+                study.model.fault(format!("at {}, {what}", study.describe(row)), &study.model.observations[o].span)
+            }
+            _ => Diagnostic::new(self.explain_gradient(&values, cancel)),
+        };
+        let value = |i: usize| format!("{} = {}", self.name(i), significant(values[self.free[i]], 6));
+        let at = if x.is_empty() { String::new() } else { format!("this is with {}; ", listed((0..x.len()).map(value))) };
+        fault.hint(format!("{at}try other start values or bounds, mend the model, or leave rows out with `where`")).into()
+    }
+
+    fn explain_row(&self, values: &[f64], o: usize, row: usize, arguments: &[f64], cancel: &Cancel) -> String {
+        let (model, observed) = (&self.study.model, &self.observed[o]);
+        let (observation, family) = (&model.observations[o], model.observations[o].family);
+        let Some(Unfit { argument, needs }) = Noise::new(family, arguments).unfit() else {
+            let shown = |values: &mut dyn Iterator<Item = f64>| values.map(|v| significant(v, 6)).collect::<Vec<_>>().join(", ");
+            let (y, arguments) = (shown(&mut observed.columns.iter().map(|c| c[row])), shown(&mut arguments.iter().copied()));
+            return format!("{} = {y} is impossible under {}({arguments})", observation.columns.join(", "), family.name());
+        };
+        let (role, value) = (family.arguments()[argument.min(family.arguments().len() - 1)], arguments[argument]);
+        let cause = if value.is_finite() { None } else { self.simulator(&self.experiment, cancel).explain(values, o, row) };
+        cause.unwrap_or_else(|| {
+            let (expression, value) = (model.show(observation.arguments[argument]), significant(value, 6));
+            format!("the {role} `{expression}` is {value}, and under `{}` noise it must be {needs}", family.name())
+        })
+    }
+
+    fn explain_gradient(&self, values: &[f64], cancel: &Cancel) -> String {
+        let mut found = None;
+        let outcome = self.simulator(&self.experiment, cancel).run(values, true, &mut |block| {
+            for &argument in &self.moving[block.readout] {
+                for (position, &parameter) in block.parameters.iter().enumerate() {
+                    let bad = block.gradient(argument, position).iter().position(|slope| !slope.is_finite());
+                    found = found.or(bad.map(|r| (block.rows[r], parameter)));
+                }
+            }
+        });
+        match (outcome, found) {
+            (Err(failure), _) => format!("the model's derivatives cannot be solved: {failure}"),
+            (_, Some((row, parameter))) => {
+                format!("at {}, the model has no derivative in `{}`", self.study.describe(row), self.parameters[parameter].name)
+            }
+            _ if !self.logprior(values).is_finite() => "the prior is zero".to_owned(),
+            _ => "the log-likelihood is too large a number to compute with".to_owned(),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! What the expression graph tells about noise scales and positive quantities.
+
+use crate::model::{Binary, Family, Model, Node, NodeId, Reads, Slot, Unary, Variable};
+
+/// For each observation: its noise is normal on some scale, and its spread is a multiple of a parameter that
+/// does nothing else in the model. `is_exact` says which observations have no censored values.
+pub fn scalable(model: &Model, is_exact: &dyn Fn(usize) -> bool) -> Vec<bool> {
+    let (mut factors, mut others) = (Vec::new(), model.dynamics());
+    for (index, observation) in model.observations.iter().enumerate() {
+        let is_normal = matches!(observation.family, Family::Normal | Family::Lognormal) && is_exact(index);
+        let factor = if is_normal { sole_factor(model, observation.arguments[1]) } else { None };
+        others.extend(if factor.is_some() { &observation.arguments[..1] } else { &observation.arguments });
+        factors.push(factor);
+    }
+    let used = model.graph.variables(&others);
+    factors.into_iter().map(|factor| factor.is_some_and(|slot| !used.contains(&Variable::Parameter(slot)))).collect()
+}
+
+/// The parameter slot of which an expression is a multiple, by a factor that reads only the data.
+fn sole_factor(model: &Model, mut root: NodeId) -> Option<usize> {
+    let is_data = |id: NodeId| !model.graph.reads(id).any(Reads::PARAMETER | Reads::STATE | Reads::HISTORY);
+    loop {
+        root = match model.graph.node(root) {
+            Node::Variable(Variable::Parameter(slot)) => return Some(slot),
+            Node::Binary(Binary::Multiply | Binary::Divide, left, right) if is_data(right) => left,
+            Node::Binary(Binary::Multiply, left, right) if is_data(left) => right,
+            _ => return None,
+        };
+    }
+}
+
+/// Whether an expression is built from `log` parameters and positive numbers in ways that keep it positive.
+pub fn is_positive(model: &Model, root: NodeId) -> bool {
+    let slot_is_log = |slot: usize| match &model.slots[slot] {
+        Slot::Declared(index) => model.parameters[*index].log,
+        Slot::Level(name, _) => model.parameters.iter().any(|p| p.log && name.split('[').next() == Some(&p.name)),
+        Slot::Chosen(..) => false,
+    };
+    let order = model.graph.reachable(&[root], &|_| false);
+    let mut positive: Vec<bool> = Vec::with_capacity(order.len());
+    for &id in &order {
+        let of = |operand: NodeId| order.binary_search(&operand).is_ok_and(|k| positive[k]);
+        positive.push(match model.graph.node(id) {
+            Node::Number(bits) => f64::from_bits(bits) > 0.0,
+            Node::Variable(Variable::Parameter(slot)) => slot_is_log(slot),
+            Node::Binary(Binary::Add | Binary::Multiply | Binary::Divide, a, b) => of(a) && of(b),
+            Node::Binary(Binary::Power, a, _) | Node::Unary(Unary::Sqrt, a) => of(a),
+            Node::Unary(Unary::Exp, _) => true,
+            _ => false,
+        });
+    }
+    positive.last() == Some(&true)
+}

@@ -1,0 +1,165 @@
+//! A model paired with a table, compiled once for all its groups.
+
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+
+
+use super::tails::MOST_TERMS;
+use super::{Setup, structure};
+use crate::model::{Family, Model, NodeId, Observation};
+use crate::solve::{Binding, Plan};
+use crate::table::{Censoring, Group, Table};
+use crate::work::{Diagnostic, Error, Result, significant};
+
+pub struct Study {
+    pub model: Model,
+    pub table: Table,
+    /// Those that the model's inputs and events name.
+    pub tables: IndexMap<String, Table>,
+    pub by: Vec<String>,
+    pub setup: Setup,
+    /// Its readouts are the observations' arguments.
+    pub binding: Binding,
+    pub(super) observed: Arc<Vec<Observed>>,
+    /// For each observation, whether its scale is a parameter that may have a closed form.
+    pub(super) scalable: Vec<bool>,
+}
+
+/// What one observation statement was measured to be, by row of the table.
+#[derive(Debug, Clone)]
+pub struct Observed {
+    pub columns: Vec<Arc<Vec<f64>>>,
+    pub censoring: Option<Arc<Vec<Censoring>>>,
+}
+
+impl Observed {
+    fn of(model: &Model, observation: &Observation, table: &Table) -> Result<Observed> {
+        let refuse = |message: String, hint: &str| Err(model.fault(message, &observation.span).hint(hint).into());
+        if matches!(observation.family, Family::Uniform | Family::LogUniform) {
+            let name = observation.family.name();
+            return refuse(
+                format!("`{name}` noise cannot be fitted: its likelihood drops to zero at a single value out of range"),
+                "use `normal` or `lognormal` noise of about the same spread",
+            );
+        }
+        let (mut columns, mut censoring) = (Vec::new(), None);
+        for name in &observation.columns {
+            let Some(column) = table.find(name) else {
+                let fault = model.fault(format!("the data have no column `{name}` to observe"), &observation.span);
+                let all = format!("the columns are {}", crate::work::listed(table.names()));
+                return Err(fault.suggest(name, table.names()).hint(all).into());
+            };
+            columns.push(column.numbers()?);
+            censoring = censoring.or(column.censoring.clone().filter(|marks| marks.iter().any(|&m| m != Censoring::Exact)));
+        }
+        if censoring.is_some() && columns.len() > 1 {
+            return refuse("multinomial counts cannot be censored".into(), "observe each column with `binomial`");
+        }
+        Ok(Observed { columns, censoring })
+    }
+
+    pub fn has(&self, row: usize) -> bool {
+        self.columns.iter().all(|column| !column[row].is_nan())
+    }
+
+    pub fn censoring_at(&self, row: usize) -> Censoring {
+        self.censoring.as_ref().map_or(Censoring::Exact, |marks| marks[row])
+    }
+}
+
+impl Study {
+    pub fn new(model: Model, table: Table, tables: IndexMap<String, Table>, by: Vec<String>, setup: Setup) -> Result<Arc<Study>> {
+        if model.observations.is_empty() {
+            let fault = Diagnostic::new("the model observes nothing, so there is nothing to fit");
+            return Err(fault.hint("add a line such as `y ~ normal(mean, sigma)`").into());
+        }
+        if table.rows() == 0 {
+            return Err(Error::new("the data have no rows"));
+        }
+        by.iter().try_for_each(|name| table.column(name).map(drop))?;
+        let arguments: Vec<Vec<NodeId>> = model.observations.iter().map(|o| o.arguments.clone()).collect();
+        let binding = bind(&Plan::new(model.clone(), &arguments)?, &[&table], &tables, &by);
+        let observed: Vec<_> = model.observations.iter().map(|o| Observed::of(&model, o, &table)).collect();
+        let errors = observed.iter().filter_map(|o| o.as_ref().err()).chain(binding.as_ref().err());
+        let faults: Vec<Diagnostic> = errors.flat_map(Error::diagnostics).cloned().collect();
+        if !faults.is_empty() {
+            return Err(Error::Failed(faults));
+        }
+        let observed = observed.into_iter().collect::<Result<Vec<_>>>()?;
+        setup.check(&model, &table)?;
+        let scalable = structure::scalable(&model, &|o| observed[o].censoring.is_none());
+        Ok(Arc::new(Study { binding: binding?, observed: Arc::new(observed), scalable, model, table, tables, by, setup }))
+    }
+
+    /// Compiles other expressions of this model, or of a copy with more of them, for rows of any tables.
+    pub fn bind(&self, model: &Model, readouts: &[Vec<NodeId>], tables: &[&Table]) -> Result<Binding> {
+        bind(&Plan::new(model.clone(), readouts)?, tables, &self.tables, &self.by)
+    }
+
+    /// The observations' arguments for the rows of another table, without compiling again.
+    pub fn rebind(&self, table: &Table) -> Result<Binding> {
+        bind(self.binding.plan(), &[table], &self.tables, &self.by)
+    }
+
+    /// One group of all rows, without `by`.
+    pub fn groups(&self) -> Result<Vec<Group>> {
+        if self.by.is_empty() {
+            return Ok(vec![Group { rows: (0..self.table.rows()).collect() }]);
+        }
+        self.table.groups(&self.by)
+    }
+
+    /// The `by` columns at some rows.
+    pub fn labels(&self, rows: &[usize]) -> Result<Table> {
+        Ok(Table::new(self.by.iter().map(|name| Ok(self.table.column(name)?.take(rows))).collect::<Result<Vec<_>>>()?))
+    }
+
+    /// The columns that an observation's arguments depend on: the time and the coordinates first.
+    pub fn predictors(&self, observation: usize) -> IndexSet<&str> {
+        let plan = self.binding.plan();
+        let conditions = if plan.is_dynamic(observation) { plan.conditions() } else { Vec::new() };
+        plan.predictors(observation).into_iter().chain(conditions).collect()
+    }
+
+    /// A row as the user knows it: `line 3 of rates.csv (t = 0, dose = 5)`.
+    pub fn describe(&self, row: usize) -> String {
+        const SHOWN: usize = 4;
+        let names: IndexSet<&str> = (0..self.observed.len()).flat_map(|o| self.predictors(o)).collect();
+        let value = |name: &str| {
+            let text = self.table.find(name)?.display(row, 6);
+            Some(format!("{name} = {}", if text.is_empty() { "missing" } else { &text }))
+        };
+        let values: Vec<String> = names.into_iter().filter_map(value).take(SHOWN).collect();
+        let place = self.table.place(row);
+        if values.is_empty() { place } else { format!("{place} ({})", values.join(", ")) }
+    }
+
+    /// Refuses a value that its family can never give.
+    pub(super) fn check_value(&self, index: usize, row: usize) -> Result<()> {
+        let (observation, observed) = (&self.model.observations[index], &self.observed[index]);
+        let (family, censoring) = (observation.family, observed.censoring_at(row));
+        for (column, name) in observed.columns.iter().zip(&observation.columns) {
+            let (needs, hint) = match column[row] {
+                y if !y.is_finite() => ("finite values", "leave such rows out with `where`"),
+                y if y <= 0.0 && family.is_logarithmic() => {
+                    ("positive values", "write a value under the limit of detection as `<0.05`, or use `normal` noise")
+                }
+                y if y < 0.0 && family.is_count() => ("counts of zero or more", "use `normal` noise for other values"),
+                y if y > MOST_TERMS && family.is_count() && censoring != Censoring::Exact => {
+                    ("censoring limits of a million at most", "use `normal` noise for counts this large")
+                }
+                _ => continue,
+            };
+            let (value, place) = (significant(column[row], 6), self.describe(row));
+            let message = format!("`{}` noise needs {needs}, but `{name}` is {value} at {place}", family.name());
+            return Err(self.model.fault(message, &observation.span).hint(hint).into());
+        }
+        Ok(())
+    }
+}
+
+fn bind(plan: &Arc<Plan>, tables: &[&Table], named: &IndexMap<String, Table>, by: &[String]) -> Result<Binding> {
+    let named = |name: &str| named.get(name).cloned().ok_or_else(|| Error::new(format!("there is no table `{name}`")));
+    Binding::new(plan, tables, &named, by)
+}

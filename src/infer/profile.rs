@@ -1,1 +1,0 @@
-//! Profile likelihoods and intervals.

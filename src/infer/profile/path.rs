@@ -1,0 +1,83 @@
+//! A stretch of profile as data, and what can be read from it.
+
+use serde::{Deserialize, Serialize};
+
+use super::Point;
+
+/// One point of a profile, on the scales of the search.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    pub value: f64,
+    pub deviance: f64,
+    pub slope: f64,
+    /// All the free parameters.
+    pub x: Vec<f64>,
+}
+
+impl From<&Point> for Sample {
+    fn from(point: &Point) -> Self {
+        Sample { value: point.held[0], deviance: point.deviance, slope: point.slopes[0], x: point.local.x.clone() }
+    }
+}
+
+/// Why a path goes no further.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    /// It rose above every threshold, or met a path that is at least as low.
+    Closed,
+    /// The quantity can go no further inside the bounds.
+    Bound,
+    /// It stayed low over many orders of magnitude.
+    Far,
+    /// The model is undefined beyond.
+    Undefined,
+    /// It took too many steps.
+    Lost,
+}
+
+/// One valley of the likelihood, followed both ways.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Path {
+    /// Ascending in value. Where the path crosses a threshold there is a sample exactly on it.
+    pub samples: Vec<Sample>,
+    /// Below the first sample, and above the last.
+    pub endings: [Ending; 2],
+}
+
+impl Path {
+    /// Infinite outside the path.
+    pub fn deviance_at(&self, value: f64) -> f64 {
+        let after = self.samples.partition_point(|sample| sample.value < value);
+        match (after.checked_sub(1).map(|before| &self.samples[before]), self.samples.get(after)) {
+            (_, Some(sample)) if sample.value == value => sample.deviance,
+            (Some(a), Some(b)) => between(a, b, (value - a.value) / (b.value - a.value)),
+            _ => f64::INFINITY,
+        }
+    }
+}
+
+pub fn lowest_at(paths: &[Path], value: f64) -> f64 {
+    paths.iter().map(|path| path.deviance_at(value)).fold(f64::INFINITY, f64::min)
+}
+
+/// The deviance at a share of the way between two samples: the cubic that has their slopes, with slopes
+/// limited so that a monotone stretch stays monotone (Fritsch and Carlson 1980).
+pub fn between(a: &Sample, b: &Sample, share: f64) -> f64 {
+    let (width, rise) = (b.value - a.value, b.deviance - a.deviance);
+    let mut slopes = [a.slope * width, b.slope * width];
+    let turns = slopes[0] * slopes[1] < 0.0;
+    let most = 3.0 * rise.abs() + if turns { 2.0 * slopes[0].abs().min(slopes[1].abs()) } else { 0.0 };
+    slopes = slopes.map(|slope| if slope.is_nan() { rise } else { slope.max(-most).min(most) });
+    let rest = 1.0 - share;
+    a.deviance + share * share * (3.0 - 2.0 * share) * rise + share * rest * (rest * slopes[0] - share * slopes[1])
+}
+
+/// The share of the way between two samples at which that cubic crosses a deviance that lies between theirs.
+pub fn crossing(a: &Sample, b: &Sample, deviance: f64) -> f64 {
+    let (mut near, mut far) = (0.0, 1.0);
+    for _ in 0..24 {
+        let middle = 0.5 * (near + far);
+        if (between(a, b, middle) < deviance) == (a.deviance < deviance) { near = middle } else { far = middle }
+    }
+    0.5 * (near + far)
+}
