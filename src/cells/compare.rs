@@ -46,7 +46,10 @@ impl Cell for CompareCell {
         let mut table = labels.take(&(0..groups.len()).flat_map(|group| vec![group; fits.len()]).collect::<Vec<_>>());
         table.set(Column::of_text("fit", groups.iter().flat_map(|_| &self.fits)));
         let column = |name: &str, of: &dyn Fn(&GroupFit) -> f64| {
-            Column::of_numbers(name, groups.iter().flatten().map(|fit| if fit.optima.is_empty() { f64::NAN } else { of(fit) }))
+            Column::of_numbers(
+                name,
+                groups.iter().flatten().map(|fit| if fit.optima.is_empty() { f64::NAN } else { of(fit) }),
+            )
         };
         table.set(column(if labels.find("k").is_some() { "parameters" } else { "k" }, &|fit| fit.k as f64));
         table.set(column("loglik", &GroupFit::loglik));
@@ -56,7 +59,10 @@ impl Cell for CompareCell {
         table.set(Column::of_numbers("weight", weights.iter().flatten().copied()));
         if self.nested {
             let tests = |group: &Vec<&GroupFit>| {
-                [f64::NAN].into_iter().chain(group.windows(2).map(|pair| self.test(pair[0], pair[1]))).collect::<Vec<_>>()
+                [f64::NAN]
+                    .into_iter()
+                    .chain(group.windows(2).map(|pair| self.test(pair[0], pair[1])))
+                    .collect::<Vec<_>>()
             };
             table.set(Column::of_numbers("p_value", groups.iter().flat_map(tests)));
         }
@@ -68,9 +74,17 @@ impl Cell for CompareCell {
         let (verdict, summary, figure) = if is_grouped {
             let counts = [Column::of_text("fit", &self.fits), Column::of_numbers("groups won", wins.iter().copied())];
             let verdict = format!("`{id}` has the lowest AIC in {} of {}.", wins[best], count(groups.len(), "group"));
-            (verdict, vec![Block::Table(Table::new(counts)), Block::Preview("table".into())], self.bars("groups won", &wins))
+            (
+                verdict,
+                vec![Block::Table(Table::new(counts)), Block::Preview("table".into())],
+                self.bars("groups won", &wins),
+            )
         } else {
-            (self.verdict(&weights[0], best), vec![Block::Table(table.clone())], self.bars("Akaike weight", &weights[0]))
+            (
+                self.verdict(&weights[0], best),
+                vec![Block::Table(table.clone())],
+                self.bars("Akaike weight", &weights[0]),
+            )
         };
         Ok(Output {
             tables: [("table".to_owned(), table)].into(),
@@ -95,7 +109,11 @@ impl CompareCell {
             let both = pair[0].groups.iter().zip(&pair[1].groups).enumerate();
             for (group, (first, second)) in both.filter(|(_, (x, y))| !x.optima.is_empty() && !y.optima.is_empty()) {
                 if first.n != second.n || first.digest != second.digest {
-                    let place = if labels.rows() > 0 { format!(" in group {}", group_name(labels, group)) } else { String::new() };
+                    let place = if labels.rows() > 0 {
+                        format!(" in group {}", group_name(labels, group))
+                    } else {
+                        String::new()
+                    };
                     let fault = Diagnostic::new(format!(
                         "`{a}` and `{b}` were not fitted to the same observations{place} ({} and {} of them)",
                         first.n, second.n
@@ -103,8 +121,13 @@ impl CompareCell {
                     return Err(fault.hint("likelihoods compare only on the same values: use `lognormal` noise rather than logged data").into());
                 }
                 if self.nested && first.k >= second.k {
-                    let fault = format!("`{a}` cannot be a special case of `{b}`: they estimate {} and {} parameters", first.k, second.k);
-                    return Err(Diagnostic::new(fault).hint("list nested fits from the simplest to the richest").into());
+                    let fault = format!(
+                        "`{a}` cannot be a special case of `{b}`: they estimate {} and {} parameters",
+                        first.k, second.k
+                    );
+                    return Err(Diagnostic::new(fault)
+                        .hint("list nested fits from the simplest to the richest")
+                        .into());
                 }
             }
         }
@@ -124,7 +147,8 @@ impl CompareCell {
         // Within 2 of the lowest AIC.
         let is_close = |k: &usize| *k != best && weights[*k] > weights[best] / std::f64::consts::E;
         let close: Vec<String> = (0..weights.len()).filter(is_close).map(|k| format!("`{}`", self.fits[k])).collect();
-        let rivals = if close.is_empty() { String::new() } else { format!(" The data hardly tell it from {}.", listed(close)) };
+        let rivals =
+            if close.is_empty() { String::new() } else { format!(" The data hardly tell it from {}.", listed(close)) };
         format!("`{}` has the lowest AIC, with weight {}.{rivals}", self.fits[best], significant(weights[best], 2))
     }
 
@@ -144,11 +168,22 @@ impl CompareCell {
             counted.push(model.observations.iter().filter(|observation| observation.family.is_count()).count());
         }
         if counted.iter().any(|count| *count != counted[0]) {
-            warnings.push("some fits give probabilities of counts and others densities, which compare only for large counts".into());
+            warnings.push(
+                "some fits give probabilities of counts and others densities, which compare only for large counts"
+                    .into(),
+            );
         }
         for (pair, ids) in fits.windows(2).zip(self.fits.windows(2)).filter(|_| self.nested) {
-            if pair[0].groups.iter().zip(&pair[1].groups).any(|(simpler, richer)| simpler.loglik() > richer.loglik() + 1e-3) {
-                warnings.push(format!("`{}` fits worse than `{}`: they are not nested, or it missed its optimum", ids[1], ids[0]));
+            if pair[0]
+                .groups
+                .iter()
+                .zip(&pair[1].groups)
+                .any(|(simpler, richer)| simpler.loglik() > richer.loglik() + 1e-3)
+            {
+                warnings.push(format!(
+                    "`{}` fits worse than `{}`: they are not nested, or it missed its optimum",
+                    ids[1], ids[0]
+                ));
             }
         }
         Ok(warnings)

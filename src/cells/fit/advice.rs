@@ -4,13 +4,21 @@ use crate::infer::fit::{Estimate, Estimates, Fit, Found, Method, Search, Thresho
 use crate::infer::likelihood::{Residuals, Study};
 use crate::work::{count, listed, significant};
 
-pub fn warnings(fit: &Fit, found: &Found, estimates: &Estimates, residuals: &[Residuals], search: Search) -> Vec<String> {
+pub fn warnings(
+    fit: &Fit,
+    found: &Found,
+    estimates: &Estimates,
+    residuals: &[Residuals],
+    search: Search,
+) -> Vec<String> {
     let mut warnings = of_data(&fit.problem.study, &fit.problem.left_out);
     if search.method == Method::None {
         return warnings;
     }
     if !fit.best().converged {
-        warnings.push("the search did not converge, so these may not be the best values; try other starts or bounds".into());
+        warnings.push(
+            "the search did not converge, so these may not be the best values; try other starts or bounds".into(),
+        );
     }
     if !found.settled {
         let (hits, starts) = (found.hits, found.costs.len());
@@ -70,6 +78,7 @@ fn rival(fit: &Fit, estimates: &Estimates) -> Option<String> {
         let pairs = estimates.free().zip(&fit.problem.free).filter(differs);
         let values: Vec<_> = pairs.map(|(e, &i)| format!("{} = {}", e.name, significant(other.values[i], 4))).collect();
         let how = if deviance < 1e-3 { "as well".into() } else { format!("nearly as well (deviance {deviance:.2})") };
-        (deviance < threshold && !values.is_empty()).then(|| format!("another optimum fits {how}, with {}", listed(values)))
+        (deviance < threshold && !values.is_empty())
+            .then(|| format!("another optimum fits {how}, with {}", listed(values)))
     })
 }

@@ -40,7 +40,8 @@ fn curves(fit: &Fit, observed: &[(&Residuals, Layout)], cancel: &Cancel) -> Resu
             let mut panel = Panel::new(Axis::new(name).log(layout.log), y.clone()).titled(title);
             let times = layout.times(&study.table, rows);
             for (series, (label, rows)) in times.iter().step_by(times.len().div_ceil(MOST_CURVES)).enumerate() {
-                let points = |exact| residuals.at(rows).filter(move |r| r.is_exact == exact).map(|r| [x[r.row], r.observed]);
+                let points =
+                    |exact| residuals.at(rows).filter(move |r| r.is_exact == exact).map(|r| [x[r.row], r.observed]);
                 panel = panel.with(series, label, Mark::Points(points(true).collect()));
                 if points(false).next().is_some() {
                     panel = panel.with(times.len() + 1, "censored", Mark::Points(points(false).collect()));
@@ -66,7 +67,8 @@ fn curves(fit: &Fit, observed: &[(&Residuals, Layout)], cancel: &Cancel) -> Resu
         };
         panels[*panel] = std::mem::take(&mut panels[*panel]).with(*series, "", Mark::Line(line));
     }
-    let shown = if total > panels.len() { format!(" ({} of {total})", count(panels.len(), "panel")) } else { String::new() };
+    let shown =
+        if total > panels.len() { format!(" ({} of {total})", count(panels.len(), "panel")) } else { String::new() };
     Ok(Figure::new(format!("Data and fit{shown}"), panels))
 }
 
@@ -76,7 +78,11 @@ fn against_fitted(residuals: &Residuals, y: Axis) -> Panel {
     let ends = [fitted().fold(f64::INFINITY, f64::min), fitted().fold(f64::NEG_INFINITY, f64::max)];
     if ends[0] == ends[1] {
         let points = residuals.rows.iter().map(|r| [r.row as f64 + 1.0, r.observed]).collect();
-        return Panel::new(Axis::new("row"), y).with(0, "", Mark::Points(points)).with(1, "", Mark::Horizontal(ends[0]));
+        return Panel::new(Axis::new("row"), y).with(0, "", Mark::Points(points)).with(
+            1,
+            "",
+            Mark::Horizontal(ends[0]),
+        );
     }
     let points = residuals.rows.iter().map(|r| [r.fitted, r.observed]).collect();
     let panel = Panel::new(Axis::new("fitted").log(y.log), y).with(0, "", Mark::Points(points));
@@ -100,5 +106,6 @@ fn residual_figure(fit: &Fit, observed: &[(&Residuals, Layout)]) -> Result<Figur
 fn starts(found: &Found) -> Option<Figure> {
     let points = found.costs.iter().zip(1..).map(|(cost, rank)| [f64::from(rank), 1.0 + cost - found.costs[0]]);
     let panel = Panel::new(Axis::new("start, sorted"), Axis::new("1 + log-likelihood lost").log(true));
-    (found.hits < found.costs.len()).then(|| Figure::new("Starts", vec![panel.with(0, "", Mark::Points(points.collect()))]))
+    (found.hits < found.costs.len())
+        .then(|| Figure::new("Starts", vec![panel.with(0, "", Mark::Points(points.collect()))]))
 }

@@ -71,7 +71,9 @@ impl Map {
         if across.len().min(up.len()) < 2 || across.len() * up.len() > 50 * groups.len() {
             return None;
         }
-        let place = |values: &[f64], k: usize, group: usize| values.binary_search_by(|v| v.total_cmp(&coordinates[k][group])).ok();
+        let place = |values: &[f64], k: usize, group: usize| {
+            values.binary_search_by(|v| v.total_cmp(&coordinates[k][group])).ok()
+        };
         let cell = |&group: &usize| Some((group, place(&up, 1, group)? * across.len() + place(&across, 0, group)?));
         let cells = groups.iter().filter_map(cell).collect();
         Some(Map { title, axes: [(x.name.clone(), across), (y.name.clone(), up)], cells })

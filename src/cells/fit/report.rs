@@ -22,7 +22,9 @@ pub fn single(study: &Arc<Study>, search: Search, work: &Work) -> Result<(Output
     let entries = |derived: bool| -> Map<_, _> {
         let entry = |e: &Estimate| match e.role {
             Role::Derived => json!({ "value": e.value, "stderr": e.stderr }),
-            role => json!({ "value": e.value, "stderr": e.stderr, "at_bound": e.at_bound, "fixed": role == Role::Fixed }),
+            role => {
+                json!({ "value": e.value, "stderr": e.stderr, "at_bound": e.at_bound, "fixed": role == Role::Fixed })
+            }
         };
         let wanted = estimates.all.iter().filter(|e| (e.role == Role::Derived) == derived);
         wanted.map(|e| (e.name.clone(), entry(e))).collect()

@@ -48,7 +48,8 @@ pub fn each(opened: &Opened, asked: &Asked, work: &Work) -> Result<(Output, Vec<
         Err(error @ Error::Failed(_)) => Ok(Row { error: Some(error), ..Row::default() }),
         row => row,
     })?;
-    let mut errors = rows.iter().zip(&opened.groups).filter(|(_, fit)| !fit.optima.is_empty()).map(|(row, _)| &row.error);
+    let mut errors =
+        rows.iter().zip(&opened.groups).filter(|(_, fit)| !fit.optima.is_empty()).map(|(row, _)| &row.error);
     if let Some(Some(error)) = errors.next().filter(|_| errors.all(Option::is_some)) {
         return Err(error.clone());
     }
@@ -67,30 +68,41 @@ pub fn each(opened: &Opened, asked: &Asked, work: &Work) -> Result<(Output, Vec<
         table.set(Column::of_text(format!("{name}_verdict"), verdicts));
     }
     table.set(Column::of_text("error", rows.iter().map(|row| row.error.as_ref().map_or(String::new(), Error::brief))));
-    let beside = |groups: Vec<usize>, rest: &Table| Table::new(labels.take(&groups).columns().iter().chain(rest.columns()).cloned());
+    let beside = |groups: Vec<usize>, rest: &Table| {
+        Table::new(labels.take(&groups).columns().iter().chain(rest.columns()).cloned())
+    };
     let estimates = beside(all().map(|(group, _)| group).collect(), &Summary::table(all().map(|(_, summary)| summary)));
     let mut curves = Vec::new();
     for (group, row) in rows.iter().enumerate().take(MOST_CURVES) {
         for (summary, (path, _)) in row.summaries.iter().zip(&row.curves) {
             let name = Column::of_text("name", vec![&summary.name; path.rows()]);
-            curves.push(beside(vec![group; path.rows()], &Table::new([name].into_iter().chain(path.columns().to_vec()))));
+            curves
+                .push(beside(vec![group; path.rows()], &Table::new([name].into_iter().chain(path.columns().to_vec()))));
         }
     }
 
-    let better: Vec<_> = rows.iter().enumerate().filter_map(|(group, row)| Some((group, row.better.clone()?))).collect();
+    let better: Vec<_> =
+        rows.iter().enumerate().filter_map(|(group, row)| Some((group, row.better.clone()?))).collect();
     let failed = rows.iter().filter(|row| row.error.is_some()).count();
     let mut warnings = Vec::new();
     if !better.is_empty() {
         let groups = count(better.len(), "group");
-        warnings.push(format!("in {groups} the profiles found a better optimum than the fit's; they and the cells below use it"));
+        warnings.push(format!(
+            "in {groups} the profiles found a better optimum than the fit's; they and the cells below use it"
+        ));
     }
     if failed > 0 {
         warnings.push(format!("{} could not be profiled, as the column `error` explains", count(failed, "group")));
     }
-    let is_identified = |row: &&Row| row.error.is_none() && row.summaries.iter().all(|s| s.verdict == Some(Verdict::Identifiable));
+    let is_identified =
+        |row: &&Row| row.error.is_none() && row.summaries.iter().all(|s| s.verdict == Some(Verdict::Identifiable));
     let (identified, groups) = (rows.iter().filter(is_identified).count(), count(rows.len(), "group"));
     let level = asked.levels.iter().copied().fold(0.0, f64::max);
-    let tables = [("table", table.with_geometry_of(&opened.study.table)), ("estimates", estimates), ("curves", Table::stack(&curves)?)];
+    let tables = [
+        ("table", table.with_geometry_of(&opened.study.table)),
+        ("estimates", estimates),
+        ("curves", Table::stack(&curves)?),
+    ];
     let output = Output {
         tables: tables.into_iter().map(|(name, table)| (name.to_owned(), table)).collect(),
         fields: json!({ "groups": rows.len(), "failed": failed }),
@@ -107,7 +119,8 @@ pub fn each(opened: &Opened, asked: &Asked, work: &Work) -> Result<(Output, Vec<
 
 fn verdict_counts(by_name: &IndexMap<&str, Vec<Option<&Summary>>>) -> Table {
     let counts = [Verdict::Identifiable, Verdict::PracticallyNonIdentifiable, Verdict::Flat].map(|verdict| {
-        let count = |all: &Vec<Option<&Summary>>| all.iter().flatten().filter(|s| s.verdict == Some(verdict)).count() as f64;
+        let count =
+            |all: &Vec<Option<&Summary>>| all.iter().flatten().filter(|s| s.verdict == Some(verdict)).count() as f64;
         Column::of_numbers(verdict.name(), by_name.values().map(count))
     });
     Table::new([Column::of_text("name", by_name.keys())].into_iter().chain(counts))
@@ -132,6 +145,7 @@ fn figures(by_name: &IndexMap<&str, Vec<Option<&Summary>>>, rows: &[Row], labels
         }
         curves.push(panel);
     }
-    let title = if rows.len() > MOST_DRAWN { format!("Profiles of the first {MOST_DRAWN} groups") } else { "Profiles".into() };
+    let title =
+        if rows.len() > MOST_DRAWN { format!("Profiles of the first {MOST_DRAWN} groups") } else { "Profiles".into() };
     vec![Figure::new("Estimates and intervals", intervals).thinned(), Figure::new(title, curves)]
 }

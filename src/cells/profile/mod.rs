@@ -63,7 +63,14 @@ struct Traced {
 }
 
 impl Asked {
-    fn trace(&self, mut fit: Fit, detail: Detail, spread: Spread, work: &Work, preview: &dyn Fn(&Traced)) -> Result<Traced> {
+    fn trace(
+        &self,
+        mut fit: Fit,
+        detail: Detail,
+        spread: Spread,
+        work: &Work,
+        preview: &dyn Fn(&Traced),
+    ) -> Result<Traced> {
         let (problem, x) = (&fit.problem, fit.position());
         let quantities = match &self.formulas {
             Some(formulas) => formulas.quantities(problem)?,
@@ -72,14 +79,16 @@ impl Asked {
         if quantities.is_empty() {
             return Err(Error::new("there is nothing to profile: the fit estimates no parameter"));
         }
-        let quantities = quantities.into_iter().map(|q| q.checked(problem, &x, &work.cancel)).collect::<Result<Vec<_>>>()?;
+        let quantities =
+            quantities.into_iter().map(|q| q.checked(problem, &x, &work.cancel)).collect::<Result<Vec<_>>>()?;
         let thresholds: Vec<f64> = self.levels.iter().map(|&level| fit.threshold(self.threshold, level, 1)).collect();
         let mut ascending = thresholds.clone();
         ascending.sort_by(f64::total_cmp);
         ascending.dedup();
         let grids = self.grids(&quantities)?;
         let requests = quantities.iter().zip(&grids);
-        let requests: Vec<_> = requests.map(|(quantity, grid)| Request { quantity, thresholds: &ascending, grid, detail }).collect();
+        let requests: Vec<_> =
+            requests.map(|(quantity, grid)| Request { quantity, thresholds: &ascending, grid, detail }).collect();
 
         let before = fit.best().cost;
         let traced = |fit: &Fit, profiles: &[Profile], without_intervals| Traced {

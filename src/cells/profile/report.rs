@@ -37,7 +37,8 @@ impl Summary {
             let (profile, mut gradient) = (traced.profiles.get(k), vec![0.0; x.len()]);
             let value = quantity.value(&fit.problem, &x, Some(&mut gradient), cancel);
             let widest = profile.and_then(|profile| profile.intervals.last());
-            let end = |k: usize| widest.map(|w| &w.ends[k]).filter(|end| end.is_reached()).map_or(f64::NAN, |end| end.value);
+            let end =
+                |k: usize| widest.map(|w| &w.ends[k]).filter(|end| end.is_reached()).map_or(f64::NAN, |end| end.value);
             let stderr = if profile.is_some() { information.stderr(&gradient) } else { f64::NAN };
             let verdict = profile.map(|profile| profile.verdict);
             Summary { name: quantity.name.clone(), log: quantity.log, value, stderr, ends: [end(0), end(1)], verdict }
@@ -75,7 +76,8 @@ pub fn single(traced: &Traced, levels: &[f64], cancel: &Cancel) -> Result<Output
     if traced.without_intervals.is_none() {
         summaries.truncate(traced.profiles.len());
     }
-    let tables: Vec<Table> = traced.quantities.iter().zip(&traced.profiles).map(|(q, p)| path_table(problem, q, p)).collect();
+    let tables: Vec<Table> =
+        traced.quantities.iter().zip(&traced.profiles).map(|(q, p)| path_table(problem, q, p)).collect();
     let mut entries = Map::new();
     for (k, summary) in summaries.iter().enumerate() {
         let interval = |(&level, &threshold): (&f64, &f64)| {
@@ -126,7 +128,8 @@ pub fn path_table(problem: &Problem, quantity: &Quantity, profile: &Profile) -> 
     ]);
     for i in (0..problem.free.len()).filter(|&i| Some(i) != quantity.coordinate()) {
         let name = problem.name(i);
-        let name = if matches!(name, "name" | "value" | "deviance") { format!("{name}_estimate") } else { name.to_owned() };
+        let name =
+            if matches!(name, "name" | "value" | "deviance") { format!("{name}_estimate") } else { name.to_owned() };
         let column = Column::of_numbers(name, samples().map(|s| problem.own(i, s.x[i])));
         table.set(Column { log: problem.coordinates[i].log, ..column });
     }
@@ -143,7 +146,8 @@ fn readable(traced: &Traced, summaries: &[Summary], levels: &[f64]) -> Table {
             let piece = |ends: &[f64; 2]| {
                 // Enough digits to tell the ends apart.
                 let digits = (3.5 - ((ends[1] - ends[0]) / ends[0]).abs().min(0.3).log10()).min(15.0) as usize;
-                let [lower, upper] = ends.map(|end| if end.is_finite() { significant(end, digits) } else { "open".into() });
+                let [lower, upper] =
+                    ends.map(|end| if end.is_finite() { significant(end, digits) } else { "open".into() });
                 format!("{lower} to {upper}")
             };
             at_threshold(profile, threshold).map_or(String::new(), |interval| listed(interval.pieces.iter().map(piece)))
@@ -164,7 +168,8 @@ fn verdict(traced: &Traced, summaries: &[Summary]) -> String {
         (Verdict::PracticallyNonIdentifiable, "practically non-identifiable: these data leave an end open."),
         (Verdict::Flat, "flat: `reparameterise` (key m) finds the combinations that the data do determine."),
     ] {
-        let names: Vec<&str> = summaries.iter().filter(|s| s.verdict == Some(verdict)).map(|s| s.name.as_str()).collect();
+        let names: Vec<&str> =
+            summaries.iter().filter(|s| s.verdict == Some(verdict)).map(|s| s.name.as_str()).collect();
         if !names.is_empty() {
             sentences.push(format!("{} {} {what}", listed(&names), if names.len() == 1 { "is" } else { "are" }));
         }
@@ -176,7 +181,8 @@ fn warnings(traced: &Traced) -> Vec<String> {
     let (problem, mut warnings) = (&traced.fit.problem, Vec::new());
     warnings.extend(traced.without_intervals.map(|why| format!("{why}; there are no intervals")));
     if traced.gained > 0.0 {
-        let value = |i: usize| format!("{} = {}", problem.name(i), significant(traced.fit.best().values[problem.free[i]], 4));
+        let value =
+            |i: usize| format!("{} = {}", problem.name(i), significant(traced.fit.best().values[problem.free[i]], 4));
         warnings.push(format!(
             "the profiles found a better optimum than the fit's, by {} in log-likelihood, at {}; they and the cells below use it",
             significant(traced.gained, 3),
@@ -191,7 +197,9 @@ fn warnings(traced: &Traced) -> Vec<String> {
         for (side, Limit { ending, limited_by, .. }) in ["lower", "upper"].into_iter().zip(&widest.ends) {
             let why = match (ending, limited_by) {
                 (Ending::Lost, _) => "is unknown: the profile could not be followed further".to_owned(),
-                (Ending::Undefined, _) => "is open: the model is undefined, or cannot be solved, further out".to_owned(),
+                (Ending::Undefined, _) => {
+                    "is open: the model is undefined, or cannot be solved, further out".to_owned()
+                }
                 (Ending::Closed, Some(i)) if !problem.coordinates[*i].is_bound(traced.fit.position()[*i]) => {
                     format!("depends on a bound of `{}`", problem.name(*i))
                 }
@@ -208,7 +216,8 @@ pub fn curve(problem: &Problem, quantity: &Quantity, profile: &Profile) -> Vec<[
     const STEPS: u32 = 6;
     let stretches = profile.samples.windows(2).flat_map(|pair| {
         let shares = (0..STEPS).map(|k| f64::from(k) / f64::from(STEPS));
-        shares.map(|share| (pair[0].value + share * (pair[1].value - pair[0].value), between(&pair[0], &pair[1], share)))
+        shares
+            .map(|share| (pair[0].value + share * (pair[1].value - pair[0].value), between(&pair[0], &pair[1], share)))
     });
     let points = stretches.chain(profile.samples.last().map(|last| (last.value, last.deviance)));
     points.map(|(value, deviance)| [quantity.own(problem, value), deviance.max(0.0)]).collect()
@@ -230,7 +239,11 @@ fn figures(traced: &Traced, levels: &[f64], tables: &[Table]) -> Result<Vec<Figu
         compensating.extend(compensation(x, profile, table)?);
     }
     let figures = [("Profiles", deviances), ("Compensating profiles", compensating)];
-    Ok(figures.into_iter().filter(|(_, panels)| !panels.is_empty()).map(|(title, panels)| Figure::new(title, panels)).collect())
+    Ok(figures
+        .into_iter()
+        .filter(|(_, panels)| !panels.is_empty())
+        .map(|(title, panels)| Figure::new(title, panels))
+        .collect())
 }
 
 /// The other parameters along a profile, as multiples of their estimates.
@@ -252,6 +265,7 @@ fn compensation(x: Axis, profile: &Profile, table: &Table) -> Result<Option<Pane
     let ratios = || lines.iter().flat_map(|line| &line.3).map(|point| point[1]);
     let is_wide = ratios().all(|ratio| ratio > 0.0) && ratios().any(|ratio| !(0.1..10.0).contains(&ratio));
     let panel = Panel::new(x, Axis::new("multiple of estimate").log(is_wide));
-    let draw = |panel: Panel, (k, (_, _, name, line)): (usize, (_, _, &String, _))| panel.with(k, name, Mark::Line(line));
+    let draw =
+        |panel: Panel, (k, (_, _, name, line)): (usize, (_, _, &String, _))| panel.with(k, name, Mark::Line(line));
     Ok((!lines.is_empty()).then(|| lines.into_iter().enumerate().fold(panel, draw)))
 }

@@ -43,7 +43,8 @@ pub fn residual_warnings(problem: &Problem, residuals: &[Residuals]) -> Vec<Stri
             ));
         }
         if matches!(family, Family::Normal | Family::Lognormal) {
-            warnings.extend(outlier(problem, name, &rows, squares, degrees, rare).or_else(|| fanning(name, &rows, rare)));
+            warnings
+                .extend(outlier(problem, name, &rows, squares, degrees, rare).or_else(|| fanning(name, &rows, rare)));
         }
     }
     warnings

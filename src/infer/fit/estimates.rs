@@ -50,7 +50,15 @@ impl Estimates {
         let (mut all, mut gradient) = (Vec::new(), vec![0.0; x.len()]);
         for (parameter, &value) in problem.parameters.iter().zip(&fit.best().values) {
             let (name, log) = (parameter.name.clone(), parameter.log);
-            all.push(Estimate { name, role: Role::Fixed, value, stderr: f64::NAN, log, at_bound: false, is_flat: false });
+            all.push(Estimate {
+                name,
+                role: Role::Fixed,
+                value,
+                stderr: f64::NAN,
+                log,
+                at_bound: false,
+                is_flat: false,
+            });
         }
         for (i, (&index, coordinate)) in problem.free.iter().zip(&problem.coordinates).enumerate() {
             let estimate = &mut all[index];

@@ -92,7 +92,14 @@ impl<'a> Searcher<'a> {
     fn ended(&self, stop: Stop) -> End {
         let here = &self.descent.here;
         let noise = if stop == Stop::Undefined { 0.0 } else { here.noise };
-        End { x: here.x.clone(), cost: here.cost, noise, converged: stop == Stop::Converged, effort: 0.0, hopped: false }
+        End {
+            x: here.x.clone(),
+            cost: here.cost,
+            noise,
+            converged: stop == Stop::Converged,
+            effort: 0.0,
+            hopped: false,
+        }
     }
 
     /// A simplex can collapse short of the optimum, so it starts afresh until that gains nothing.

@@ -86,7 +86,9 @@ impl Fit {
         Ok(match self.problem.residual_degrees() {
             None => None,
             Some(0) => Some("there are no more observations than parameters, so none is left to estimate the noise"),
-            Some(_) => self.problem.is_perfect(&self.best().values, cancel)?
+            Some(_) => self
+                .problem
+                .is_perfect(&self.best().values, cancel)?
                 .then_some("the fit is perfect, so the estimated noise is only rounding error"),
         })
     }

@@ -79,7 +79,8 @@ impl Search {
             // Once the starts have disagreed, some of them hop from the best point so far.
             let best = ends.iter().min_by(|a, b| a.cost.total_cmp(&b.cost)).filter(|end| end.cost.is_finite());
             let (done, best) = (ends.len(), best.map(|end| end.x.clone()));
-            let explore = |searcher: &mut Searcher, k: usize| searcher.explore(self.method, done + k, best.as_deref(), seed);
+            let explore =
+                |searcher: &mut Searcher, k: usize| searcher.explore(self.method, done + k, best.as_deref(), seed);
             match spread {
                 Spread::Alone => ends.extend(work.part(done).round("starts", more, |k, task| {
                     let end = explore(&mut Searcher::new(problem, &task.cancel), k);
@@ -211,7 +212,13 @@ impl Tally {
             Spread::Alone => (8, 96),
         };
         let is_free = spread == Spread::Alone && self.effort < SLIGHT_EFFORT;
-        let least = if !is_free { round } else if self.levels > 1 { 128 } else { 16 };
+        let least = if !is_free {
+            round
+        } else if self.levels > 1 {
+            128
+        } else {
+            16
+        };
         let is_hopeless = self.levels == 0 && self.starts >= 6 * round;
         if self.starts >= budget || is_hopeless || (self.starts >= least && self.is_settled(spread)) {
             return 0;

@@ -60,7 +60,11 @@ impl<'a> Starts<'a> {
         let screened = if number % 4 == 1 { 8 } else { 1 };
         for draw in 0..MOST_DRAWS {
             for i in self.moving() {
-                let share = if draw == 0 { stratified(number, seed.named("strata").numbered(i), random) } else { random.random() };
+                let share = if draw == 0 {
+                    stratified(number, seed.named("strata").numbered(i), random)
+                } else {
+                    random.random()
+                };
                 x[i] = match (number % 4, best) {
                     (0, Some(best)) if random.random::<f64>() > 2.0 / (1.0 + x.len() as f64) => best[i],
                     (2, _) if draw < MOST_DRAWS / 3 && !self.problem.start[i].is_nan() => {
@@ -134,7 +138,8 @@ impl<'a> Starts<'a> {
                 }
             };
             let keeps_sign = random.random::<f64>() < if known { 0.85 } else { 0.7 };
-            let x = if c.log { log_size } else { log_size.exp() * if keeps_sign == (start < 0.0) { -1.0 } else { 1.0 } };
+            let x =
+                if c.log { log_size } else { log_size.exp() * if keeps_sign == (start < 0.0) { -1.0 } else { 1.0 } };
             if !c.is_bound(x) {
                 return x;
             }

@@ -21,7 +21,9 @@ pub struct Layout {
 fn split(table: &Table, names: &[String], rows: &[usize]) -> Vec<Vec<usize>> {
     let part = Table::new(names.iter().filter_map(|name| Some(table.find(name)?.take(rows))));
     match part.groups(names) {
-        Ok(groups) if !names.is_empty() => groups.iter().map(|group| group.rows.iter().map(|&k| rows[k]).collect()).collect(),
+        Ok(groups) if !names.is_empty() => {
+            groups.iter().map(|group| group.rows.iter().map(|&k| rows[k]).collect()).collect()
+        }
         _ => vec![rows.to_vec()],
     }
 }
@@ -32,7 +34,10 @@ impl Layout {
         let (model, table) = (&study.model, &study.table);
         let statement = &model.observations[observation];
         // A column that only the spread reads, such as a standard error, does not separate curves.
-        let centre: Vec<_> = (0..statement.arguments.len()).filter(|&a| statement.family.moves_centre(a)).map(|a| statement.arguments[a]).collect();
+        let centre: Vec<_> = (0..statement.arguments.len())
+            .filter(|&a| statement.family.moves_centre(a))
+            .map(|a| statement.arguments[a])
+            .collect();
         let variables = model.graph.variables(&[centre, model.dynamics()].concat());
         let is_only_spread = |name: &str| {
             let mut same = model.columns.iter().enumerate().filter(|(_, column)| column.name == name).peekable();
@@ -44,9 +49,14 @@ impl Layout {
 
         let is_coordinate = |name: &str| model.space.iter().flat_map(|space| &space.axes).any(|axis| axis.name == name);
         let is_time = |name: &str| name == "t" && !model.states.is_empty();
-        let can_be_x = |name: &str| is_coordinate(name) || is_time(name) || (table.find(name).is_some_and(|c| !c.is_text()) && is_number_in(study, name));
+        let can_be_x = |name: &str| {
+            is_coordinate(name)
+                || is_time(name)
+                || (table.find(name).is_some_and(|c| !c.is_text()) && is_number_in(study, name))
+        };
         let candidates = (0..varying.len()).filter(|&k| can_be_x(&varying[k].0));
-        let chosen = candidates.rev().max_by_key(|&k| (is_coordinate(&varying[k].0), is_time(&varying[k].0), varying[k].1));
+        let chosen =
+            candidates.rev().max_by_key(|&k| (is_coordinate(&varying[k].0), is_time(&varying[k].0), varying[k].1));
         let mut x = chosen.map(|k| varying.remove(k).0);
         let time = varying.iter().position(|(name, _)| is_time(name)).map(|k| varying.remove(k).0);
         let keys: Vec<String> = varying.into_iter().map(|(name, _)| name).collect();
@@ -84,7 +94,9 @@ impl Layout {
             Some(column) => column.display(rows[0], 4),
             None => {
                 let keys = self.keys.iter().filter_map(|name| table.find(name)).take(3);
-                keys.map(|column| format!("{} = {}", column.name, column.display(rows[0], 4))).collect::<Vec<_>>().join(", ")
+                keys.map(|column| format!("{} = {}", column.name, column.display(rows[0], 4)))
+                    .collect::<Vec<_>>()
+                    .join(", ")
             }
         };
         self.conditions.iter().map(title).collect()

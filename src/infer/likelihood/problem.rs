@@ -66,18 +66,24 @@ impl Study {
         let is_free = parameters.iter_mut().map(|parameter| self.setup.apply(parameter)).collect::<Result<Vec<_>>>()?;
         let free: Vec<usize> = (0..parameters.len()).filter(|&i| is_free[i]).collect();
         if free.len() > MOST_PARAMETERS {
-            let fault = Diagnostic::new(format!("one fit may estimate {MOST_PARAMETERS} parameters, and this has {}", free.len()));
+            let fault = Diagnostic::new(format!(
+                "one fit may estimate {MOST_PARAMETERS} parameters, and this has {}",
+                free.len()
+            ));
             return Err(fault.hint("if the groups share no parameter, fit each on its own with `by`").into());
         }
-        let experiment = self.binding.experiment(&parameters, &is_free, &rows.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
+        let experiment =
+            self.binding.experiment(&parameters, &is_free, &rows.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
         let mut index = vec![None; parameters.len()];
         free.iter().enumerate().for_each(|(i, &parameter)| index[parameter] = Some(i));
 
-        let (mut centres, mut spreads, mut tangled) = (vec![false; free.len()], vec![false; free.len()], vec![false; free.len()]);
+        let (mut centres, mut spreads, mut tangled) =
+            (vec![false; free.len()], vec![false; free.len()], vec![false; free.len()]);
         let mut moving = vec![Vec::new(); rows.len()];
         for (o, observation) in self.model.observations.iter().enumerate() {
             for argument in 0..observation.arguments.len() {
-                let reached: Vec<usize> = experiment.reaches(o, argument).into_iter().filter_map(|p| index[p]).collect();
+                let reached: Vec<usize> =
+                    experiment.reaches(o, argument).into_iter().filter_map(|p| index[p]).collect();
                 moving[o].extend((!reached.is_empty()).then_some(argument));
                 for i in reached {
                     let moves_centre = observation.family.moves_centre(argument);
@@ -86,7 +92,9 @@ impl Study {
                 }
             }
         }
-        let is_scale = |i: &usize| spreads[*i] && !tangled[*i] && parameters[free[*i]].prior.is_none() && parameters[free[*i]].upper > 0.0;
+        let is_scale = |i: &usize| {
+            spreads[*i] && !tangled[*i] && parameters[free[*i]].prior.is_none() && parameters[free[*i]].upper > 0.0
+        };
         let mut scales: Vec<usize> = (0..free.len()).filter(is_scale).collect();
         if scales.len() * free.len().pow(2) > ROOM_FOR_SCALES {
             scales.clear();
@@ -163,7 +171,8 @@ impl Problem {
     }
 
     pub fn values(&self, x: &[f64]) -> Vec<f64> {
-        let mut values: Vec<f64> = self.parameters.iter().map(|parameter| parameter.start.unwrap_or(f64::NAN)).collect();
+        let mut values: Vec<f64> =
+            self.parameters.iter().map(|parameter| parameter.start.unwrap_or(f64::NAN)).collect();
         self.fill_values(x, &mut values);
         values
     }
@@ -180,7 +189,9 @@ impl Problem {
 
     /// Of the free parameters.
     pub fn logprior(&self, values: &[f64]) -> f64 {
-        let term = |&p: &usize| Some(self.parameters[p].prior.as_ref()?.expand(values[p], Order::Value, &mut Derivatives::default())[0]);
+        let term = |&p: &usize| {
+            Some(self.parameters[p].prior.as_ref()?.expand(values[p], Order::Value, &mut Derivatives::default())[0])
+        };
         self.free.iter().filter_map(term).fold(0.0, |sum, term| sum + term)
     }
 
@@ -216,7 +227,8 @@ impl Problem {
     pub fn magnitudes(&self) -> &[[f64; 2]] {
         fn range(values: impl Iterator<Item = f64>) -> Option<[f64; 2]> {
             let sizes = values.map(f64::abs).filter(|size| *size > 0.0 && size.is_finite());
-            let [least, most] = sizes.fold([f64::INFINITY, 0.0f64], |[least, most], size| [least.min(size), most.max(size)]);
+            let [least, most] =
+                sizes.fold([f64::INFINITY, 0.0f64], |[least, most], size| [least.min(size), most.max(size)]);
             (most > 0.0).then(|| [least.max(1e-6 * most).ln().min(most.ln() - 2.0), most.ln() + 0.7])
         }
         self.magnitudes.get_or_init(|| {
@@ -225,7 +237,8 @@ impl Problem {
                 found.push([-2.3, 2.3]);
                 let y = range(self.observed_values(observation)).map(|[_, most]| [most - 3.0, most]);
                 found.extend(y);
-                let columns = self.study.predictors(observation).into_iter().filter_map(|name| self.study.table.find(name));
+                let columns =
+                    self.study.predictors(observation).into_iter().filter_map(|name| self.study.table.find(name));
                 for column in columns.filter(|column| !column.is_text()).filter_map(|column| column.numbers().ok()) {
                     if let Some([low, high]) = range(rows.iter().map(|&row| column[row])) {
                         found.extend([[low, high], [-high, 1.0 - low]]);

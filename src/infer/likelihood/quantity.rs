@@ -89,7 +89,11 @@ impl Quantity {
         let value = self.value(problem, x, Some(&mut gradient), cancel);
         cancel.check()?;
         if !value.is_finite() || gradient.iter().any(|slope| !slope.is_finite()) {
-            let what = if value.is_finite() { "has no derivative".to_owned() } else { format!("is {}", significant(value, 4)) };
+            let what = if value.is_finite() {
+                "has no derivative".to_owned()
+            } else {
+                format!("is {}", significant(value, 4))
+            };
             return Err(Error::new(format!("`{}` {what} at the estimate, so it has no profile", self.name)));
         }
         self.log &= value > 0.0 || self.coordinate().is_some();
@@ -176,7 +180,9 @@ impl Study {
 
     fn parse(&self, model: &mut Model, text: &str) -> Result<NodeId> {
         let node = model.expression(text)?;
-        if let Some(unknown) = model.columns[self.model.columns.len()..].iter().find(|c| self.table.find(&c.name).is_none()) {
+        if let Some(unknown) =
+            model.columns[self.model.columns.len()..].iter().find(|c| self.table.find(&c.name).is_none())
+        {
             let fault = Diagnostic::new(format!("`{}` is not a parameter or a derived quantity", unknown.name));
             return Err(fault.suggest(&unknown.name, model.declared_names()).into());
         }
@@ -211,13 +217,16 @@ impl Formulas {
             };
             let rows: Vec<usize> = used.iter().copied().filter(|&row| binding.is_complete(readout, row)).collect();
             match instances(&self.model, *node, &problem.study.table, &rows) {
-                Err(error) if self.are_asked => return Err(Error::new(format!("`{name}` is no single number: {}", error.brief()))),
+                Err(error) if self.are_asked => {
+                    return Err(Error::new(format!("`{name}` is no single number: {}", error.brief())));
+                }
                 Err(_) => {}
                 Ok(instances) => {
                     for instance in instances {
                         let (row, mut rows) = ([instance.row], vec![&[][..]; readouts]);
                         rows[readout] = &row;
-                        let (name, log) = (format!("{name}{}", instance.suffix), structure::is_positive(&self.model, *node));
+                        let (name, log) =
+                            (format!("{name}{}", instance.suffix), structure::is_positive(&self.model, *node));
                         found.push(Quantity::computed(name, log, problem.experiment_of(binding, &rows)?));
                     }
                 }

@@ -37,14 +37,25 @@ impl Residuals {
 
 impl Problem {
     /// Shows each observation's index, row and distribution at these values.
-    pub fn each_row(&self, values: &[f64], cancel: &Cancel, visit: &mut dyn FnMut(usize, usize, Noise)) -> Result<(), Failure> {
+    pub fn each_row(
+        &self,
+        values: &[f64],
+        cancel: &Cancel,
+        visit: &mut dyn FnMut(usize, usize, Noise),
+    ) -> Result<(), Failure> {
         let mut arguments = Vec::new();
         self.simulator(&self.experiment, cancel).run(values, false, &mut |block| {
             self.each_of(block.readout, block, &mut arguments, &mut |row, noise| visit(block.readout, row, noise));
         })
     }
 
-    fn each_of(&self, observation: usize, block: &Block, arguments: &mut Vec<f64>, visit: &mut dyn FnMut(usize, Noise)) {
+    fn each_of(
+        &self,
+        observation: usize,
+        block: &Block,
+        arguments: &mut Vec<f64>,
+        visit: &mut dyn FnMut(usize, Noise),
+    ) {
         let observation = &self.study.model.observations[observation];
         for (r, &row) in block.rows.iter().enumerate() {
             arguments.clear();
@@ -56,7 +67,12 @@ impl Problem {
     pub fn residuals(&self, values: &[f64], cancel: &Cancel) -> Result<Vec<Residuals>> {
         let mut all: Vec<Vec<Residuals>> = Vec::new();
         for (observation, statement) in self.study.model.observations.iter().enumerate() {
-            let empty = |(part, name): (usize, &String)| Residuals { observation, part, column: name.clone(), rows: Vec::new() };
+            let empty = |(part, name): (usize, &String)| Residuals {
+                observation,
+                part,
+                column: name.clone(),
+                rows: Vec::new(),
+            };
             all.push(statement.columns.iter().enumerate().map(empty).collect());
         }
         self.each_row(values, cancel, &mut |observation, row, noise| {
@@ -104,7 +120,9 @@ impl Problem {
         let experiment = self.experiment_of(&binding, &rows.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
         let (mut centres, mut arguments) = (vec![f64::NAN; all.rows()], Vec::new());
         self.simulator(&experiment, cancel).run(values, false, &mut |block| {
-            self.each_of(block.readout, block, &mut arguments, &mut |row, noise| centres[row] = noise.centre(parts[row]));
+            self.each_of(block.readout, block, &mut arguments, &mut |row, noise| {
+                centres[row] = noise.centre(parts[row])
+            });
         })?;
         let mut centres = centres.into_iter();
         Ok(wanted.iter().map(|(_, _, table)| centres.by_ref().take(table.rows()).collect()).collect())
@@ -113,14 +131,17 @@ impl Problem {
     /// The same problem with observations drawn from the model. A draw beyond its row's limit of detection is
     /// censored; a row that shows no limit has that of its column, if the column has only one.
     pub fn simulated(&self, values: &[f64], random: &mut Random, cancel: &Cancel) -> Result<Problem> {
-        let limits: Vec<_> = (0..self.rows.len()).map(|o| [Censoring::Below, Censoring::Above].map(|side| self.sole_limit(o, side))).collect();
+        let limits: Vec<_> = (0..self.rows.len())
+            .map(|o| [Censoring::Below, Censoring::Above].map(|side| self.sole_limit(o, side)))
+            .collect();
         let (mut drawn, mut y): (Vec<Observed>, _) = (self.observed.to_vec(), Vec::new());
         self.each_row(values, cancel, &mut |o, row, noise| {
             let (old, new) = (&self.observed[o], &mut drawn[o]);
             y.resize(old.columns.len(), 0.0);
             noise.draw(random, &mut y);
             if let Some(marks) = &mut new.censoring {
-                let limit = |k: usize, side| if old.censoring_at(row) == side { old.columns[0][row] } else { limits[o][k] };
+                let limit =
+                    |k: usize, side| if old.censoring_at(row) == side { old.columns[0][row] } else { limits[o][k] };
                 (y[0], Arc::make_mut(marks)[row]) = match (limit(0, Censoring::Below), limit(1, Censoring::Above)) {
                     (lower, _) if y[0] < lower => (lower, Censoring::Below),
                     (_, upper) if y[0] > upper => (upper, Censoring::Above),
@@ -162,20 +183,31 @@ impl Problem {
             _ => Diagnostic::new(self.explain_gradient(&values, cancel)),
         };
         let value = |i: usize| format!("{} = {}", self.name(i), significant(values[self.free[i]], 6));
-        let at = if x.is_empty() { String::new() } else { format!("this is with {}; ", listed((0..x.len()).map(value))) };
-        fault.hint(format!("{at}try other start values or bounds, mend the model, or leave rows out with `where`")).into()
+        let at =
+            if x.is_empty() { String::new() } else { format!("this is with {}; ", listed((0..x.len()).map(value))) };
+        fault
+            .hint(format!("{at}try other start values or bounds, mend the model, or leave rows out with `where`"))
+            .into()
     }
 
     fn explain_row(&self, values: &[f64], o: usize, row: usize, arguments: &[f64], cancel: &Cancel) -> String {
         let (model, observed) = (&self.study.model, &self.observed[o]);
         let (observation, family) = (&model.observations[o], model.observations[o].family);
         let Some(Unfit { argument, needs }) = Noise::new(family, arguments).unfit() else {
-            let shown = |values: &mut dyn Iterator<Item = f64>| values.map(|v| significant(v, 6)).collect::<Vec<_>>().join(", ");
-            let (y, arguments) = (shown(&mut observed.columns.iter().map(|c| c[row])), shown(&mut arguments.iter().copied()));
-            return format!("{} = {y} is impossible under {}({arguments})", observation.columns.join(", "), family.name());
+            let shown = |values: &mut dyn Iterator<Item = f64>| {
+                values.map(|v| significant(v, 6)).collect::<Vec<_>>().join(", ")
+            };
+            let (y, arguments) =
+                (shown(&mut observed.columns.iter().map(|c| c[row])), shown(&mut arguments.iter().copied()));
+            return format!(
+                "{} = {y} is impossible under {}({arguments})",
+                observation.columns.join(", "),
+                family.name()
+            );
         };
         let (role, value) = (family.arguments()[argument.min(family.arguments().len() - 1)], arguments[argument]);
-        let cause = if value.is_finite() { None } else { self.simulator(&self.experiment, cancel).explain(values, o, row) };
+        let cause =
+            if value.is_finite() { None } else { self.simulator(&self.experiment, cancel).explain(values, o, row) };
         cause.unwrap_or_else(|| {
             let (expression, value) = (model.show(observation.arguments[argument]), significant(value, 6));
             format!("the {role} `{expression}` is {value}, and under `{}` noise it must be {needs}", family.name())
@@ -195,7 +227,11 @@ impl Problem {
         match (outcome, found) {
             (Err(failure), _) => format!("the model's derivatives cannot be solved: {failure}"),
             (_, Some((row, parameter))) => {
-                format!("at {}, the model has no derivative in `{}`", self.study.describe(row), self.parameters[parameter].name)
+                format!(
+                    "at {}, the model has no derivative in `{}`",
+                    self.study.describe(row),
+                    self.parameters[parameter].name
+                )
             }
             _ if !self.logprior(values).is_finite() => "the prior is zero".to_owned(),
             _ => "the log-likelihood is too large a number to compute with".to_owned(),

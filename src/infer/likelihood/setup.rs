@@ -28,7 +28,11 @@ fn lookup<T: Copy>(settings: &IndexMap<String, T>, name: &str) -> Option<T> {
 
 impl Setup {
     pub(super) fn check(&self, model: &Model, table: &Table) -> Result<()> {
-        let keys = [("start", Vec::from_iter(self.start.keys())), ("fix", self.fix.keys().collect()), ("bounds", self.bounds.keys().collect())];
+        let keys = [
+            ("start", Vec::from_iter(self.start.keys())),
+            ("fix", self.fix.keys().collect()),
+            ("bounds", self.bounds.keys().collect()),
+        ];
         let mut known = model.parameters.clone();
         if keys.iter().flat_map(|(_, names)| names).any(|name| name.contains('[')) {
             known.extend(parameters(model, table, &Vec::from_iter(0..table.rows()))?);
@@ -36,7 +40,8 @@ impl Setup {
         let known = || known.iter().map(|parameter| parameter.name.as_str());
         for (key, names) in keys {
             if let Some(name) = names.into_iter().find(|name| !known().any(|known| known == *name)) {
-                let fault = Diagnostic::new(format!("`{key}` names `{name}`, which is not a parameter")).suggest(name, known());
+                let fault =
+                    Diagnostic::new(format!("`{key}` names `{name}`, which is not a parameter")).suggest(name, known());
                 return Err(fault.hint(format!("the parameters are {}", listed(known()))).into());
             }
         }
@@ -47,7 +52,8 @@ impl Setup {
             if let Some(prior) = parameter.prior.as_ref().filter(|prior| prior.family.is_count())
                 && lookup(&self.fix, &parameter.name).is_none()
             {
-                let message = format!("a `{}` prior is for counts, and a fit moves parameters smoothly", prior.family.name());
+                let message =
+                    format!("a `{}` prior is for counts, and a fit moves parameters smoothly", prior.family.name());
                 return Err(model.fault(message, &parameter.span).hint("use a `normal` or `lognormal` prior").into());
             }
         }
@@ -76,15 +82,18 @@ impl Setup {
             }
             // A prior says where to begin, if nothing else does.
             if !matches!(prior.family, Family::Uniform | Family::LogUniform) {
-                parameter.start = parameter.start.or(Some(prior.noise().centre(0)).filter(|&c| c > 0.0 || !parameter.log));
+                parameter.start =
+                    parameter.start.or(Some(prior.noise().centre(0)).filter(|&c| c > 0.0 || !parameter.log));
             }
         }
         let given = lookup(&self.start, name);
         if let Some(start) = given.filter(|&start| start < lower || start > upper || (parameter.log && start <= 0.0)) {
-            let fault = Diagnostic::new(format!("the start {start} of `{name}` is outside its bounds [{lower}, {upper}]"));
+            let fault =
+                Diagnostic::new(format!("the start {start} of `{name}` is outside its bounds [{lower}, {upper}]"));
             return Err(fault.hint("move the start, or widen `bounds`; a `log` parameter must be positive").into());
         }
-        parameter.start = if lower == upper { Some(lower) } else { given.or(parameter.start).map(|s| s.clamp(lower, upper)) };
+        parameter.start =
+            if lower == upper { Some(lower) } else { given.or(parameter.start).map(|s| s.clamp(lower, upper)) };
         (parameter.lower, parameter.upper) = (lower, upper);
         Ok(lower < upper)
     }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-
 use super::tails::MOST_TERMS;
 use super::{Setup, structure};
 use crate::model::{Family, Model, NodeId, Observation};
@@ -51,7 +50,8 @@ impl Observed {
                 return Err(fault.suggest(name, table.names()).hint(all).into());
             };
             columns.push(column.numbers()?);
-            censoring = censoring.or(column.censoring.clone().filter(|marks| marks.iter().any(|&m| m != Censoring::Exact)));
+            censoring =
+                censoring.or(column.censoring.clone().filter(|marks| marks.iter().any(|&m| m != Censoring::Exact)));
         }
         if censoring.is_some() && columns.len() > 1 {
             return refuse("multinomial counts cannot be censored".into(), "observe each column with `binomial`");
@@ -69,7 +69,13 @@ impl Observed {
 }
 
 impl Study {
-    pub fn new(model: Model, table: Table, tables: IndexMap<String, Table>, by: Vec<String>, setup: Setup) -> Result<Arc<Study>> {
+    pub fn new(
+        model: Model,
+        table: Table,
+        tables: IndexMap<String, Table>,
+        by: Vec<String>,
+        setup: Setup,
+    ) -> Result<Arc<Study>> {
         if model.observations.is_empty() {
             let fault = Diagnostic::new("the model observes nothing, so there is nothing to fit");
             return Err(fault.hint("add a line such as `y ~ normal(mean, sigma)`").into());
@@ -89,7 +95,16 @@ impl Study {
         let observed = observed.into_iter().collect::<Result<Vec<_>>>()?;
         setup.check(&model, &table)?;
         let scalable = structure::scalable(&model, &|o| observed[o].censoring.is_none());
-        Ok(Arc::new(Study { binding: binding?, observed: Arc::new(observed), scalable, model, table, tables, by, setup }))
+        Ok(Arc::new(Study {
+            binding: binding?,
+            observed: Arc::new(observed),
+            scalable,
+            model,
+            table,
+            tables,
+            by,
+            setup,
+        }))
     }
 
     /// Compiles other expressions of this model, or of a copy with more of them, for rows of any tables.

@@ -1,9 +1,9 @@
 //! Adding the rows of one block to the cost, its gradient and its curvature.
 
+use super::Noise;
 use super::density::{Derivatives, Order};
 use super::special::LOG_ROOT_TWO_PI;
 use super::study::Observed;
-use super::Noise;
 use crate::infer::search::dot;
 use crate::model::Family;
 use crate::solve::Block;
@@ -102,7 +102,9 @@ impl Adder {
         for &(position, _) in self.parameters.iter().filter(|_| !is_even) {
             self.weighted.extend(block.gradient(0, position).iter().zip(&*weights).map(|(g, w)| g * w));
         }
-        let column = |k: usize| if is_even { block.gradient(0, self.parameters[k].0) } else { &self.weighted[k * rows..][..rows] };
+        let column = |k: usize| {
+            if is_even { block.gradient(0, self.parameters[k].0) } else { &self.weighted[k * rows..][..rows] }
+        };
         for (k, &(_, i)) in self.parameters.iter().enumerate() {
             sums.gradient[i] -= weight * dot(column(k), z);
             for (l, &(_, j)) in self.parameters[..=k].iter().enumerate() {
@@ -112,7 +114,15 @@ impl Adder {
     }
 
     /// Any family. `moving` lists the arguments that a free parameter moves.
-    pub fn add_any(&mut self, block: &Block, family: Family, observed: &Observed, moving: &[usize], order: Order, sums: &mut Sums) {
+    pub fn add_any(
+        &mut self,
+        block: &Block,
+        family: Family,
+        observed: &Observed,
+        moving: &[usize],
+        order: Order,
+        sums: &mut Sums,
+    ) {
         let (rows, m) = (block.rows.len(), moving.len());
         let count = family.arguments().len() + observed.columns.len() - 1;
         self.scores.resize(m * rows, 0.0);

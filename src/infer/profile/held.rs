@@ -86,7 +86,8 @@ impl<'a> Holder<'a> {
     pub fn step(&mut self, from: &Point, targets: &[f64]) -> Option<Point> {
         let spans = self.aim(from, targets);
         let predicted = self.predict(from, targets);
-        self.settle(&predicted, targets, &spans, ON_PATH).or_else(|| self.settle(&from.local.x, targets, &spans, ON_PATH))
+        self.settle(&predicted, targets, &spans, ON_PATH)
+            .or_else(|| self.settle(&from.local.x, targets, &spans, ON_PATH))
     }
 
     /// As `step`, with every held value at its target. `None` also where the quantities cannot take those values.
@@ -110,7 +111,8 @@ impl<'a> Holder<'a> {
         self.objective.set_coarse(true);
         let rough = self.settle(start, &like.held, &spans, ON_TRIAL);
         self.objective.set_coarse(false);
-        let rough = rough.filter(|rough| rough.deviance < like.deviance + if rough.converged { -0.005 } else { 1.0 })?;
+        let rough =
+            rough.filter(|rough| rough.deviance < like.deviance + if rough.converged { -0.005 } else { 1.0 })?;
         self.settle(&rough.local.x, &like.held, &spans, ON_PATH)
     }
 
@@ -153,10 +155,11 @@ impl<'a> Holder<'a> {
                 }
                 Hold::Spring(s) => {
                     let spring = &self.springs[s];
-                    let moved = self.holds.iter().zip(targets.iter().zip(&from.held)).map(|(hold, (to, at))| match hold {
-                        Hold::Coordinate(i) => gradient[*i] * (to - at),
-                        Hold::Spring(_) => 0.0,
-                    });
+                    let moved =
+                        self.holds.iter().zip(targets.iter().zip(&from.held)).map(|(hold, (to, at))| match hold {
+                            Hold::Coordinate(i) => gradient[*i] * (to - at),
+                            Hold::Spring(_) => 0.0,
+                        });
                     let pull = spring.pull(from.held[k] + moved.sum::<f64>());
                     model.gradient.iter_mut().zip(gradient).for_each(|(sum, g)| *sum -= pull * g);
                     add_outer(&mut model.curvature, spring.stiffness, gradient);

@@ -82,7 +82,13 @@ pub fn profiles(
 /// for each end starts from that of `neighbour`, such as the same prediction at the time before.
 ///
 /// A better optimum met on the way is an error that says so: the interval would be measured from the wrong place.
-pub fn interval(fit: &Fit, quantity: &Quantity, threshold: f64, neighbour: Option<&Interval>, work: &Work) -> Result<Interval> {
+pub fn interval(
+    fit: &Fit,
+    quantity: &Quantity,
+    threshold: f64,
+    neighbour: Option<&Interval>,
+    work: &Work,
+) -> Result<Interval> {
     let request = Request { quantity, thresholds: &[threshold], grid: &[], detail: Detail::Ends };
     let side = |k: usize| {
         let warm = neighbour.map(|neighbour| &neighbour.ends[k]).filter(|end| end.is_reached());

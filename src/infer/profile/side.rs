@@ -123,7 +123,8 @@ impl Explorer<'_> {
         if moving.is_empty() {
             return;
         }
-        let mut rivals: Vec<Vec<f64>> = fit.optima[1..].iter().take(3).map(|o| fit.problem.position(&o.values)).collect();
+        let mut rivals: Vec<Vec<f64>> =
+            fit.optima[1..].iter().take(3).map(|o| fit.problem.position(&o.values)).collect();
         // Parameters that the data hardly pin down are where another valley is most likely to hide.
         let information = Information::of(end.local.curvature.clone(), holder.precision());
         let is_loose = |i: &usize| {
@@ -153,7 +154,8 @@ impl Explorer<'_> {
     /// The profile at the values of a grid, each reached from the one before.
     fn visit(&mut self, origin: &Point, grid: &[f64]) -> Vec<Sample> {
         let axis = self.walker.axis;
-        let mut values: Vec<f64> = grid.iter().copied().filter(|&v| self.is_on_this_side(v) && axis.clamp(v) == v).collect();
+        let mut values: Vec<f64> =
+            grid.iter().copied().filter(|&v| self.is_on_this_side(v) && axis.clamp(v) == v).collect();
         values.sort_by(|a, b| (self.direction * a).total_cmp(&(self.direction * b)));
         values.dedup();
         let (mut here, mut samples) = (origin.clone(), Vec::new());

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Request;
 use super::path::{Ending, Path, Sample, lowest_at};
 use super::side::Side;
 use super::walk::SAME;
-use super::Request;
 use crate::infer::fit::Fit;
 use crate::infer::likelihood::{Problem, Quantity};
 
@@ -76,7 +76,8 @@ impl Profile {
         let origin = &sides[1].paths[0].samples[0];
         let is_lowest = |sample: &&Sample| sample.deviance <= lowest_at(&paths, sample.value) + 3.0 * SAME;
         let extra = sides.iter().flat_map(|side| &side.extra);
-        let mut samples: Vec<Sample> = extra.chain(paths.iter().flat_map(|p| &p.samples).filter(is_lowest)).cloned().collect();
+        let mut samples: Vec<Sample> =
+            extra.chain(paths.iter().flat_map(|p| &p.samples).filter(is_lowest)).cloned().collect();
         samples.sort_by(|a, b| a.value.total_cmp(&b.value));
         samples.dedup_by_key(|sample| sample.value);
 
@@ -89,7 +90,13 @@ impl Profile {
         } else {
             Verdict::PracticallyNonIdentifiable
         };
-        Profile { estimate: request.quantity.own(&fit.problem, origin.value), samples, intervals, verdict, has_grid: !request.grid.is_empty() }
+        Profile {
+            estimate: request.quantity.own(&fit.problem, origin.value),
+            samples,
+            intervals,
+            verdict,
+            has_grid: !request.grid.is_empty(),
+        }
     }
 
     /// The range worth drawing, where a linear axis would otherwise be filled by a plateau.
@@ -102,7 +109,9 @@ impl Profile {
         }
         let near = [(0, first), (1, last)].map(|(k, end)| if goes_far(k) { 0.0 } else { (end.value - centre).abs() });
         let reach = 5.0 * near[0].max(near[1]).max(centre.abs());
-        (reach > 0.0).then(|| [first.value.max(centre - reach), last.value.min(centre + reach)].map(|v| quantity.own(problem, v)))
+        (reach > 0.0).then(|| {
+            [first.value.max(centre - reach), last.value.min(centre + reach)].map(|v| quantity.own(problem, v))
+        })
     }
 }
 

@@ -1,0 +1,44 @@
+use fitbook::infer::fit::{Fit, Search, Spread, Threshold};
+use fitbook::infer::likelihood::{Quantity, Setup, Study};
+use fitbook::infer::profile::interval;
+use fitbook::model::Model;
+use fitbook::table::Table;
+use fitbook::work::Work;
+
+use crate::{spaced, table};
+
+const SETS: usize = 1000;
+
+/// The model's start values are the truth. The first two parameters are checked.
+fn assert_covers(model: &str, data: Table) {
+    let rows: Vec<usize> = (0..data.rows()).collect();
+    let study = Study::new(Model::parse(model).unwrap(), data, Default::default(), Vec::new(), Setup::default());
+    let problem = study.unwrap().problem(&rows).unwrap();
+    let truth = problem.values(&problem.start);
+    let covered = Work::default().round("sets", SETS, |_, work| {
+        let problem = problem.simulated(&truth, &mut work.seed.random(), &work.cancel)?;
+        let fit = Fit { optima: Search::default().run(&problem, Spread::AmongMany, work)?.optima, problem };
+        Ok([0, 1].map(|i| {
+            let (quantity, threshold) = (Quantity::parameter(&fit.problem, i), fit.threshold(Threshold::Auto, 0.95, 1));
+            let pieces = interval(&fit, &quantity, threshold, None, work).unwrap().pieces;
+            pieces.iter().any(|piece| (piece[0]..=piece[1]).contains(&truth[i]))
+        }))
+    });
+    for i in 0..2 {
+        let count = covered.as_ref().unwrap().iter().filter(|set| set[i]).count();
+        assert!((930..=970).contains(&count), "{} was covered {count} times in {SETS}", problem.name(i));
+    }
+}
+
+#[test]
+fn a_saturation_curve_with_estimated_noise() {
+    let x = [0.02, 0.02, 0.05, 0.05, 0.1, 0.1, 0.2, 0.2, 0.5, 0.5, 1.0, 1.0];
+    let model = "param top = 200\nparam half = 0.07 log\nparam s = 10 log\ny ~ normal(top * x / (half + x), s)";
+    assert_covers(model, table(&[("x", &x), ("y", &[0.0; 12])]));
+}
+
+#[test]
+fn an_ode_with_poisson_counts() {
+    let model = "param r = 0.6 in [0.05, 5] log\nparam top = 80 in [10, 1000] log\nx' = r * x * (1 - x / top)\nx(0) = 5\nk ~ poisson(x)";
+    assert_covers(model, table(&[("t", &spaced(1.0, 10.0, 10)), ("k", &[0.0; 10])]));
+}

@@ -1,0 +1,62 @@
+//! Likelihoods, fits and profiles, against closed forms and their own invariances.
+
+#[path = "../support/mod.rs"]
+pub mod support;
+
+mod cells;
+mod coverage;
+mod families;
+mod fits;
+mod invariance;
+mod objective;
+mod profiles;
+
+use fitbook::infer::fit::{Fit, Search, Spread, Threshold};
+use fitbook::infer::likelihood::{Problem, Setup, Study};
+use fitbook::infer::profile::{Detail, Profile, Request, profiles};
+use fitbook::model::Model;
+use fitbook::table::{Column, Table};
+use fitbook::work::{Seed, Work};
+use rand::Rng;
+
+fn table(columns: &[(&str, &[f64])]) -> Table {
+    Table::new(columns.iter().map(|(name, values)| Column::of_numbers(*name, values.iter().copied())))
+}
+
+fn problem(model: &str, table: Table) -> Problem {
+    let setup = Setup { tolerance: Some(1e-10), ..Setup::default() };
+    let rows: Vec<usize> = (0..table.rows()).collect();
+    let study = Study::new(Model::parse(model).unwrap(), table, Default::default(), Vec::new(), setup).unwrap();
+    study.problem(&rows).unwrap()
+}
+
+fn fit_by(problem: Problem, search: Search) -> Fit {
+    Fit { optima: search.run(&problem, Spread::Alone, &Work::default()).unwrap().optima, problem }
+}
+
+fn fit(model: &str, table: Table) -> Fit {
+    fit_by(problem(model, table), Search::default())
+}
+
+/// At 95%.
+fn profile(fit: &mut Fit, of: &str) -> Profile {
+    let quantity = fit.problem.study.formulas(&[of.to_owned()]).unwrap().quantities(&fit.problem).unwrap().remove(0);
+    let thresholds = [fit.threshold(Threshold::Auto, 0.95, 1)];
+    let request = Request { quantity: &quantity, thresholds: &thresholds, grid: &[], detail: Detail::Curve };
+    profiles(fit, &[request], Spread::Alone, &Work::default(), &|_, _| ()).unwrap().remove(0)
+}
+
+fn ends(fit: &mut Fit, of: &str) -> [f64; 2] {
+    profile(fit, of).intervals[0].ends.each_ref().map(|end| end.value)
+}
+
+/// `n` values from `from` to `to`.
+fn spaced(from: f64, to: f64, n: usize) -> Vec<f64> {
+    (0..n).map(|k| from + (to - from) * k as f64 / (n - 1) as f64).collect()
+}
+
+/// A curve at `x`, with seeded normal noise.
+fn noisy(x: &[f64], sd: f64, seed: u64, curve: impl Fn(f64) -> f64) -> Vec<f64> {
+    let mut random = Seed(seed).random();
+    x.iter().map(|&x| curve(x) + sd * random.sample::<f64, _>(rand_distr::StandardNormal)).collect()
+}

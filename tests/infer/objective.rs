@@ -1,0 +1,73 @@
+use fitbook::infer::search::Landscape;
+use fitbook::table::{Column, Table};
+use fitbook::work::Cancel;
+
+use crate::support::assert_near;
+use crate::{noisy, problem, spaced, table};
+
+fn data() -> Table {
+    let t = spaced(0.5, 8.0, 14);
+    let y = noisy(&t, 0.2, 1, |t| 1.0 + 4.0 * (-0.3 * t).exp());
+    let counts: Vec<f64> = y.iter().map(|y| (3.0 * y).round()).collect();
+    let mut data = table(&[("t", &t), ("y", &y), ("k", &counts), ("j", &[2.0; 14])]);
+    data.set(Column::of_text("g", (0..14).map(|row| ["a", "b"][row % 2])));
+    data
+}
+
+#[test]
+fn gradients_equal_finite_differences() {
+    let curve = "param a = 3 log\nparam r = 0.4\nparam s = 0.5 log\nm = 1 + a * exp(-r * t)\n";
+    let events = "param a = 3 log\nparam r = 0.4\nparam s = 2.2\nx' = -r * x^2\nx(0) = a\nwhen t >= s: x = x + 1\n";
+    let models = [
+        format!("{curve}y ~ normal(m, s)"),
+        format!("{curve}y ~ normal(m, s * t)"),
+        format!("{curve}y ~ normal(m, 0.1 + s * m)"),
+        format!("{curve}y ~ lognormal(m, s)"),
+        format!("{curve}y ~ laplace(m, s)"),
+        format!("{curve}param df = 5 log\ny ~ student_t(m, s, df)"),
+        format!("{curve}k ~ neg_binomial(3 * m, s)"),
+        format!("{curve}(k, j) ~ multinomial(40, m / 10, s / 4)"),
+        format!("{curve}param b = 1 per g\nparam w = 1 log per g\ny ~ normal(b * m, w)\nk ~ poisson(m / s)"),
+        format!(
+            "{curve}param b = 2 log ~ lognormal(1, 0.5)\nparam c = 1 ~ student_t(0, 2, 3)\ny ~ normal(b * m + c, s)"
+        ),
+        format!("{events}y ~ normal(x, 0.3)"),
+    ];
+    for model in models {
+        let problem = problem(&model, data());
+        for is_released in [false, true] {
+            let mut objective = problem.objective(&Cancel::default());
+            (0..problem.free.len()).filter(|_| is_released).for_each(|i| objective.release(i));
+            let local = objective.expected(&problem.start).unwrap();
+            for (i, found) in local.gradient.iter().enumerate() {
+                let mut at = |step: f64| {
+                    let mut x = local.x.clone();
+                    x[i] += step;
+                    objective.cost(&mut x)
+                };
+                let expected = (at(1e-4) - at(-1e-4)) / 2e-4;
+                assert!((found - expected).abs() < 2e-5 * (1.0 + expected.abs()), "{model}\n{i}: {found} {expected}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_least_squares_path_equals_the_general_one() {
+    for family in ["normal", "lognormal"] {
+        let curve = "param a = 3 log\nparam r = 0.4\nparam s = 0.5 log per g\nm = 1 + a * exp(-r * t)\n";
+        // `abs` hides from the compiler that the spread is a multiple of `s`.
+        let [fast, plain] = ["s * t", "abs(s) * t"].map(|sd| problem(&format!("{curve}y ~ {family}(m, {sd})"), data()));
+        let fast = fast.objective(&Cancel::default()).expected(&fast.start).unwrap();
+        let plain = plain.objective(&Cancel::default()).expected(&fast.x).unwrap();
+        assert_near(fast.cost, plain.cost, 1e-12);
+        assert!(plain.gradient[2..].iter().all(|slope| slope.abs() < 1e-10), "the closed form is the optimum");
+        fast.curvature.iter().zip(&plain.curvature).for_each(|(fast, plain)| assert_near(*fast, *plain, 1e-12));
+    }
+}
+
+#[test]
+fn only_what_moves_no_mean_is_a_noise_parameter() {
+    let model = "param a = 1\nparam b = 1\nparam c = 1\nparam idle = 1\ny ~ normal(a * t + c, b + c * a)";
+    assert_eq!(problem(model, data()).is_noise, [false, true, false, false]);
+}
