@@ -51,6 +51,8 @@ pub struct Parameter {
 pub struct Prior {
     pub family: Family,
     pub arguments: Vec<f64>,
+    /// If given, the density is that of the parameter's logarithm to this base, with no Jacobian.
+    pub log_base: Option<f64>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -102,7 +102,7 @@ impl Graph {
                 let one = self.number(1.0);
                 let lowered = self.binary(Subtract, b, one);
                 let power = self.binary(Power, a, lowered);
-                let by_base = self.binary(Multiply, b, power);
+                let by_base = self.binary(Chain, b, power);
                 let log = self.unary(Unary::Log, a);
                 let by_exponent = self.binary(Chain, id, log);
                 let (first, second) = (self.binary(Chain, by_base, da), self.binary(Chain, by_exponent, db));

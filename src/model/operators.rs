@@ -90,7 +90,7 @@ impl Unary {
         match self {
             Unary::Negate => -x,
             Unary::Not => f64::from(x == 0.0),
-            Unary::Exp => x.exp(),
+            Unary::Exp => exp(x),
             Unary::Log => x.ln(),
             Unary::Log10 => x.log10(),
             Unary::Log2 => x.log2(),
@@ -168,6 +168,28 @@ impl Binary {
             Binary::Chain => a * b,
         }
     }
+}
+
+/// Free of branches and tables, so that a loop over it becomes vector instructions.
+/// It is right to within two units in the last place.
+#[inline(always)]
+fn exp(x: f64) -> f64 {
+    // Adding this rounds to a whole number, which then stands in the low bits.
+    const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
+    // ln 2 in two parts, the first with so few digits that its multiples are exact (Cody and Waite 1980).
+    const LN_2: [f64; 2] = [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10];
+    let x = x.clamp(-750.0, 710.0);
+    let doublings = (x * std::f64::consts::LOG2_E + ROUNDER) - ROUNDER;
+    let r = (x - doublings * LN_2[0]) - doublings * LN_2[1];
+    let (r2, r4) = (r * r, r * r * (r * r));
+    let low = (1.0 / 2.0 + r * (1.0 / 6.0)) + r2 * (1.0 / 24.0 + r * (1.0 / 120.0));
+    let middle = (1.0 / 720.0 + r * (1.0 / 5040.0)) + r2 * (1.0 / 40320.0 + r * (1.0 / 362880.0));
+    let high = (1.0 / 3628800.0 + r * (1.0 / 39916800.0)) + r2 * (1.0 / 479001600.0 + r * (1.0 / 6227020800.0));
+    let series = 1.0 + (r + r2 * (low + r4 * (middle + r4 * high)));
+    // Two factors reach the subnormal numbers and infinity, which one exponent field cannot.
+    let half = (0.5 * doublings + ROUNDER) - ROUNDER;
+    let power = |doublings: f64| f64::from_bits((doublings + (ROUNDER + 1023.0)).to_bits() << 52);
+    series * power(half) * power(doublings - half)
 }
 
 /// By recurrence up to where the asymptotic series holds (Abramowitz and Stegun 6.4.6, 6.4.7 and 6.4.12).

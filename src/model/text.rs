@@ -16,10 +16,12 @@ pub fn canonical(text: &str) -> String {
         let source = &text[statement.span.clone()];
         let words = tokenise(source).into_iter().filter_map(|token| match token.kind {
             TokenKind::Comment | TokenKind::Newline => None,
-            TokenKind::Symbol(symbol) => Some(symbol),
-            _ => Some(&source[token.span]),
+            TokenKind::Symbol("'") => Some(["", "'"]),
+            TokenKind::Symbol(symbol) => Some([" ", symbol]),
+            TokenKind::Level => Some(["", &source[token.span]]),
+            _ => Some([" ", &source[token.span]]),
         });
-        words.collect::<Vec<_>>().join(" ") + "\n"
+        words.flatten().collect::<String>() + "\n"
     };
     statements.iter().map(line).collect()
 }

@@ -138,17 +138,21 @@ impl Checker<'_> {
             parameter.start = Some(value);
         }
         parameter.prior = prior.as_ref().and_then(|prior| self.prior(prior));
+        if let Some(prior) = prior.as_ref().filter(|prior| prior.log_base.is_some() && parameter.lower < 0.0) {
+            let hint = "add `log`, or a lower bound of 0";
+            self.report(fault("a prior on the logarithm needs a positive parameter", &prior.family.span).hint(hint));
+        }
         self.model.parameters[index] = parameter;
     }
 
     fn prior(&mut self, distribution: &Distribution) -> Option<Prior> {
         let family = self.family(distribution, 1)?;
         let arguments = distribution.arguments.iter().map(|argument| self.constant(argument, "a prior's argument"));
-        Some(Prior { family, arguments: arguments.collect::<Option<_>>()? })
+        Some(Prior { family, arguments: arguments.collect::<Option<_>>()?, log_base: distribution.log_base })
     }
 
     fn family(&mut self, distribution: &Distribution, columns: usize) -> Option<Family> {
-        let Distribution { family: name, arguments } = distribution;
+        let Distribution { family: name, arguments, .. } = distribution;
         let Some(family) = Family::named(&name.text) else {
             let names = Family::ALL.map(Family::name);
             let unknown = fault(format!("`{}` is not a distribution", name.text), &name.span);

@@ -68,7 +68,7 @@ fn binary(operator: Binary, a: Interval, b: Interval) -> Interval {
         _ if a[0] == a[1] && b[0] == b[1] => corners,
         Binary::Divide if holds_zero(b) => ANYTHING,
         Binary::Power if holds_zero(a) => hull(&[corners[0], corners[1], 0f64.powf(b[0]), (-0f64).powf(b[0])]),
-        Binary::Equal | Binary::NotEqual | Binary::And | Binary::Or => [0.0, 1.0],
+        _ if operator.is_comparison() || matches!(operator, Binary::And | Binary::Or) => [0.0, 1.0],
         _ => corners,
     }
 }

@@ -31,7 +31,9 @@ fn logical_lines(text: &str) -> Vec<Vec<Token>> {
     let mut lines: Vec<Vec<Token>> = Vec::new();
     let mut depth = 0;
     for line in tokens.split(|token| token.kind == TokenKind::Newline).filter(|line| !line.is_empty()) {
-        let defines = line.iter().any(|token| matches!(token.kind, TokenKind::Symbol("=" | "~")));
+        let opening = Cursor::new(text, line);
+        let defines = line.iter().any(|token| matches!(token.kind, TokenKind::Symbol("=" | "~")))
+            || (opening.peek(0) == "param" && opening.is_name(1));
         let goes_on = |previous: &&mut Vec<Token>| match Cursor::new(text, &previous[previous.len() - 1..]).peek(0) {
             "," | ":" if depth <= 0 => true,
             last => !defines && (depth > 0 || is_infix(last) || matches!(last, "=" | "~")),
@@ -136,7 +138,7 @@ impl Cursor<'_> {
             bounds: if self.accept("in") { Some(self.interval()?.into()) } else { None },
             log: self.accept("log"),
             per: self.per()?,
-            prior: if self.accept("~") { Some(self.distribution()?) } else { None },
+            prior: if self.accept("~") { Some(self.prior()?) } else { None },
         };
         match self.peek(0) {
             word @ ("=" | "in" | "log" | "per") => Err(fault(format!("`{word}` is out of place"), &self.span())
@@ -194,12 +196,17 @@ impl Cursor<'_> {
         Ok(StatementKind::Boundary { side, derivative, field, value: self.required("=")? })
     }
 
+    fn prior(&mut self) -> Parsed<Distribution> {
+        let scale = [("log", std::f64::consts::E), ("log10", 10.0)].into_iter().find(|(word, _)| self.accept(word));
+        Ok(Distribution { log_base: scale.map(|scale| scale.1), ..self.distribution()? })
+    }
+
     fn distribution(&mut self) -> Parsed<Distribution> {
         if !(self.is_name(0) && self.peek(1) == "(") {
             let hint = "name the noise, as in `y ~ normal(a * x, sigma)`";
             return Err(fault("a distribution must follow `~`", &self.span()).hint(hint));
         }
-        Ok(Distribution { family: self.name("")?, arguments: self.arguments()? })
+        Ok(Distribution { log_base: None, family: self.name("")?, arguments: self.arguments()? })
     }
 
     fn interval(&mut self) -> Parsed<[Expr; 2]> {

@@ -61,6 +61,8 @@ impl Expr {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Distribution {
+    /// From `~ log10 normal(…)` in a prior.
+    pub log_base: Option<f64>,
     pub family: Name,
     pub arguments: Vec<Expr>,
 }

@@ -268,10 +268,10 @@ impl<B: Body, S: Stepper<B>> Course<B, S> {
             let crossing = if watches { self.find_crossing(end) } else { None };
             let end = crossing.unwrap_or(end);
             self.find_crests(end);
-            let is_last = crossing.is_some() || end >= stop;
-            self.answer_until(job, answers, if is_last { end - moment(end) } else { end }, true);
+            let last = crossing.unwrap_or(stop);
+            self.answer_until(job, answers, end.min(last - moment(last)), true);
             self.t = end;
-            if is_last {
+            if end >= last {
                 break;
             }
         }

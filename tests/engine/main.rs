@@ -1,0 +1,7 @@
+//! The model language and the solvers, without any fitting.
+
+mod compiled;
+mod language;
+mod protocols;
+mod rig;
+mod solutions;
