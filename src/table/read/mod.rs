@@ -5,6 +5,7 @@ mod cells;
 mod footer;
 mod header;
 mod numerals;
+mod parquet;
 mod records;
 mod text;
 mod workbook;
@@ -58,6 +59,8 @@ pub fn read(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Reading> 
         workbook::read(name, bytes, options)
     } else if options.sheet.is_some() {
         Err(Error::new(format!("`sheet` is for xlsx workbooks, and {name} is not one")))
+    } else if bytes.starts_with(b"PAR1") && bytes.get(4).is_some_and(u8::is_ascii_control) {
+        parquet::read(name, bytes, options)
     } else if bytes.starts_with(b"\xd0\xcf\x11\xe0") {
         let old = Diagnostic::new(format!("{name} is an old or password-protected workbook"));
         Err(old.hint("save it as xlsx or CSV, without a password").into())
