@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use nalgebra::DMatrix;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::centre::{quantile, sorted};
 use super::elliptical::Elliptical;
 use super::ranks::{doubled_ranks, kendall_of_ranks};
 use super::student::normal_score;
@@ -52,6 +54,9 @@ pub fn fit(variables: &[Variable], family: Option<Family>, work: &Work) -> Resul
     let ranks: Vec<_> = variables.par_iter().map(|variable| doubled_ranks(&variable.values)).collect();
     let marginals = variables.par_iter().map(marginal).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
     let kendall = kendall_matrix(variables, &ranks, work)?;
+    if variables.len() > 2 {
+        check_independent(variables, |value| value).and_then(|()| check_independent(variables, f64::ln))?;
+    }
 
     let tau = kendall[0].get(1).copied().unwrap_or(0.0);
     let suits = |family: Family| match (family, variables.len()) {
@@ -128,6 +133,28 @@ fn kendall_matrix(variables: &[Variable], ranks: &[Vec<u32>], work: &Work) -> Re
     Ok(matrix)
 }
 
+/// Ranks do not show that one column is a sum of others, or on a log scale a product.
+fn check_independent(variables: &[Variable], scale: fn(f64) -> f64) -> Result<()> {
+    let rows = variables[0].values.len();
+    let mut design = DMatrix::from_element(rows, variables.len() + 1, 1.0);
+    for (mut column, variable) in design.column_iter_mut().skip(1).zip(variables) {
+        let ordered = sorted(variable.values.iter().step_by(rows.div_ceil(1000)).map(|&value| scale(value)));
+        let (middle, spread) = (quantile(&ordered, 0.5), quantile(&ordered, 0.9) - quantile(&ordered, 0.1));
+        column.iter_mut().zip(&variable.values).for_each(|(entry, &value)| *entry = (scale(value) - middle) / spread);
+    }
+    // Rows of one length, or a far outlier would make any columns look alike.
+    design.row_iter_mut().for_each(|mut row| row /= row.norm());
+    let products = design.tr_mul(&design) / rows as f64;
+    let is_regular = |size: usize| {
+        let root = products.view((0, 0), (size, size)).clone_owned().cholesky();
+        root.is_some_and(|root| root.l_dirty()[(size - 1, size - 1)] > 1e-6)
+    };
+    match (3..=variables.len()).find(|&used| !is_regular(used + 1)) {
+        Some(used) if products.sum().is_finite() => Err(collinear(&variables[..used])),
+        _ => Ok(()),
+    }
+}
+
 fn fit_family(family: Family, shares: &[Vec<f64>], tau: f64, work: &Work) -> Option<Candidate> {
     let pair = |of_strength: &dyn Fn(f64) -> Archimedean| {
         let (copula, loglik) = Archimedean::fit(of_strength, &shares[0], &shares[1], &work.cancel);
@@ -151,6 +178,6 @@ fn fit_family(family: Family, shares: &[Vec<f64>], tau: f64, work: &Work) -> Opt
 
 fn collinear(variables: &[Variable]) -> Error {
     let names = listed(variables.iter().map(|variable| &variable.name));
-    let fault = format!("{names} are perfectly dependent: the ranks of one follow from the others'");
+    let fault = format!("{names} are perfectly dependent: one follows from the others, so they have no joint density");
     Diagnostic::new(fault).hint("leave one of them out of `of`, or add rows").into()
 }

@@ -31,7 +31,7 @@ pub fn all(joint: &Joint, training: &[Variable], held_out: Option<&[Vec<f64>]>, 
             let panel = Panel::new(x.clone(), y.clone());
             let panels = vec![
                 panel.clone().titled("data").with(0, "", points(xs, ys)),
-                panel.titled("draws").with(1, "", points(&draws[0], &draws[1])),
+                panel.titled("draws").with(0, "", points(&draws[0], &draws[1])),
             ];
             vec![Figure::new("The data, and draws from the fit", panels).thinned(), marginals]
         }

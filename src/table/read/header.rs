@@ -133,7 +133,9 @@ fn header_row(sample: &[Record], shape: &Shape) -> usize {
             shape.is_wordy(row)
                 && next.is_some_and(|next| is_labelled_data(next) && names_in(row).len() == next.fields.len())
         };
-        shape.spans(row) && (!row.is_comment() || heads_data())
+        let heads_row_names =
+            shape.width == 2 && row.lead == b'"' && next.is_some_and(|next| next.lead == b'"' && shape.is_data(next));
+        (shape.spans(row) || heads_row_names) && (!row.is_comment() || heads_data())
     };
     let mut candidates = (0..sample.len()).filter(is_candidate);
     let first = candidates.next().unwrap_or(0);
@@ -149,7 +151,7 @@ fn is_plain_data(row: &Record) -> bool {
 
 fn names_in(row: &Record) -> Vec<String> {
     let mut names: Vec<String> = row.cells().map(str::to_owned).collect();
-    if row.lead == b'#' && row.is_comment() {
+    if row.lead == b'#' && (row.is_comment() || names[0].chars().nth(1).is_some_and(char::is_alphabetic)) {
         names[0] = names[0].trim_start_matches(['#', ' ']).to_owned();
         // Among blanks the mark is a cell of its own.
         if names[0].is_empty() && row.is_aligned {

@@ -1,0 +1,102 @@
+use fitbook::density::Copula;
+
+use crate::support::{Ran, Sandbox, assert_near};
+use crate::{assert_within, correlation, sample};
+
+/// Runs a data cell `d` with columns `a`, `b` and `c`, a copula `j`, and an `hdr` cell `h` if it has keys.
+fn run_in(sandbox: &Sandbox, rows: usize, [data, copula, hdr]: [&str; 3], flags: &[&str]) -> Ran {
+    let variables = sample(&Copula::elliptical(&correlation(), f64::INFINITY).unwrap(), rows, 1);
+    let line = |row: usize| {
+        format!("{},{},{}\n", variables[0].values[row], variables[1].values[row], variables[2].values[row])
+    };
+    sandbox.write("d.csv", format!("a,b,c\n{}", (0..rows).map(line).collect::<String>()));
+    let hdr = if hdr.is_empty() { String::new() } else { format!("[[cell]]\nid = 'h'\nkind = 'hdr'\n{hdr}") };
+    let cells = format!(
+        "[[cell]]\nid = 'd'\nkind = 'data'\npath = 'd.csv'\n{data}\n[[cell]]\nid = 'j'\nkind = 'copula'\n{copula}\n"
+    );
+    sandbox.run_with(&format!("format = 1\n{cells}{hdr}"), flags)
+}
+
+fn run(rows: usize, keys: [&str; 3]) -> Ran {
+    run_in(&Sandbox::default(), rows, keys, &[])
+}
+
+#[test]
+fn results_do_not_depend_on_threads_or_the_cache() {
+    let keys = ["", "of = ['a', 'b', 'c']\nsamples = 50", "of = 'a'\ngiven = { b = 1 }"];
+    let sandbox = Sandbox::default();
+    run_in(&sandbox, 1000, keys, &["--only", "j", "--jobs", "1"]).ok();
+    let (cached, fresh) = (run_in(&sandbox, 1000, keys, &["--jobs", "1"]).ok(), run(1000, keys).ok());
+    assert_eq!(cached.results(), fresh.results());
+    assert_eq!((fresh.number("j.n"), fresh.numbers("j.table.c").len()), (800.0, 50));
+    assert!(
+        ["marginals.a", "pairs.2", "whole"]
+            .iter()
+            .all(|test| fresh.number(&format!("j.validation.{test}.p_value")) > 0.01)
+    );
+    let half_width = 1.96 * 0.51_f64.sqrt();
+    fresh
+        .numbers("h.regions.1.intervals.0")
+        .into_iter()
+        .zip([0.7 - half_width, 0.7 + half_width])
+        .for_each(|(found, end)| assert_within(found, end, 0.25));
+}
+
+#[test]
+fn units_do_not_matter() {
+    let [plain, scaled] = ["", "derive = { a = 'a * 1e-9', b = 'b * 1e12' }"]
+        .map(|data| run(100, [data, "of = ['a', 'b']\nfamily = 'frank'", "check = 'd'\nlevels = [0.9]"]).ok());
+    assert_eq!(plain.number("j.theta"), scaled.number("j.theta"));
+    assert_eq!(plain.number("h.regions.0.coverage"), scaled.number("h.regions.0.coverage"));
+    for size in ["h.regions.0.size", "h.regions.0.normal_size"] {
+        assert_near(scaled.number(size), 1e3 * plain.number(size), 1e-6);
+    }
+}
+
+#[test]
+fn ties_and_gaps_give_numbers() {
+    let ran = run(
+        60,
+        ["derive = { a = 'a > 1', b = 'floor(b)', c = 'if(c > 1, NA, c)' }", "of = ['a', 'b', 'c']", "of = 'a'"],
+    )
+    .ok();
+    assert!(!ran.at("j").to_string().contains("null") && ran.number("h.regions.1.size") > 0.0, "{}", ran.stdout);
+    assert!(ran.warnings("j").contains("left out") && ran.warnings("j").contains("a is exactly 0"));
+}
+
+#[test]
+fn bad_input_gets_its_cause() {
+    let pair = "of = ['a', 'b']";
+    let cases = [
+        (4, ["", pair, ""], "too few rows"),
+        (40, ["derive = { b = 3 }", pair, ""], "`b` is constant"),
+        (40, ["derive = { b = 'exp(-a)' }", pair, ""], "`a` and `b` are perfectly dependent"),
+        (40, ["derive = { b = 'if(b > 1, \">1\", b)' }", pair, ""], "censored"),
+        (40, ["derive = { c = 'a - 2 * b + 1' }", "of = ['a', 'b', 'c']", ""], "a, b and c are perfectly dependent"),
+        (
+            40,
+            ["derive = { a = 'exp(a)', b = 'exp(b)', c = 'a / b' }", "of = ['a', 'b', 'c']", ""],
+            "perfectly dependent",
+        ),
+        (40, ["", "", ""], "`of` must name"),
+        (40, ["", "of = ['a', 'a']", ""], "twice"),
+        (40, ["", "of = ['a', 'b']\nlog = ['a']", ""], "needs positive values"),
+        (40, ["", "of = ['a', 'b']\ntest = 1", ""], "`test` is a share"),
+        (40, ["", "of = ['a', 'b']\nsamples = 10000000000", ""], "`samples`"),
+        (40, ["", "of = ['a', 'b', 'c']\nfamily = 'frank'", ""], "for a pair"),
+        (40, ["derive = { b = '-b' }", "of = ['a', 'b']\nfamily = 'clayton'", ""], "positive dependence only"),
+        (40, ["", pair, "of = 'c'"], "no variable `c`"),
+        (40, ["", pair, "levels = [95]"], "such as 0.95"),
+        (40, ["", pair, "given = { a = 40 }"], "far outside"),
+        (40, ["", pair, "given = { a = 0, b = 0 }"], "left to vary"),
+        (40, ["", pair, "of = 'a'\ngiven = { a = 0 }"], "both in `of` and given"),
+    ];
+    for (rows, keys, cause) in cases {
+        let ran = run(rows, keys).exits(1);
+        assert!(
+            ran.error(if keys[2].is_empty() { "j" } else { "h" }).contains(cause),
+            "no `{cause}` in {}",
+            ran.stderr
+        );
+    }
+}

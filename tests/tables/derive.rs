@@ -1,0 +1,107 @@
+use serde_json::{Value, json};
+
+use crate::support::{Ran, assert_near};
+use crate::{assert_says, data};
+
+const WELLS: &str = "g,role,y\na,blank,1\na,cells,3\nb,blank,10\na,cells,8\nb,cells,\nb,cells,20\n";
+const LIMITS: &str = "t,y\n0,<1\n1,10\n2,>100\n";
+
+fn derive(text: &str, formula: &str, keys: &str) -> Ran {
+    data(text, &format!("derive = {{ z = '{formula}' }}\n{keys}"))
+}
+
+#[track_caller]
+fn derived(text: &str, formula: &str, keys: &str) -> Value {
+    derive(text, formula, keys).ok().at("d.table.z").clone()
+}
+
+#[test]
+fn missing_values_stay_missing_unless_the_answer_is_known() {
+    assert_eq!(derived(WELLS, "y^0 + max(y, 5, 2)", ""), json!([6, 6, 11, 9, null, 21]));
+    assert_eq!(derived(WELLS, "y > 5 and g == \"b\"", ""), json!([false, false, true, false, null, true]));
+    assert_eq!(derived(WELLS, "y > 5 or g == \"b\"", ""), json!([false, false, true, true, true, true]));
+    assert_eq!(derived(WELLS, "if(missing(y), 0, y)", ""), json!([1, 3, 10, 8, 0, 20]));
+    assert_eq!(derived(WELLS, "if(y > 5, \"high\", g)", ""), json!(["a", "a", "high", "high", null, "high"]));
+    let kept = data(WELLS, "where = 'not y < 5'").ok();
+    assert_eq!(kept.numbers("d.table.y"), [10.0, 8.0, 20.0]);
+    assert_says(&kept.warnings("d"), &["dropped 1 row", "line 6"]);
+    assert_says(&derive(WELLS, "sqrt(y - 2)", "").warnings("d"), &["undefined", "1 row", "line 2"]);
+}
+
+#[test]
+fn summaries_stay_within_groups() {
+    assert_eq!(derived(WELLS, "y - mean(y, role == \"blank\")", "by = 'g'"), json!([0, 2, 0, 7, null, 10]));
+    assert_eq!(derived(WELLS, "median(y)", "by = 'g'"), json!([3, 3, 15, 3, 15, 15]));
+    assert_eq!(derived(WELLS, "sum(y) + max(y) - min(y)", "")[0], json!(61));
+    assert_near(derived(WELLS, "sd(y)", "by = 'g'")[0].as_f64().unwrap(), 13.0_f64.sqrt(), 1e-15);
+    assert_says(&derive(WELLS, "mean(y, y > 9)", "by = 'g'").warnings("d"), &["1 group", "line 2"]);
+}
+
+#[test]
+fn moving_means_are_centred_and_shrink_at_the_ends() {
+    assert_eq!(derived(WELLS, "movmean(y, 3)", "by = 'g'"), json!([2, 4, 10, 5.5, null, 20]));
+    assert_eq!(derived("y\n2\n4\n8\n", "movmean(y, 2)", ""), json!([2, 3, 6]));
+    assert_says(derive(WELLS, "movmean(y, 0)", "").error("d"), &["whole number"]);
+}
+
+#[test]
+fn normal_draws_are_seeded_and_independent() {
+    let keys = "cross = { i = { from = 1, to = 5000, n = 5000 } }\n\
+        derive = { a = 'randn()', b = 'randn()', m = 'mean(a)', s = 'sd(a - b + randn() - randn())' }";
+    let ran = data("x\n1\n", keys).ok();
+    assert!(ran.number("d.table.m.0").abs() < 0.05);
+    assert_near(ran.number("d.table.s.0"), 2.0, 0.04);
+    assert_eq!(ran.results(), data("x\n1\n", keys).results());
+}
+
+#[test]
+fn censoring_passes_through_increasing_functions_only() {
+    assert_eq!(derived(LIMITS, "log10(y * 10) / 2 - t", ""), json!(["<0.5", 0, ">-0.5"]));
+    for formula in ["1 / y", "-y", "y * (t - 1)", "y - y", "abs(y)", "mean(y)", "movmean(y, 3)"] {
+        assert_says(derive(LIMITS, formula, "").error("d"), &["censored value `<1`", "line 2"]);
+    }
+    assert_eq!(derived(LIMITS, "mean(y, not censored(y))", ""), json!([10, 10, 10]));
+}
+
+#[test]
+fn a_test_on_a_censored_value_is_answered_only_if_certain() {
+    assert_eq!(data(LIMITS, "where = 'y >= 1'").ok().numbers("d.table.t"), [1.0, 2.0]);
+    assert_says(data(LIMITS, "where = 'y > 0.5'").error("d"), &["censored", "line 2"]);
+    assert_eq!(data(LIMITS, "where = 'censored(y) or y > 50'").ok().numbers("d.table.t"), [0.0, 2.0]);
+}
+
+#[test]
+fn stray_text_can_be_dropped_or_mended() {
+    let text = "t;y\n0;BLQ\n1;2,5\n";
+    assert_eq!(data(text, "where = 'y != \"BLQ\"'").ok().at("d.table.y"), &json!([2.5]));
+    assert_eq!(derived(text, "2 * if(y == \"BLQ\", \"<0.05\", y)", ""), json!(["<0.1", 5]));
+    assert_says(derive(text, "2 * y", "").error("d"), &["`BLQ`", "line 2"]);
+    assert_eq!(data("y\n1\n", "where = 'y != \"BLQ\"'").ok().number("d.rows"), 1.0);
+}
+
+#[test]
+fn slips_get_the_likely_fix() {
+    assert_says(derive(WELLS, "rol", "").error("d"), &["did you mean `role`"]);
+    assert_says(derive(WELLS, "role == blank", "").error("d"), &["quotes"]);
+    assert_says(derive(WELLS, "maen(y)", "").error("d"), &["did you mean `mean`"]);
+    assert_says(derive(WELLS, "movmean(y)", "").error("d"), &["movmean(column, 5)"]);
+    assert_says(
+        &data(WELLS, "where = 'role == \"Blank\"'").warnings("d"),
+        &["did you mean \"blank\"", "no row passes"],
+    );
+    assert_says(data(WELLS, "by = 'gg'").error("d"), &["`gg`"]);
+    assert_says(data(WELLS, "path = 'a.csv'").error("d"), &["exactly one"]);
+}
+
+#[test]
+fn the_longest_and_deepest_expressions_are_evaluated() {
+    assert_eq!(derived("y\n1\n", &format!("y{}", " + y".repeat(3999)), ""), json!([4000]));
+    assert_eq!(derived("y\n1\n", &format!("{}y{}", "mean(".repeat(250), ")".repeat(250)), ""), json!([1]));
+}
+
+#[test]
+fn an_empty_table_stays_empty() {
+    let ran =
+        derive("y,g\n", "if(y > 0, mean(y), 1) + movmean(y, 3) + randn() + days(g, \"2024-01-01\")", "where = '1'");
+    assert_eq!(ran.ok().at("d.table"), &json!({ "y": [], "g": [], "z": [] }));
+}
