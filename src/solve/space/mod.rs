@@ -1,0 +1,5 @@
+//! Partial differential equations.
+
+mod nodes;
+
+pub use nodes::{Nodes, discrepancy};
