@@ -79,7 +79,7 @@ fn recovered_edits_do_not_overwrite_a_later_change() {
     let sandbox = enzyme();
     Desk::open(&sandbox, "session.toml").press("<Enter>").fill("where", "conc > 0.1").tick();
     sandbox.write("session.toml", retitled());
-    Desk::open(&sandbox, "session.toml").shows("The file has changed since").press("<Esc>").tick().shows("Their title");
+    Desk::open(&sandbox, "session.toml").shows("changed since").press("<Esc>").tick().shows("Their title");
     let mut desk = Desk::open(&sandbox, "session.toml");
     desk.press("r").tick().shows("6 rows").press("s").shows("Changed outside");
     drop(desk);

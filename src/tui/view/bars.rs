@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::Look;
-use super::text::{Lines, Styled, beside, plain, styled};
+use super::text::{Lines, Styled, beside, message, plain, styled};
 use crate::cells::Role;
 use crate::tui::commands::{Command, Row, Scope};
 use crate::tui::state::{Language, Mode, Page, Purpose, Status, Workbench, is_flat};
@@ -72,6 +72,7 @@ fn likely_for_cell(workbench: &Workbench) -> Vec<Command> {
     let reads_fit = runs.inputs(workbench.focus).iter().any(|input| input.role == Some(Role::Fit));
     let next: &[Command] = match runs.status(workbench.focus) {
         Status::New | Status::Stale => &[Run, RunAll, Edit],
+        Status::Queued | Status::Running { .. } if !roles.contains(&Role::Fit) => &[],
         Status::Failed(_) if roles.contains(&Role::Fit) => &[Edit, Tune, Run, Undo],
         Status::Failed(_) => &[Edit, Undo],
         _ if output.is_some_and(|output| is_flat(output)) => &[Reparameterise, Predict, Edit],
@@ -81,7 +82,11 @@ fn likely_for_cell(workbench: &Workbench) -> Vec<Command> {
         _ if reads_fit => &[Predict, Reparameterise, Edit],
         _ => &[Down, Edit, RunAll],
     };
-    let first = [(workbench.reading.at < workbench.reading.most, FarDown), (runs.is_computing(), Cancel)];
+    let first = [
+        (workbench.reading.at < workbench.reading.most, FarDown),
+        (runs.is_computing(), Cancel),
+        (runs.is_computing(), Detach),
+    ];
     let zoom = output.filter(|output| !output.figures.is_empty() || !output.tables.is_empty()).map(|_| Zoom);
     first
         .into_iter()
@@ -94,7 +99,9 @@ fn likely_for_cell(workbench: &Workbench) -> Vec<Command> {
 pub fn hints(workbench: &Workbench, look: &Look) -> Line<'static> {
     let (scope, theme) = (workbench.scope(), look.theme);
     let hint = |keys: &str, name: &str| {
-        styled(&format!(" {keys}"), theme.accent.bold()).and(&format!(" {name} "), theme.faint)
+        styled(&format!(" {keys}"), theme.accent.bold())
+            .and(format!(" {name}").trim_end(), theme.faint)
+            .then(plain(" "))
     };
     if let Some(help) = workbench.help {
         let more = if help.at < help.most { hint(&look.key(Command::FarDown), "more") } else { Styled::default() };
@@ -119,7 +126,8 @@ pub fn hints(workbench: &Workbench, look: &Look) -> Line<'static> {
             Command::Accept if on_text => "edit",
             _ => scope.row(command)?.name,
         };
-        Some(hint(&arrows(look.keymap.key(scope, command)), name))
+        let key = arrows(look.keymap.key(scope, command));
+        Some(hint(&key, if key.strip_prefix(':') == Some(name) { "" } else { name }))
     };
     let mut hints: Vec<_> = likely(workbench).into_iter().filter_map(named).collect();
     while hints.len() > 1 && hints.iter().map(Styled::width).sum::<usize>() > look.width {
@@ -143,7 +151,7 @@ pub fn help(workbench: &Workbench, look: &Look) -> Lines {
             let keys: Vec<_> = look.keymap.keys(scope, row.command).into_iter().take(2).map(arrows).collect();
             let keys = if keys.is_empty() { look.keymap.key(scope, row.command) } else { keys.join("  ") };
             let lead = plain(" ").then(styled(&keys, look.theme.accent.bold()).padded(13));
-            plain(row.help).hanging(lead, (look.width / columns).saturating_sub(2))
+            message(row.help, Style::new(), look.theme).hanging(lead, (look.width / columns).saturating_sub(2))
         };
         let title = styled(&format!(" {}", scope.title()), Style::new().bold()).line();
         [Line::default(), title].into_iter().chain(scope.rows().iter().flat_map(row)).collect::<Lines>()

@@ -50,8 +50,10 @@ impl Column {
             }
             below.extend(card(cell));
         }
-        // At the end of the session, free room shows more of what is above.
-        start = start.max(room.saturating_sub(focused.len() + below.len()));
+        // At the end of the session, free room shows more of what is above; but not so that text jumps while it is typed.
+        if matches!(workbench.mode, Mode::Cells) {
+            start = start.max(room.saturating_sub(focused.len() + below.len()));
+        }
         while above.len() < focus && height(&above) < start {
             above.push(card(focus - above.len() - 1));
         }

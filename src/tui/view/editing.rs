@@ -125,6 +125,8 @@ fn remarks(card: &Card, editor: &Editor) -> Lines {
         let key = look.keymap.key(Scope::Text, Command::Declare);
         lines.push(message(&format!("  `{key}` declares an unknown name as a parameter."), Style::new(), theme).line());
     }
+    // Room is kept for an error, so that what is below does not jump with each key.
+    lines.resize(lines.len().max(3), Line::default());
     if let Some(whole) = editor.whole.as_ref().filter(|whole| !whole.is_empty()) {
         lines.push(styled("Each line above replaces its like in the used model, or is added:", theme.faint).line());
         lines.extend(code::listing(whole, 30, "", theme, width));

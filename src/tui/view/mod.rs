@@ -100,8 +100,11 @@ impl View {
         let look = Look { theme: &setup.theme, keymap: &setup.keymap, glyphs: setup.glyphs, width, height };
         let room = height.saturating_sub(2);
         let notice = notice(workbench, &look, room / 2);
-        let room = room - notice.len();
-        let (sheet, main, excess) = self.middle(workbench, &look, room);
+        let notice_top = 1 + room - notice.len();
+        // Among the cells a notice covers the last rows, so that nothing shifts when it comes and goes.
+        let room = if matches!(workbench.mode, Mode::Cells) { room } else { room - notice.len() };
+        let (sheet, mut main, excess) = self.middle(workbench, &look, room);
+        main.lines.truncate((notice_top - 1).saturating_sub(sheet.lines.len()));
         match &mut workbench.help {
             Some(help) => (help.at, help.most) = (help.at.min(excess), excess),
             None => workbench.reading.most = excess,
@@ -111,7 +114,7 @@ impl View {
         let sheet_top = 1 + room.saturating_sub(sheet.lines.len());
         frame.place(main, 1);
         frame.place(sheet, sheet_top);
-        frame.place(notice.into(), 1 + room);
+        frame.place(notice.into(), notice_top);
         frame.place(vec![bars::header(workbench, &look)].into(), 0);
         frame.place(vec![bars::hints(workbench, &look)].into(), height.saturating_sub(1).max(1));
         if look.glyphs == Glyphs::Ascii {
@@ -132,7 +135,7 @@ impl View {
             );
         }
         let id = workbench.focused().map_or("", |entry| &entry.id);
-        let (sheet, mut main, excess) = match &workbench.mode {
+        match &workbench.mode {
             Mode::Zoom(zoom) => (Part::default(), zoom::zoomed(workbench, zoom, look, &mut self.corner, room), 0),
             Mode::Tune(tuner) => (Part::default(), tune::tuning(id, tuner, look, &mut self.corner.0, room).into(), 0),
             mode => {
@@ -143,9 +146,7 @@ impl View {
                 let (column, excess) = self.column.draw(workbench, look, room.saturating_sub(sheet.lines.len()));
                 (sheet, column, excess)
             }
-        };
-        main.lines.truncate(room.saturating_sub(sheet.lines.len()));
-        (sheet, main, excess)
+        }
     }
 }
 
