@@ -66,7 +66,7 @@ fn results_equal_the_local_ones_over_several_rounds_and_cells() {
 #[test]
 #[ignore = "needs .ci/slurm"]
 fn a_killed_job_is_resubmitted() {
-    let sandbox = on_cluster(&long::session(600));
+    let sandbox = on_cluster(&long::session(2000));
     let running = sandbox.start(&SLURM);
     let victim = await_jobs(&sandbox, "running").remove(0);
     Ran::of(sandbox.program("scancel").args(["--signal=KILL", &victim])).ok();

@@ -21,7 +21,7 @@ fn interrupt(sandbox: &Sandbox, signal: Signal) -> Ran {
 #[test]
 fn a_run_stopped_again_and_again_ends_with_the_same_results() {
     let sandbox = Sandbox::default();
-    let undisturbed = sandbox.run_with(&long::session(600), &["--no-cache"]).ok();
+    let undisturbed = sandbox.run_with(&long::session(2000), &["--no-cache"]).ok();
     interrupt(&sandbox, Signal::KILL);
     fs::write(&sandbox.checkpoints()[0], "damaged").unwrap();
     interrupt(&sandbox, Signal::TERM).says("the finished work is in the cache");

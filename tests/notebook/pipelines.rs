@@ -70,3 +70,28 @@ fn a_shell_loop_over_30_patients_ends_in_one_table() {
         assert_near(ran.number(&format!("all.table.upper.{row}")) - f64::from(row + 1), half_width, 1e-3);
     }
 }
+
+#[test]
+fn a_fit_by_voxel_writes_a_map_of_each_parameter() {
+    // NIfTI-1: two voxels and three frames of bytes, whose means are 2 and 20.
+    let mut image = vec![0; 352];
+    let fields: [(usize, &[u8]); 6] = [
+        (0, &348_i32.to_le_bytes()),
+        (40, &[4, 0, 2, 0, 1, 0, 1, 0, 3, 0]),
+        (70, &[2, 0, 8, 0]),
+        (76, &1f32.to_le_bytes().repeat(5)),
+        (108, &352f32.to_le_bytes()),
+        (344, b"n+1"),
+    ];
+    fields.iter().for_each(|(offset, field)| image[*offset..][..field.len()].copy_from_slice(field));
+    image.extend([1, 10, 2, 20, 3, 30]);
+    let session = [
+        cell("data", "data", "path = 'scan.nii'"),
+        cell("model", "model", "text = \"param `a/b` = 1\\nvalue ~ normal(`a/b`, 1)\""),
+        cell("fit", "fit", "by = ['i', 'j', 'k']"),
+    ];
+    let sandbox = Sandbox::default();
+    sandbox.write("scan.nii", image).run_with(&session.concat(), &["--out", "out"]).ok();
+    let means = sandbox.run(&cell("map", "data", "path = 'out/fit.a_b-*.nii.gz'")).ok().numbers("map.table.value");
+    assert_eq!(means, [2.0, 20.0]);
+}
