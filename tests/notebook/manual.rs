@@ -9,11 +9,12 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 use crate::support::{BINARY, Ran, Sandbox, repository};
 
-const REWRITE: &str = "FITBOOK_REWRITE_DOCS";
+/// The setting that also rewrites the snapshots.
+const REWRITE: &str = "INSTA_UPDATE";
 
 fn cells_page() -> String {
     let mut page = format!(
-        "# Cells\n\n<!-- Made from the settings types in src/cells: {REWRITE}=1 cargo test --test notebook manual -->\n\n\
+        "# Cells\n\n<!-- Made from the settings types in src/cells: {REWRITE}=always cargo test --test notebook manual -->\n\n\
          Every cell has an `id`, a `kind` and that kind's keys. [Sessions](sessions.md) says how cells find their \
          inputs.\n\n"
     );
@@ -39,10 +40,10 @@ fn cells_page() -> String {
 #[test]
 fn the_page_of_cells_is_current() {
     let (path, page) = (repository("docs/cells.md"), cells_page());
-    if std::env::var_os(REWRITE).is_some() {
+    if std::env::var_os(REWRITE).is_some_and(|how| how == "always") {
         std::fs::write(&path, &page).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == page, "docs/cells.md is out of date: rerun with {REWRITE}=1");
+    assert!(std::fs::read_to_string(path).unwrap() == page, "docs/cells.md is out of date: rerun with {REWRITE}=always");
 }
 
 /// The page and the text of each fenced block in one language.
