@@ -43,7 +43,10 @@ fn the_page_of_cells_is_current() {
     if std::env::var_os(REWRITE).is_some_and(|how| how == "always") {
         std::fs::write(&path, &page).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == page, "docs/cells.md is out of date: rerun with {REWRITE}=always");
+    assert!(
+        std::fs::read_to_string(path).unwrap() == page,
+        "docs/cells.md is out of date: rerun with {REWRITE}=always"
+    );
 }
 
 /// The page and the text of each fenced block in one language.

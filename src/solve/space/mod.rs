@@ -1,5 +1,0 @@
-//! Partial differential equations.
-
-mod nodes;
-
-pub use nodes::{Nodes, discrepancy};
