@@ -8,10 +8,12 @@ mod course;
 mod engine;
 mod ode;
 mod plan;
+mod shape;
 mod simulator;
 mod step;
 
 pub use bind::{Binding, Experiment, Instance, instances, parameters};
 pub use engine::{DEFAULT_TOLERANCE, Failure};
 pub use plan::{Paths, Plan};
+pub use shape::Shape;
 pub use simulator::{Block, Simulator};

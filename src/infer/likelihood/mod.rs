@@ -26,4 +26,4 @@ pub use problem::Problem;
 pub use quantity::{Formulas, Quantity};
 pub use rows::{Residual, Residuals};
 pub use setup::Setup;
-pub use study::Study;
+pub use study::{Study, bind};

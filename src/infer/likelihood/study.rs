@@ -174,7 +174,8 @@ impl Study {
     }
 }
 
-fn bind(plan: &Arc<Plan>, tables: &[&Table], named: &IndexMap<String, Table>, by: &[String]) -> Result<Binding> {
+/// `named` has the tables that the model's inputs and events name.
+pub fn bind(plan: &Arc<Plan>, tables: &[&Table], named: &IndexMap<String, Table>, by: &[String]) -> Result<Binding> {
     let named = |name: &str| named.get(name).cloned().ok_or_else(|| Error::new(format!("there is no table `{name}`")));
     Binding::new(plan, tables, &named, by)
 }

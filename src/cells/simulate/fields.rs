@@ -1,0 +1,129 @@
+//! Figures of a spatial model's fields, measured or not.
+
+use indexmap::IndexMap;
+
+use super::figures::some_of;
+use crate::infer::likelihood::bind;
+use crate::model::{self, Model, Parameter};
+use crate::plot::{Axis, Figure, Mark, Panel};
+use crate::solve::Plan;
+use crate::table::{Column, Table};
+use crate::work::{Cancel, Error, Result, significant};
+
+const MOST_FIELDS: usize = 6;
+const CURVES: usize = 5;
+const POINTS_ON_A_LINE: usize = 121;
+/// Along each side of a heat map.
+const POINTS_ON_A_SIDE: usize = 41;
+const SNAPSHOTS: usize = 3;
+
+/// A model at parameter values, under the conditions of one row of a table.
+pub struct Fields<'a> {
+    pub model: &'a Model,
+    /// Its times are the ones to show.
+    pub table: &'a Table,
+    pub tables: &'a IndexMap<String, Table>,
+    pub by: &'a [String],
+    pub parameters: &'a [Parameter],
+    pub values: &'a [f64],
+    pub row: usize,
+}
+
+fn spread(from: f64, to: f64, points: usize) -> Vec<f64> {
+    (0..points).map(|k| from + (to - from) * k as f64 / (points - 1) as f64).collect()
+}
+
+fn moment(time: f64) -> String {
+    if time.is_finite() { format!("t = {}", significant(time, 4)) } else { "steady".to_owned() }
+}
+
+impl Fields<'_> {
+    /// None for a model without space, or if its fields cannot be read everywhere.
+    pub fn figures(&self, cancel: &Cancel) -> Result<Vec<Figure>> {
+        let figures = match self.model.space.as_ref().map(|space| &space.axes[..]) {
+            Some([x]) => self.on_a_line(x, cancel),
+            Some([x, y]) => self.in_a_plane(x, y, cancel),
+            _ => Ok(Vec::new()),
+        };
+        figures.or_else(|error| if matches!(error, Error::Cancelled) { Err(error) } else { Ok(Vec::new()) })
+    }
+
+    /// The start and the table's times, ascending.
+    fn times(&self) -> Result<Vec<f64>> {
+        if self.model.steady {
+            return Ok(vec![f64::INFINITY]);
+        }
+        let mut times = self.table.column("t")?.numbers()?.to_vec();
+        times.retain(|&time| time > self.model.start_time);
+        times.push(self.model.start_time);
+        times.sort_unstable_by(f64::total_cmp);
+        times.dedup();
+        Ok(times)
+    }
+
+    fn on_a_line(&self, axis: &model::Axis, cancel: &Cancel) -> Result<Vec<Figure>> {
+        let (x, times) = (spread(axis.from, axis.to, POINTS_ON_A_LINE), self.times()?);
+        let last = times.iter().copied().rfind(|time| time.is_finite()).filter(|&last| last > times[0]);
+        let course = last.map_or(Vec::new(), |last| spread(times[0], last, POINTS_ON_A_SIDE));
+        let times = some_of(&times, CURVES);
+        let (mut curves, mut maps) = (Vec::new(), Vec::new());
+        for (name, values) in self.read(&[&times[..], &course].concat(), &[(axis, &x)], cancel)? {
+            let (at_times, throughout) = values.split_at(times.len() * x.len());
+            let mut panel = Panel::new(Axis::new(&axis.name), Axis::new(name));
+            for (series, (&time, values)) in times.iter().zip(at_times.chunks(x.len())).enumerate() {
+                panel =
+                    panel.with(series, moment(time), Mark::Line(x.iter().zip(values).map(|(&x, &y)| [x, y]).collect()));
+            }
+            curves.push(panel);
+            let heat = Mark::Heat { x: x.clone(), y: course.clone(), values: throughout.to_vec() };
+            maps.push(Panel::new(Axis::new(&axis.name), Axis::new("t")).shaded(Axis::new(name)).with(0, "", heat));
+        }
+        let maps = last.map(|_| Figure::new("Fields in space and time", maps));
+        Ok([Figure::new("Fields", curves)].into_iter().chain(maps).collect())
+    }
+
+    fn in_a_plane(&self, across: &model::Axis, up: &model::Axis, cancel: &Cancel) -> Result<Vec<Figure>> {
+        let [x, y] = [across, up].map(|axis| spread(axis.from, axis.to, POINTS_ON_A_SIDE));
+        let (times, mut panels) = (some_of(&self.times()?, SNAPSHOTS), Vec::new());
+        for (name, values) in self.read(&times, &[(across, &x), (up, &y)], cancel)? {
+            let range =
+                values.iter().fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], &v| [low.min(v), high.max(v)]);
+            let shade = Axis { range: Some(range).filter(|[low, high]| low < high), ..Axis::new(name) };
+            for (&time, values) in times.iter().zip(values.chunks(x.len() * y.len())) {
+                let panel = Panel::new(Axis::new(&across.name), Axis::new(&up.name))
+                    .titled(format!("{name}, {}", moment(time)));
+                panels.push(panel.shaded(shade.clone()).with(
+                    0,
+                    "",
+                    Mark::Heat { x: x.clone(), y: y.clone(), values: values.to_vec() },
+                ));
+            }
+        }
+        Ok(vec![Figure::new("Fields", panels)])
+    }
+
+    /// Each field at every time and place, the first coordinate changing fastest.
+    fn read(&self, times: &[f64], places: &[(&model::Axis, &[f64])], cancel: &Cancel) -> Result<Vec<(&str, Vec<f64>)>> {
+        let total = times.len() * places.iter().map(|(_, points)| points.len()).product::<usize>();
+        let (mut table, mut run) = (self.table.take(&vec![self.row; total]), 1);
+        for (name, points) in places.iter().map(|(axis, points)| (axis.name.as_str(), *points)).chain([("t", times)]) {
+            table.set(Column::of_numbers(name, (0..total).map(|row| points[row / run % points.len()])));
+            run *= points.len();
+        }
+        let states = &self.model.states[..self.model.states.len().min(MOST_FIELDS)];
+        let plan = Plan::new(self.model.clone(), &[states.iter().map(|state| state.node).collect()])?;
+        let binding = bind(&plan, &[&table], self.tables, self.by)?;
+        let experiment =
+            binding.experiment(self.parameters, &vec![false; self.values.len()], &[&Vec::from_iter(0..total)])?;
+        let mut fields: Vec<_> = states.iter().map(|state| (state.name.as_str(), vec![f64::NAN; total])).collect();
+        let mut simulator = experiment.simulator(cancel);
+        // A picture needs no more.
+        simulator.set_tolerance(1e-4);
+        simulator.run(self.values, false, &mut |block| {
+            for (output, (_, field)) in fields.iter_mut().enumerate() {
+                block.rows.iter().zip(block.values(output)).for_each(|(&row, value)| field[row] = *value);
+            }
+        })?;
+        Ok(fields)
+    }
+}

@@ -1,0 +1,84 @@
+//! The simulated columns against whatever they vary with.
+
+use indexmap::IndexSet;
+
+use super::outputs::{Series, Simulation};
+use crate::plot::{Axis, Figure, Mark, Panel, histogram};
+use crate::solve::Plan;
+use crate::table::{Column, Table};
+use crate::work::Result;
+
+const MOST_PANELS: usize = 12;
+const MOST_CURVES: usize = 6;
+
+/// The rows in groups that agree in the named columns.
+pub fn split(table: &Table, names: &[&str]) -> Result<Vec<Vec<usize>>> {
+    if names.is_empty() {
+        return Ok(vec![(0..table.rows()).collect()]);
+    }
+    let names: Vec<String> = names.iter().map(|&name| name.to_owned()).collect();
+    Ok(table.groups(&names)?.into_iter().map(|group| group.rows).collect())
+}
+
+/// At most so many, evenly spread, with the first and the last.
+pub fn some_of<T: Clone>(all: &[T], most: usize) -> Vec<T> {
+    let count = all.len().min(most);
+    (0..count).map(|k| all[k * (all.len() - 1) / (count - 1).max(1)].clone()).collect()
+}
+
+pub fn rows(simulation: &Simulation, plan: &Plan, series: &[Series]) -> Result<Figure> {
+    let panels = series.iter().take(MOST_PANELS).map(|series| panel(simulation, plan, series));
+    Ok(Figure::new("Simulated data", panels.collect::<Result<_>>()?).thinned())
+}
+
+fn panel(simulation: &Simulation, plan: &Plan, series: &Series) -> Result<Panel> {
+    let Simulation { model, table, values, .. } = simulation;
+    let mut names: IndexSet<&str> = plan.predictors(series.readout).into_iter().collect();
+    names.extend(plan.conditions().into_iter().filter(|_| plan.is_dynamic(series.readout)));
+    names.extend(values.by.iter().chain(&values.swept).map(String::as_str));
+    let varies = |column: &&Column| (1..table.rows()).any(|row| column.label(row) != column.label(0));
+    let mut varying: Vec<&Column> = names.into_iter().filter_map(|name| table.find(name)).filter(varies).collect();
+    let axes = model.space.iter().flat_map(|space| &space.axes);
+    let is_coordinate = |column: &Column| axes.clone().any(|axis| axis.name.eq_ignore_ascii_case(&column.name));
+    varying.sort_by_key(|column| (column.is_text(), !is_coordinate(column)));
+
+    let shown = series.drawn.as_ref().unwrap_or(&series.centres);
+    let Some((along, keys)) = varying.split_first().filter(|(along, _)| !along.is_text()) else {
+        let finite: Vec<f64> = shown.iter().copied().filter(|value| value.is_finite()).collect();
+        return Ok(Panel::new(Axis::new(&series.name), Axis::new("density")).with(0, "", histogram(&finite, false)));
+    };
+    let (x, y) = (along.numbers()?, Axis::new(&series.name));
+    let mut panel = Panel::new(Axis::new(&along.name).log(along.log), y.clone());
+    let mut groups = split(table, &keys.iter().map(|column| column.name.as_str()).collect::<Vec<_>>())?;
+    groups.iter_mut().for_each(|rows| rows.sort_by(|&a, &b| x[a].total_cmp(&x[b])));
+    let points = |rows: &[usize], values: &[f64]| rows.iter().map(|&row| [x[row], values[row]]).collect();
+    if 2 * groups.len() > table.rows() {
+        return Ok(panel.with(0, "", Mark::Points(points(&groups.concat(), shown))));
+    }
+    let across = |rows: &[usize]| rows.iter().map(|&row| x[row]).collect::<Vec<_>>();
+    if let [key] = keys
+        && is_coordinate(along)
+        && !key.is_text()
+        && groups.len() > MOST_CURVES
+        && groups.iter().all(|rows| across(rows) == across(&groups[0]))
+    {
+        let up = key.numbers()?;
+        groups.retain(|rows| up[rows[0]].is_finite());
+        groups.sort_by(|a, b| up[a[0]].total_cmp(&up[b[0]]));
+        let values = groups.iter().flatten().map(|&row| shown[row]).collect();
+        let heat = Mark::Heat { x: across(&groups[0]), y: groups.iter().map(|rows| up[rows[0]]).collect(), values };
+        return Ok(Panel::new(panel.x, Axis::new(&key.name).log(key.log)).shaded(y).with(0, "", heat));
+    }
+    if groups.len() > MOST_CURVES {
+        panel = panel.titled(format!("{MOST_CURVES} of {} curves", groups.len()));
+    }
+    for (index, rows) in some_of(&groups, MOST_CURVES).iter().enumerate() {
+        let label = keys.iter().take(2).map(|key| format!("{} = {}", key.name, key.display(rows[0], 3)));
+        let mut label = label.collect::<Vec<_>>().join(", ");
+        if let Some(drawn) = &series.drawn {
+            panel = panel.with(index, std::mem::take(&mut label), Mark::Points(points(rows, drawn)));
+        }
+        panel = panel.with(index, label, Mark::Line(points(rows, &series.centres)));
+    }
+    Ok(panel)
+}

@@ -1,0 +1,147 @@
+//! The `simulate` cell.
+
+mod draw;
+mod fields;
+mod figures;
+mod outputs;
+mod values;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+pub use fields::Fields;
+
+use super::fit::{Opened, declare_numbers, input_tables, open, resolve_all};
+use super::{Block, Cell, Context, Grid, Names, Needs, Number, Output, Role, Value};
+use crate::model::Model;
+use crate::table::{Column, Table};
+use crate::work::{Diagnostic, Error, Result, count};
+use draw::Draw;
+use outputs::Simulation;
+use values::Values;
+
+/// Data as the model would give them: each observed column filled in, with noise or without.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SimulateCell {
+    /// The model cell; by default the model of `fit`, or else the nearest above.
+    model: Option<String>,
+    /// A fit whose estimates to use in place of the start values.
+    fit: Option<String>,
+    /// Parameter values by name. A value may be a fit's estimate: "first.k".
+    #[serde(default)]
+    values: IndexMap<String, Number>,
+    /// The cell with the rows; without `grid`, by default the nearest above.
+    data: Option<String>,
+    /// The rows, as lists or ranges by name. A name may be a parameter's.
+    grid: Option<Grid>,
+    /// Repeats the rows for `n` random settings of columns or parameters: { n = 50, dose = "uniform(1, 10)" }.
+    draw: Option<Draw>,
+    /// Whether to add noise; by default true.
+    noise: Option<bool>,
+    /// States, definitions or expressions to add as columns.
+    keep: Option<Names>,
+}
+
+impl SimulateCell {
+    fn model_text(&self, context: &dyn Context, fit: Option<&Opened>) -> Result<String> {
+        if let Some(fit) = fit.filter(|_| self.model.is_none()) {
+            return Ok(fit.recipe.model.clone());
+        }
+        let id = context.input("model")?;
+        match &context.output(&id)?.value {
+            Value::Model(text) => Ok(text.clone()),
+            _ => Err(Error::new(format!("cell `{id}` holds no model"))),
+        }
+    }
+
+    /// The rows, and those of their columns that the settings made.
+    fn rows(&self, context: &dyn Context) -> Result<(Table, Vec<String>)> {
+        let given = match (&self.grid, context.inputs("data").first()) {
+            (Some(grid), _) => Some(grid.table()?),
+            (_, Some(id)) => Some(context.table(id)?),
+            _ => None,
+        };
+        let made = given.iter().filter(|_| self.grid.is_some()).flat_map(Table::names);
+        let mut made: Vec<String> = made.map(str::to_owned).collect();
+        let table = match (given, &self.draw) {
+            (given, Some(draw)) => {
+                made.extend(draw.names().cloned());
+                draw.repeat(given.as_ref(), context.work().seed.named("draw"))?
+            }
+            (Some(given), None) => given,
+            (None, None) => {
+                let fault = Diagnostic::new("there are no rows to simulate");
+                return Err(fault
+                    .hint("name a table in `data`, or add `grid = { t = { from = 0, to = 10, n = 11 } }`")
+                    .into());
+            }
+        };
+        if table.rows() == 0 { Err(Error::new("the data have no rows")) } else { Ok((table, made)) }
+    }
+}
+
+impl Cell for SimulateCell {
+    const NAME: &'static str = "simulate";
+    const SERVES_AS: &'static [Role] = &[Role::Data];
+
+    fn declare(&self, needs: &mut dyn Needs) -> Result<()> {
+        if self.data.is_some() && self.grid.is_some() {
+            let fault = Diagnostic::new("the rows come from `data` or from `grid`, not from both");
+            return Err(fault.hint("to repeat a table over a grid, use `cross` in a data cell").into());
+        }
+        if self.fit.is_some() {
+            needs.input("fit", self.fit.as_deref(), Role::Fit)?;
+        }
+        if self.model.is_some() || self.fit.is_none() {
+            needs.input("model", self.model.as_deref(), Role::Model)?;
+        }
+        if self.data.is_some() || (self.grid.is_none() && needs.has_default(Role::Data)) {
+            needs.input("data", self.data.as_deref(), Role::Data)?;
+        }
+        declare_numbers(needs, self.values.values())
+    }
+
+    fn run(&self, context: &dyn Context) -> Result<Output> {
+        let fit = self.fit.as_ref().map(|_| open(context)).transpose()?;
+        let text = self.model_text(context, fit.as_ref())?;
+        let (model, work) = (Model::parse(&text)?, context.work());
+        let (mut table, made) = self.rows(context)?;
+        if let Some(fit) = fit.as_ref().filter(|fit| fit.recipe.by.iter().any(|name| table.find(name).is_none())) {
+            table = table.cross(&fit.labels(0..fit.groups.len())?)?;
+        }
+        let values = Values::new(&model, &table, &made, resolve_all(context, &self.values)?, fit.as_ref())?;
+        let (keep, noise) = (self.keep.as_ref().map_or(&[][..], Names::as_slice), self.noise.unwrap_or(true));
+        let simulation = Simulation::new(model, table, input_tables(context, &text)?, values, keep, noise)?;
+        let solved = simulation.solve(work)?;
+        let series = simulation.series(&solved, &mut work.seed.named("noise").random())?;
+
+        let mut table = simulation.table.clone();
+        for each in &series {
+            let name = table.find(&each.name).filter(|_| each.is_observed).map_or(&each.name, |known| &known.name);
+            table.set(Column::of_numbers(name.clone(), each.drawn.as_ref().unwrap_or(&each.centres).iter().copied()));
+        }
+        let mut figures = vec![figures::rows(&simulation, &solved.plan, &series)?];
+        figures.extend(simulation.fields(&solved, &work.cancel)?);
+        figures.retain(|figure| !figure.panels.is_empty());
+
+        let rows = count(table.rows(), "row");
+        let noisy = if series.iter().any(|each| each.drawn.is_some()) { "with" } else { "without" };
+        let fields = json!({ "rows": table.rows() });
+        let empty = (0..table.rows()).filter(|&row| series.iter().all(|each| each.centres[row].is_nan())).count();
+        let empty = (empty > 0)
+            .then(|| format!("left {} empty, for lack of a value that the model reads", count(empty, "row")));
+        Ok(Output {
+            verdict: format!("Simulated {rows} {noisy} noise."),
+            badge: rows,
+            summary: vec![Block::Preview("table".to_owned())],
+            warnings: empty.into_iter().collect(),
+            tables: [("table".to_owned(), table)].into(),
+            fields,
+            figures,
+            ..Output::default()
+        })
+    }
+}

@@ -1,0 +1,223 @@
+//! Evaluates the model at the rows, and adds the noise.
+
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::{Fields, Values};
+use crate::infer::likelihood::{Noise, bind};
+use crate::model::{Model, NodeId};
+use crate::plot::Figure;
+use crate::solve::{Binding, Failure, Plan};
+use crate::table::Table;
+use crate::work::{Cancel, Diagnostic, Error, Random, Result, Work, listed, significant};
+
+const MOST_TASKS: usize = 256;
+
+pub struct Simulation {
+    pub model: Model,
+    pub table: Table,
+    pub values: Values,
+    tables: IndexMap<String, Table>,
+    /// The observations' arguments, then one for each of `kept`.
+    readouts: Vec<Vec<NodeId>>,
+    kept: Vec<String>,
+    noise: bool,
+}
+
+pub struct Solved {
+    pub plan: Arc<Plan>,
+    /// For each readout and each of its outputs, the value at every row.
+    outputs: Vec<Vec<Vec<f64>>>,
+}
+
+/// A column of the result.
+pub struct Series {
+    pub name: String,
+    pub readout: usize,
+    pub is_observed: bool,
+    pub centres: Vec<f64>,
+    pub drawn: Option<Vec<f64>>,
+}
+
+/// Some rows of one readout, with the values of each output there.
+type Part = (usize, Vec<usize>, Vec<Vec<f64>>);
+
+impl Simulation {
+    pub fn new(
+        mut model: Model,
+        table: Table,
+        tables: IndexMap<String, Table>,
+        values: Values,
+        keep: &[String],
+        noise: bool,
+    ) -> Result<Simulation> {
+        let mut kept = keep.to_vec();
+        if model.observations.is_empty() && kept.is_empty() {
+            kept = model
+                .states
+                .iter()
+                .map(|state| crate::model::syntax::quoted_if_needed(&state.name).into_owned())
+                .collect();
+        }
+        // Without noise the spread is not needed, nor the columns and parameters that only it reads.
+        let one = model.graph.number(1.0);
+        let mut readouts: Vec<Vec<NodeId>> = Vec::new();
+        for observation in &model.observations {
+            let needed = |(index, &node)| if noise || observation.family.moves_centre(index) { node } else { one };
+            readouts.push(observation.arguments.iter().enumerate().map(needed).collect());
+        }
+        for text in &kept {
+            readouts.push(vec![model.expression(text)?]);
+        }
+        if readouts.is_empty() {
+            let fault = Diagnostic::new("the model observes nothing, so there is nothing to simulate");
+            return Err(fault
+                .hint("add a line such as `y ~ normal(mean, sigma)`, or name a definition in `keep`")
+                .into());
+        }
+        Ok(Simulation { model, table, values, tables, readouts, kept, noise })
+    }
+
+    pub fn solve(&self, work: &Work) -> Result<Solved> {
+        let plan = Plan::new(self.model.clone(), &self.readouts)?;
+        let binding = bind(&plan, &[&self.table], &self.tables, &self.values.by)?;
+        let mut keys: IndexSet<&str> = self.values.by.iter().chain(&self.values.swept).map(String::as_str).collect();
+        let solves = (0..self.readouts.len()).any(|readout| plan.is_dynamic(readout));
+        keys.extend(plan.conditions().into_iter().filter(|_| solves));
+        let groups = super::figures::split(&self.table, &Vec::from_iter(keys))?;
+        let tasks: Vec<&[Vec<usize>]> = groups.chunks(groups.len().div_ceil(MOST_TASKS)).collect();
+        let parts = work.round("batches", tasks.len(), |task, work| {
+            let mut parts = Vec::new();
+            tasks[task].iter().try_for_each(|rows| self.evaluate_rows(&binding, rows, &work.cancel, &mut parts))?;
+            Ok(parts)
+        })?;
+        let blank = |outputs: &Vec<NodeId>| vec![vec![f64::NAN; self.table.rows()]; outputs.len()];
+        let mut outputs: Vec<_> = self.readouts.iter().map(blank).collect();
+        for (readout, rows, values) in parts.into_iter().flatten() {
+            for (all, values) in outputs[readout].iter_mut().zip(values) {
+                rows.iter().zip(values).for_each(|(&row, value)| all[row] = value);
+            }
+        }
+        Ok(Solved { plan, outputs })
+    }
+
+    /// For rows that share their parameter values.
+    fn evaluate_rows(&self, binding: &Binding, rows: &[usize], cancel: &Cancel, parts: &mut Vec<Part>) -> Result<()> {
+        let Some(values) = self.values.at(&self.table, rows[0])? else { return Ok(()) };
+        let complete = |readout| rows.iter().copied().filter(|&row| binding.is_complete(readout, row)).collect();
+        let complete: Vec<Vec<usize>> = (0..self.readouts.len()).map(complete).collect();
+        let (parameters, rows_of) = (&self.values.parameters, complete.iter().map(Vec::as_slice).collect::<Vec<_>>());
+        let experiment = binding.experiment(parameters, &vec![false; values.len()], &rows_of)?;
+        let outputs = self.readouts.iter().enumerate().flat_map(|(r, outputs)| (0..outputs.len()).map(move |o| (r, o)));
+        if values.iter().any(|value| value.is_nan())
+            && let Some(unset) = outputs.flat_map(|(r, o)| experiment.reaches(r, o)).find(|&p| values[p].is_nan())
+        {
+            let (name, span) = (&parameters[unset].name, &parameters[unset].span);
+            let fault = self.model.fault(format!("`{name}` has no value to simulate with"), span);
+            return Err(fault.hint(format!("give it one in the model, or add `values = {{ \"{name}\" = … }}`")).into());
+        }
+        let (mut simulator, first) = (experiment.simulator(cancel), parts.len());
+        let outcome = simulator.run(&values, false, &mut |block| {
+            let outputs = (0..self.readouts[block.readout].len()).map(|output| block.values(output).to_vec());
+            parts.push((block.readout, block.rows.to_vec(), outputs.collect()));
+        });
+        let plan = binding.plan();
+        match outcome {
+            Err(Failure::Undefined(reason)) => {
+                let settings =
+                    self.shown(plan.conditions(), rows[0]).map_or(String::new(), |shown| format!(" with {shown}"));
+                return Err(Error::new(format!("the model cannot be solved{settings}: {reason}")));
+            }
+            outcome => outcome?,
+        }
+        for (readout, rows, outputs) in &parts[first..] {
+            if let Some(at) = outputs.iter().find_map(|output| output.iter().position(|value| !value.is_finite())) {
+                let cause = simulator.explain(&values, *readout, rows[at]);
+                return Err(self.at_row(
+                    plan,
+                    *readout,
+                    rows[at],
+                    &cause.unwrap_or("the model is undefined".to_owned()),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// `dose = 5 and t = 0`: these columns and those that set parameters, at a row.
+    fn shown(&self, columns: Vec<&str>, row: usize) -> Option<String> {
+        let names: IndexSet<&str> =
+            columns.into_iter().chain(self.values.by.iter().chain(&self.values.swept).map(String::as_str)).collect();
+        let value = |name| self.table.find(name).map(|column| format!("{name} = {}", column.display(row, 6)));
+        Some(listed(names.into_iter().filter_map(value))).filter(|shown| !shown.is_empty())
+    }
+
+    fn at_row(&self, plan: &Plan, readout: usize, row: usize, problem: &str) -> Error {
+        let shown = self.shown(plan.predictors(readout), row).map_or(String::new(), |shown| format!(" ({shown})"));
+        let message = format!("at {}{shown}, {problem}", self.table.place(row));
+        match self.model.observations.get(readout) {
+            Some(observation) => self.model.fault(message, &observation.span).into(),
+            None => Error::new(message),
+        }
+    }
+
+    pub fn series(&self, solved: &Solved, random: &mut Random) -> Result<Vec<Series>> {
+        let (mut all, mut arguments) = (Vec::new(), Vec::new());
+        for (readout, (observation, outputs)) in self.model.observations.iter().zip(&solved.outputs).enumerate() {
+            let (first, family) = (all.len(), observation.family);
+            all.extend(observation.columns.iter().map(|name| {
+                let drawn = self.noise.then(Vec::new);
+                Series { name: name.clone(), readout, is_observed: true, centres: Vec::new(), drawn }
+            }));
+            let mut drawn = vec![0.0; observation.columns.len()];
+            for row in 0..self.table.rows() {
+                arguments.clear();
+                arguments.extend(outputs.iter().map(|output| output[row]));
+                let noise = Noise::new(family, &arguments);
+                if family.is_logarithmic() && arguments[0] == 0.0 {
+                    drawn.fill(0.0);
+                } else if self.noise {
+                    noise.draw(random, &mut drawn);
+                    if let Some(unfit) = noise.unfit().filter(|_| drawn[0].is_nan() && !arguments[0].is_nan()) {
+                        let name = family.arguments()[unfit.argument.min(family.arguments().len() - 1)];
+                        let value = significant(arguments[unfit.argument], 6);
+                        let problem = format!(
+                            "`{name}` of the `{}` noise is {value}, and must be {}",
+                            family.name(),
+                            unfit.needs
+                        );
+                        return Err(self.at_row(&solved.plan, readout, row, &problem));
+                    }
+                }
+                for (column, series) in all[first..].iter_mut().enumerate() {
+                    series.centres.push(noise.centre(column));
+                    series.drawn.iter_mut().for_each(|all| all.push(drawn[column]));
+                }
+            }
+        }
+        for (readout, text) in (self.model.observations.len()..).zip(&self.kept) {
+            // As in `x ~ normal(x, 3)`, a state may share its name with an observed column.
+            let is_taken = all.iter().any(|series| series.is_observed && series.name == *text);
+            let name = if is_taken { format!("{text}_true") } else { text.clone() };
+            all.push(Series {
+                name,
+                readout,
+                is_observed: false,
+                centres: solved.outputs[readout][0].clone(),
+                drawn: None,
+            });
+        }
+        Ok(all)
+    }
+
+    /// The fields of a spatial model, under the settings of the first row that has results.
+    pub fn fields(&self, solved: &Solved, cancel: &Cancel) -> Result<Vec<Figure>> {
+        let solving = (0..self.readouts.len()).find(|&readout| solved.plan.is_dynamic(readout));
+        let row = solving.and_then(|readout| solved.outputs[readout][0].iter().position(|value| !value.is_nan()));
+        let Some(row) = row.filter(|_| self.model.space.is_some()) else { return Ok(Vec::new()) };
+        let Simulation { model, table, tables, values: Values { by, parameters, .. }, .. } = self;
+        let values = self.values.at(table, row)?.unwrap_or_default();
+        Fields { model, table, tables, by, parameters, values: &values, row }.figures(cancel)
+    }
+}
