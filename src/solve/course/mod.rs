@@ -17,8 +17,8 @@ pub use frame::Frame;
 pub use protocol::{Protocol, reads_smoothly};
 pub use run::Course;
 
-use super::engine::{Job, Request};
-use super::step::{Sparsity, System};
+use super::engine::{Failure, Job, Request};
+use super::step::{Algebra, System};
 
 /// The states that a [`Course`] carries along: those of an ODE, or of fields on a grid.
 pub trait Body: System + Send {
@@ -29,7 +29,12 @@ pub trait Body: System + Send {
 
     fn frame(&mut self) -> &mut Frame;
 
-    fn sparsity(&self) -> &Sparsity;
+    fn sparsity(&self) -> &impl Algebra;
+
+    /// Called once for each job, before anything else.
+    fn accept(&mut self, _job: &Job) -> Result<(), Failure> {
+        Ok(())
+    }
 
     /// Called when the frame has been loaded for a job, and again when settling ends.
     fn prepare(&mut self) {}

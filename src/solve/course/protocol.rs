@@ -12,7 +12,7 @@ pub struct Protocol {
     /// The time, the states, the slots, the columns, the settling flag, the inflows, the event
     /// columns, the switches, and last what [`Protocol::hoist`] has added.
     pub layout: Layout,
-    /// The model's rates, with their inputs in pieces and with any infusions.
+    /// The model's rates, with their inputs in pieces and with any infusions; then its boundary values.
     pub rates: Vec<NodeId>,
     pub(super) switches: Vec<Switch>,
     pub(super) events: Vec<Timing>,
@@ -57,6 +57,7 @@ impl Protocol {
             let inflow = graph.variable(Variable::Inflow(state));
             rates[state] = graph.binary(Binary::Add, rates[state], inflow);
         }
+        rates.extend(model.space.iter().flat_map(|space| &space.boundaries).map(|boundary| boundary.value));
         let peaks: indexmap::IndexSet<NodeId> = quantities
             .iter()
             .filter_map(|q| if let Quantity::Peak { of, .. } = q { Some(*of) } else { None })

@@ -7,7 +7,7 @@ use super::schedule::Schedule;
 use super::switches::Motion;
 use super::{Body, Protocol};
 use crate::solve::engine::{Engine, Failure, Job, Quantity};
-use crate::solve::step::{Scales, Stepper};
+use crate::solve::step::{Algebra, Scales, Stepper};
 use crate::work::significant;
 
 const MOST_STEPS: usize = 1_000_000;
@@ -62,6 +62,7 @@ impl<B: Body, S: Stepper<B> + Send> Engine for Course<B, S> {
         let sizes = job.condition.lanes.iter().map(|&(parameter, least)| job.values[parameter].abs().max(least));
         self.scales.reset(job.plan.model.states.len(), B::DEPTH, job.width, job.tolerance, sizes);
         self.effort = 0;
+        self.body.accept(job)?;
         self.run(job, answers)?;
         if self.scales.revise() {
             self.run(job, answers)?;

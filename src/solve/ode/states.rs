@@ -8,7 +8,7 @@ use crate::model::{Node, Variable};
 use crate::solve::course::{Body, By, Frame, Protocol};
 use crate::solve::engine::{Job, Quantity, Request};
 use crate::solve::simulator::culprit;
-use crate::solve::step::{Sparsity, System, add_scaled};
+use crate::solve::step::{Algebra, System, add_scaled};
 
 pub struct States {
     ode: Arc<Ode>,
@@ -70,8 +70,8 @@ impl Body for States {
         &mut self.frame
     }
 
-    fn sparsity(&self) -> &Sparsity {
-        &self.ode.sparsity
+    fn sparsity(&self) -> &impl Algebra {
+        &*self.ode.sparsity
     }
 
     fn prepare(&mut self) {

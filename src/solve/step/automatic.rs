@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::explicit::DormandPrince;
 use super::implicit::Ndf;
-use super::{Scales, Sparsity, Stepper, Stuck, System};
+use super::sparse::Factors;
+use super::{Algebra, Scales, Sparsity, Stepper, Stuck, System};
 use crate::model::compile::wide;
 
 /// A stretch this many times longer than the fastest relaxation is stiff from the start.
@@ -14,7 +15,7 @@ const STEPS_BETWEEN_CHECKS: usize = 12;
 pub struct Automatic {
     sparsity: Arc<Sparsity>,
     explicit: DormandPrince,
-    implicit: Ndf,
+    implicit: Ndf<Factors>,
     is_stiff: bool,
     /// Explicit steps since the last restart.
     steps: usize,

@@ -1,6 +1,6 @@
 //! The Runge-Kutta pair of Dormand and Prince (1980), with Shampine's (1986) interpolant.
 
-use super::{MOST_REJECTIONS, Scales, Sparsity, Stuck, System, add_scaled};
+use super::{Algebra, MOST_REJECTIONS, Scales, Sparsity, Stuck, System, add_scaled};
 
 const TIMES: [f64; 6] = [0.2, 0.3, 0.8, 8.0 / 9.0, 1.0, 1.0];
 const WEIGHTS: [&[f64]; 6] = [

@@ -3,8 +3,7 @@
 //! The Jacobian is exact and fresh at every predicted point, which lies within the tolerance of the
 //! solution. So a single Newton step suffices, and its one factorisation serves all the sensitivities.
 
-use super::sparse::Factors;
-use super::{MOST_REJECTIONS, Scales, Sparsity, Stuck, System, add_scaled};
+use super::{Algebra, MOST_REJECTIONS, Scales, Stuck, System, add_scaled};
 
 const HIGHEST: usize = 5;
 const KAPPA: [f64; 6] = [0.0, -0.185, -1.0 / 9.0, -0.0823, -0.0415, 0.0];
@@ -16,7 +15,7 @@ fn error_constant(order: usize) -> f64 {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Ndf {
+pub struct Ndf<Factors> {
     t: f64,
     h: f64,
     order: usize,
@@ -32,11 +31,11 @@ pub struct Ndf {
     factors: Factors,
 }
 
-impl Ndf {
+impl<Factors> Ndf<Factors> {
     pub fn restart(
         &mut self,
         system: &mut dyn System,
-        sparsity: &Sparsity,
+        sparsity: &impl Algebra<Factors = Factors>,
         scales: &mut Scales,
         t: f64,
         y: &[f64],
@@ -73,7 +72,7 @@ impl Ndf {
     pub fn step(
         &mut self,
         system: &mut dyn System,
-        sparsity: &Sparsity,
+        sparsity: &impl Algebra<Factors = Factors>,
         scales: &mut Scales,
         limit: f64,
     ) -> Result<f64, Stuck> {
@@ -108,7 +107,13 @@ impl Ndf {
 
     /// Predicts the solution at `end`, and finds the correction to that.
     #[inline(always)]
-    fn correct(&mut self, system: &mut dyn System, sparsity: &Sparsity, scales: &mut Scales, end: f64) {
+    fn correct(
+        &mut self,
+        system: &mut dyn System,
+        sparsity: &impl Algebra<Factors = Factors>,
+        scales: &mut Scales,
+        end: f64,
+    ) {
         let (width, order) = (scales.width, self.order);
         let alpha = (1.0 - KAPPA[order]) * GAMMA[order];
         let weights = GAMMA.map(|gamma| -gamma / alpha);
@@ -126,8 +131,7 @@ impl Ndf {
         }
         let c = self.h / alpha;
         add_scaled(history, c, &self.forcing);
-        sparsity.factorise(c, &self.jacobian, &mut self.factors);
-        sparsity.solve(&self.factors, history, width);
+        sparsity.solve_step(c, &self.jacobian, &mut self.factors, history, width);
     }
 
     #[inline(always)]

@@ -5,6 +5,8 @@
 
 use std::collections::BTreeSet;
 
+use super::Algebra;
+
 /// Rows of column indices.
 #[derive(Debug, Clone, Default)]
 struct Rows {
@@ -83,36 +85,9 @@ impl Sparsity {
         Sparsity { jacobian, diagonal, order, rank, lower, upper, operations }
     }
 
-    pub fn states(&self) -> usize {
-        self.order.len()
-    }
-
-    pub fn entries(&self) -> usize {
-        self.jacobian.columns.len()
-    }
-
     /// Of a factorisation and a solve.
     pub fn operations(&self, width: usize) -> usize {
         self.operations + (self.lower.columns.len() + self.upper.columns.len()) * width
-    }
-
-    /// The rates at which states relax on their own: the sizes of the diagonal entries that are not zero.
-    pub fn own_rates<'a>(&'a self, jacobian: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
-        self.diagonal.iter().map(|&entry| jacobian[entry].abs()).filter(|rate| rate.is_normal())
-    }
-
-    /// Adds `J` times the sensitivities in `y` to those in `sum`, and leaves lane 0 alone.
-    #[inline(always)]
-    pub fn multiply_add(&self, jacobian: &[f64], y: &[f64], width: usize, sum: &mut [f64]) {
-        let (y, quads) = (y.as_chunks::<4>().0, width / 4);
-        for (state, row) in sum.as_chunks_mut::<4>().0.chunks_exact_mut(quads).enumerate() {
-            let (range, rate) = (self.jacobian.range(state), row[0][0]);
-            for (quad, sum) in row.iter_mut().enumerate() {
-                *sum =
-                    accumulate(*sum, &jacobian[range.clone()], &self.jacobian.columns[range.clone()], y, quads, quad);
-            }
-            row[0][0] = rate;
-        }
     }
 
     /// Factorises `I - c J`.
@@ -175,6 +150,41 @@ impl Sparsity {
                 y[state * parts + part] = sum.map(|lane| lane * factors.pivots[state]);
             }
         }
+    }
+}
+
+impl Algebra for Sparsity {
+    type Factors = Factors;
+
+    fn states(&self) -> usize {
+        self.order.len()
+    }
+
+    fn entries(&self) -> usize {
+        self.jacobian.columns.len()
+    }
+
+    fn own_rates<'a>(&'a self, jacobian: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
+        self.diagonal.iter().map(|&entry| jacobian[entry].abs()).filter(|rate| rate.is_normal())
+    }
+
+    #[inline(always)]
+    fn multiply_add(&self, jacobian: &[f64], y: &[f64], width: usize, sum: &mut [f64]) {
+        let (y, quads) = (y.as_chunks::<4>().0, width / 4);
+        for (state, row) in sum.as_chunks_mut::<4>().0.chunks_exact_mut(quads).enumerate() {
+            let (range, rate) = (self.jacobian.range(state), row[0][0]);
+            for (quad, sum) in row.iter_mut().enumerate() {
+                *sum =
+                    accumulate(*sum, &jacobian[range.clone()], &self.jacobian.columns[range.clone()], y, quads, quad);
+            }
+            row[0][0] = rate;
+        }
+    }
+
+    #[inline(always)]
+    fn solve_step(&self, c: f64, jacobian: &[f64], factors: &mut Factors, y: &mut [f64], width: usize) {
+        self.factorise(c, jacobian, factors);
+        self.solve(factors, y, width);
     }
 }
 
