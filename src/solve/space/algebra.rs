@@ -1,0 +1,97 @@
+//! The Jacobian of a grid: a band on a line, and otherwise sparse rows.
+
+use super::band::{self, REACHES};
+use super::grid::Grid;
+use super::sparse::{Reused, Sparse};
+use crate::solve::step::Algebra;
+
+/// Diffusion makes each node relax fast, while a whole field may take this much longer.
+const SLOWEST_SHARE: f64 = 1e-6;
+
+pub struct Coupling {
+    unknowns: usize,
+    diagonal: Vec<usize>,
+    storage: Storage,
+}
+
+enum Storage {
+    Band { reach: usize },
+    Sparse(Box<Sparse>),
+}
+
+#[derive(Default)]
+pub struct Factors {
+    band: Vec<f64>,
+    sparse: Reused,
+}
+
+impl Coupling {
+    /// `rows` has the columns of each unknown and then of each integral. `None` if the factors would not fit in memory.
+    pub fn new(grid: &Grid, fields: usize, rows: &[Vec<usize>]) -> Option<Coupling> {
+        let unknowns = fields * grid.nodes();
+        let distances = rows.iter().enumerate().flat_map(|(row, columns)| columns.iter().map(move |&column| column.abs_diff(row)));
+        let furthest = distances.max().unwrap_or(0);
+        let storage = match REACHES.into_iter().find(|&reach| reach >= furthest) {
+            Some(reach) if rows.len() == unknowns => Storage::Band { reach },
+            _ => Storage::Sparse(Box::new(Sparse::new(grid, fields, rows)?)),
+        };
+        let mut coupling = Coupling { unknowns, diagonal: Vec::new(), storage };
+        coupling.diagonal = (0..unknowns).filter(|row| rows[*row].contains(row)).map(|row| coupling.entry(row, row)).collect();
+        Some(coupling)
+    }
+
+    /// Where an entry of the pattern is kept.
+    pub fn entry(&self, row: usize, column: usize) -> usize {
+        match &self.storage {
+            Storage::Band { reach } => row * 2 * reach + reach + column,
+            Storage::Sparse(sparse) => sparse.entry(row, column),
+        }
+    }
+
+    /// Whether a step may use the factors of an earlier one.
+    pub fn remembers(&self) -> bool {
+        matches!(self.storage, Storage::Sparse(_))
+    }
+
+    /// A rough count of those in one step.
+    pub fn operations(&self, width: usize) -> usize {
+        match &self.storage {
+            Storage::Band { reach } => self.unknowns * reach * (reach + 4 * width),
+            Storage::Sparse(sparse) => sparse.operations(width),
+        }
+    }
+}
+
+impl Algebra for Coupling {
+    type Factors = Factors;
+
+    fn states(&self) -> usize {
+        self.unknowns
+    }
+
+    fn entries(&self) -> usize {
+        match &self.storage {
+            Storage::Band { reach } => self.unknowns * (2 * reach + 1),
+            Storage::Sparse(sparse) => sparse.entries(),
+        }
+    }
+
+    fn own_rates<'a>(&'a self, jacobian: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
+        let rates = self.diagonal.iter().map(|&entry| jacobian[entry].abs()).filter(|rate| rate.is_normal());
+        rates.flat_map(|rate| [rate, rate * SLOWEST_SHARE])
+    }
+
+    fn multiply_add(&self, jacobian: &[f64], y: &[f64], width: usize, sum: &mut [f64]) {
+        match &self.storage {
+            Storage::Band { reach } => band::multiply_add(*reach, jacobian, y, width, sum),
+            Storage::Sparse(sparse) => sparse.multiply_add(jacobian, y, width, sum),
+        }
+    }
+
+    fn solve_step(&self, c: f64, jacobian: &[f64], factors: &mut Factors, y: &mut [f64], width: usize) {
+        match &self.storage {
+            Storage::Band { reach } => band::solve(*reach, c, jacobian, &mut factors.band, y, width),
+            Storage::Sparse(sparse) => sparse.solve(c, jacobian, &mut factors.sparse, y, width),
+        }
+    }
+}

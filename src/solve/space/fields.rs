@@ -1,0 +1,229 @@
+//! The fields on a grid, as the course of a solve sees them.
+
+use std::sync::Arc;
+
+use super::network::{Memory, Point};
+use super::soundness::{Breach, place};
+use super::{FIRST_EVENT, INITIAL, INSPECTION, Layers, READINGS, Volumes, WALLS};
+use crate::model::compile::{Curve, Layout, Tape};
+use crate::model::{Node, Variable};
+use crate::solve::course::{Body, Frame, Protocol};
+use crate::solve::engine::{Failure, Job, Quantity, Request};
+use crate::solve::simulator::culprit;
+use crate::solve::step::{Algebra, System, add_scaled};
+
+/// A region's area is found in this many pieces along each spacing, and each piece is shared among its nodes.
+const PIECES: usize = 2;
+
+pub struct Fields {
+    pub(super) volumes: Arc<Volumes>,
+    frame: Frame,
+    rates: Memory,
+    others: Vec<Memory>,
+    /// For each region, the share of each cell; and the columns and curves that they were found for.
+    shares: Vec<Vec<f64>>,
+    shared_under: (Vec<f64>, Vec<Arc<Curve>>),
+    /// The requested time at which the readings stand, and whether they hold rates in place of sensitivities.
+    read_at: Option<(f64, bool)>,
+    /// Each unknown followed by its rate.
+    motion: Vec<f64>,
+    /// The largest size that each field has had when it was read.
+    sizes: Vec<f64>,
+    /// The demand that was not met.
+    breach: Option<(usize, Breach)>,
+}
+
+impl Fields {
+    pub fn new(volumes: Arc<Volumes>) -> Fields {
+        let (frame, rates, shares, shared_under, read_at, motion, sizes, breach) = Default::default();
+        let others = volumes.others.iter().map(|_| Memory::default()).collect();
+        Fields { volumes, frame, rates, others, shares, shared_under, read_at, motion, sizes, breach }
+    }
+
+    /// Whether the equations make sense at a point. Between breaks only what can change is looked at.
+    pub fn is_sound(&mut self, t: f64, y: &[f64], is_at_break: bool) -> bool {
+        let (demands, network) = (&self.volumes.demands, &self.volumes.others[INSPECTION].network);
+        if is_at_break || demands.iter().any(|demand| demand.moves) {
+            let (memory, width) = (&mut self.others[INSPECTION], self.frame.width);
+            self.frame.set_time(t);
+            self.motion.clear();
+            self.motion.extend(y.iter().step_by(width));
+            network.run(memory, Point::new(&self.frame, &self.motion, 1), &mut [], &mut []);
+            let value = |slot| network.slot(memory, &self.motion, 1, slot)[0];
+            let mut due = demands.iter().enumerate().filter(|(_, demand)| is_at_break || demand.moves);
+            self.breach = due.find_map(|(index, demand)| Some((index, demand.breach(value)?)));
+        }
+        self.breach.is_none()
+    }
+
+    /// The unknowns alone, and their rates.
+    fn values_and_rates(&mut self, t: f64, y: &[f64]) -> [Vec<f64>; 2] {
+        let values: Vec<f64> = y.iter().step_by(self.frame.width).copied().collect();
+        let mut rates = vec![0.0; values.len()];
+        self.rates(t, &values, &mut rates);
+        [values, rates]
+    }
+
+    /// How far the present rates would carry a field within a span, before anything holds it back.
+    pub fn growth(&mut self, t: f64, y: &[f64], span: f64) -> f64 {
+        let coupling = &self.volumes.clone().coupling;
+        let ([values, mut rates], mut jacobian) = (self.values_and_rates(t, y), vec![0.0; coupling.entries()]);
+        self.linearise(t, &values, 1, &mut rates, &mut jacobian);
+        let fastest = coupling.own_rates(&jacobian).fold(1.0 / span, f64::max);
+        rates.iter().fold(0.0, |largest, rate| rate.abs().max(largest)) / fastest
+    }
+
+    fn set(&mut self, which: usize, y: &mut [f64], shift: &[f64]) {
+        let (Layers { network, slots }, width) = (&self.volumes.others[which], self.frame.width);
+        if slots.is_empty() {
+            return;
+        }
+        let (memory, before) = (&mut self.others[which], y.to_vec());
+        network.run(memory, Point { shift, ..Point::new(&self.frame, &before, width) }, &mut [], &mut []);
+        for (field, slots) in slots {
+            let rows = y.chunks_exact_mut(width).skip(*field).step_by(self.volumes.fields);
+            rows.zip(slots).for_each(|(row, &slot)| row.copy_from_slice(network.slot(memory, &before, width, slot)));
+        }
+    }
+
+    fn observe_sizes(&mut self, y: &[f64]) {
+        for node in y.chunks_exact(self.frame.width * self.volumes.fields.max(1)) {
+            let values = node.iter().step_by(self.frame.width);
+            self.sizes.iter_mut().zip(values).for_each(|(size, value)| *size = size.max(value.abs()));
+        }
+    }
+}
+
+impl System for Fields {
+    fn rates(&mut self, t: f64, y: &[f64], rates: &mut [f64]) {
+        self.linearise(t, y, 1, rates, &mut []);
+    }
+
+    fn linearise(&mut self, t: f64, y: &[f64], width: usize, forcing: &mut [f64], jacobian: &mut [f64]) {
+        self.frame.set_time(t);
+        self.volumes.rates.run(&mut self.rates, Point::new(&self.frame, y, width), forcing, jacobian);
+    }
+}
+
+impl Body for Fields {
+    const DEPTH: f64 = 1e-3;
+
+    fn protocol(&self) -> &Arc<Protocol> {
+        &self.volumes.protocol
+    }
+
+    fn frame(&mut self) -> &mut Frame {
+        &mut self.frame
+    }
+
+    fn sparsity(&self) -> &impl Algebra {
+        &self.volumes.coupling
+    }
+
+    fn accept(&mut self, job: &Job) -> Result<(), Failure> {
+        let (Volumes { grid, regions, .. }, condition) = (&*self.volumes, job.condition);
+        let (columns, curves) = &self.shared_under;
+        if self.shares.len() == regions.len() && (regions.is_empty() || (*columns == condition.columns && *curves == condition.curves)) {
+            return Ok(());
+        }
+        let counts = [0, 1].map(|axis| if axis < grid.dimensions { PIECES * grid.intervals(axis) } else { 1 });
+        let coordinate = |axis: usize, pieces: f64| grid.coordinate(axis, pieces / PIECES as f64);
+        let faces = |axis: usize| (0..=counts[axis]).map(|face| coordinate(axis, face as f64)).collect();
+        let faces: Vec<Vec<f64>> = (0..grid.dimensions).map(faces).collect();
+        let area: f64 = grid.spacing[..grid.dimensions].iter().map(|spacing| spacing / PIECES as f64).product();
+        self.shares.clear();
+        for region in regions {
+            let mut shares = vec![0.0; grid.nodes()];
+            for (piece, mean) in region.at(job).cell_means(&faces)?.into_iter().enumerate() {
+                let middle = [(0, piece % counts[0]), (1, piece / counts[0])].map(|(axis, k)| coordinate(axis, k as f64 + 0.5));
+                grid.around(middle).for_each(|(node, weight)| shares[node] += weight * mean * area / grid.volume(node));
+            }
+            self.shares.push(shares);
+        }
+        self.shared_under = (condition.columns.clone(), condition.curves.clone());
+        Ok(())
+    }
+
+    fn prepare(&mut self) {
+        let Volumes { rates, others, grid, fields, .. } = &*self.volumes;
+        let networks = others.iter().map(|layers| &layers.network).zip(&mut self.others);
+        for (network, memory) in networks.chain([(rates, &mut self.rates)]) {
+            network.prepare(memory, &self.frame, grid, &self.shares);
+        }
+        (self.read_at, self.breach) = (None, None);
+        self.sizes.clear();
+        self.sizes.resize(*fields, 0.0);
+    }
+
+    fn initial(&mut self, y: &mut [f64]) {
+        self.frame.set_time(self.volumes.start_time);
+        self.set(INITIAL, y, &[]);
+        self.set(WALLS, y, &[]);
+        self.observe_sizes(y);
+    }
+
+    fn assign(&mut self, event: Option<usize>, t: f64, y: &mut [f64], shift: &[f64]) {
+        self.frame.set_time(t);
+        self.set(event.map_or(self.others.len() - 1, |event| FIRST_EVENT + event), y, shift);
+    }
+
+    fn read(&mut self, job: &Job, request: &Request, t: f64, y: &[f64], answer: &mut [f64]) {
+        let quantity = job.plan.quantities[request.quantity];
+        let wants_rate = matches!(quantity, Quantity::Rate(_));
+        let is_new = self.read_at.replace((request.time, wants_rate)) != Some((request.time, wants_rate));
+        if is_new && wants_rate {
+            let [values, rates] = self.values_and_rates(t, y);
+            self.motion = values.into_iter().zip(rates).flat_map(<[f64; 2]>::from).collect();
+        } else if is_new {
+            self.observe_sizes(y);
+        }
+        self.frame.set_time(t);
+        let (Layers { network, slots }, memory) = (&self.volumes.others[READINGS], &mut self.others[READINGS]);
+        let point = match wants_rate {
+            true => Point { lanes: &[], shift: &[0.0, 1.0], ..Point::new(&self.frame, &self.motion, 2) },
+            false => Point::new(&self.frame, y, job.width),
+        };
+        if is_new {
+            network.run(memory, point, &mut [], &mut []);
+        }
+        answer.fill(0.0);
+        for (node, weight) in self.volumes.grid.around(request.place) {
+            let lanes = network.slot(memory, point.y, point.width, slots[request.quantity].1[node]);
+            add_scaled(answer, weight, &lanes[usize::from(wants_rate)..]);
+        }
+        // A density that is zero but for the solver's error must not make a count's likelihood undefined.
+        if let (Node::Variable(Variable::State(field)), false) = (job.plan.model.graph.node(quantity.of()), wants_rate)
+            && (-job.tolerance * self.sizes[field]..0.0).contains(&answer[0])
+        {
+            answer[0] = 0.0;
+        }
+    }
+
+    fn explain(&mut self, job: &Job, t: f64, y: &[f64]) -> Option<String> {
+        let (model, volumes) = (&job.plan.model, self.volumes.clone());
+        if let Some((demand, breach)) = self.breach {
+            return Some(volumes.demands[demand].explain(breach, model, &volumes.grid));
+        }
+        let [values, rates] = self.values_and_rates(t, y);
+        let unknown = rates.iter().position(|rate| !rate.is_finite())?;
+        let (node, field) = (unknown / volumes.fields, unknown % volumes.fields);
+        // Gradients and integrals are taken to be harmless, so that the blame falls on something that can be named.
+        let Protocol { layout, rates, .. } = &*volumes.protocol;
+        let roots = [&rates[field..=field], &rates[volumes.fields..]].concat();
+        let nodes = model.graph.reachable(&roots, &|_| false);
+        let local = |&id: &crate::model::NodeId| match model.graph.node(id) {
+            Node::Variable(Variable::State(field)) => Some((id, values[node * volumes.fields + field])),
+            Node::Variable(Variable::Coordinate(axis)) => Some((id, volumes.grid.position(node, axis))),
+            Node::Gradient(..) | Node::Integral { .. } => Some((id, 1.0)),
+            _ => None,
+        };
+        let framed = layout.iter().copied().zip(self.frame.values.iter().copied());
+        let (layout, given): (Layout, Vec<f64>) = framed.chain(nodes.iter().filter_map(local)).unzip();
+        let results = Tape::new(&model.graph, &layout, &nodes).run(&given, &self.frame.curves, &mut self.motion);
+        let inside = nodes.iter().filter_map(|&id| if let Node::Gradient(_, of) = model.graph.node(id) { Some(of) } else { None });
+        let suspects: Vec<_> = roots.iter().copied().chain(inside).collect();
+        let cause = culprit(model, &suspects, &|id| nodes.binary_search(&id).ok().map(|index| results[index]));
+        let cause = cause.unwrap_or_else(|| format!("the rate of `{}` is not a finite number", model.states[field].name));
+        Some(format!("{cause} at {}", place(model, &volumes.grid, node)))
+    }
+}

@@ -1,0 +1,109 @@
+//! Equations that the solver must not be left to make something of.
+
+use super::grid::Grid;
+use super::scheme::Scheme;
+use super::terms::Terms;
+use crate::model::{Model, Node, Reads, SIDES, Trigger};
+use crate::solve::engine::Quantity;
+use crate::work::{Diagnostic, Result, significant};
+
+/// A coefficient such as `D * u` dips below zero by the solver's error, which is less than this share of its largest.
+const DIP: f64 = 1e-3;
+
+/// Refuses what only a model without space can do.
+pub fn refuse_unsupported(model: &Model, quantities: &[Quantity]) -> Result<()> {
+    let reads = |id, what| model.graph.reads(id).any(what);
+    if quantities.iter().any(|quantity| matches!(quantity, Quantity::Peak { .. })) {
+        let fault = Diagnostic::new("`peak` and `peak_time` are not available in a model with a `space` line");
+        return Err(fault.hint("read the field at chosen times with `value`").into());
+    }
+    for event in &model.events {
+        let (message, hint) = match event.trigger {
+            Trigger::When(test) if reads(test, Reads::STATE | Reads::COORDINATE | Reads::INTEGRAL) => (
+                "in a model with a `space` line, an event's condition can read the time but no field or coordinate",
+                "to act on a part of the domain, put the test in the assignment: `u = if(x < 1, 0, u)`",
+            ),
+            Trigger::At { over: Some(_), .. }
+                if event.assignments.iter().any(|each| reads(each.1, Reads::COORDINATE | Reads::INTEGRAL)) =>
+            {
+                ("an infusion adds the same amount everywhere", "put a source that varies in the rate: `if(t < 1, f(x), 0)`")
+            }
+            _ => continue,
+        };
+        return Err(model.fault(message, &event.span).hint(hint).into());
+    }
+    Ok(())
+}
+
+/// Something that must not be negative at any of some nodes.
+pub struct Demand {
+    field: usize,
+    axis: usize,
+    /// The end where this is the speed outward; otherwise it is the diffusion coefficient.
+    upper: Option<bool>,
+    nodes: Vec<usize>,
+    slots: Vec<usize>,
+    /// Whether it can change between two breaks.
+    pub moves: bool,
+}
+
+pub fn demands<'s>(scheme: &mut Scheme<'s>, all: &[Terms<'s>]) -> Result<Vec<Demand>> {
+    let (symbols, mut demands) = (scheme.symbols, Vec::new());
+    for (field, terms) in all.iter().enumerate() {
+        for axis in 0..symbols.grid.dimensions {
+            let diffusion = terms.diffusion(symbols.field(field), axis);
+            let speed = terms.rest.by(symbols.field(field).gradient(axis));
+            let mut wanted = Vec::new();
+            if diffusion.is(0.0) && !symbols.grid.periodic {
+                let ends = [(false, speed), (true, -speed)].into_iter();
+                let unsaid = ends.filter(|end| scheme.boundary(field, axis, end.0).is_none());
+                wanted.extend(unsaid.map(|(upper, outward)| (Some(upper), outward, symbols.grid.wall(axis, upper))));
+            } else if !terms.is_of_high_order() {
+                // A higher derivative can hold a negative coefficient in check, as in the Cahn-Hilliard equation.
+                wanted.push((None, diffusion, (0..symbols.grid.nodes()).collect()));
+            }
+            for (upper, expression, nodes) in wanted {
+                if !matches!(expression.node(), Node::Number(bits) if f64::from_bits(bits) >= 0.0) {
+                    let moves = upper.is_none() && symbols.graph().reads(expression.id).any(Reads::STATE | Reads::TIME);
+                    demands.push(Demand { field, axis, upper, slots: scheme.at(expression, &nodes)?, nodes, moves });
+                }
+            }
+        }
+    }
+    Ok(demands)
+}
+
+/// A demand that is not met.
+#[derive(Clone, Copy)]
+pub struct Breach {
+    node: usize,
+    value: f64,
+    is_everywhere: bool,
+}
+
+impl Demand {
+    pub fn breach(&self, value: impl Fn(usize) -> f64) -> Option<Breach> {
+        let values = || self.slots.iter().map(|&slot| value(slot)).zip(&self.nodes).filter(|entry| entry.0.is_finite());
+        let (value, &node) = values().min_by(|a, b| a.0.total_cmp(&b.0)).filter(|least| least.0 < 0.0)?;
+        let largest = values().fold(value, |largest, entry| largest.max(entry.0));
+        let allowed = if self.moves { -DIP * largest } else { -1e-12 * largest };
+        (value < allowed).then_some(Breach { node, value, is_everywhere: largest == value })
+    }
+
+    pub fn explain(&self, breach: Breach, model: &Model, grid: &Grid) -> String {
+        let name = &model.states[self.field].name;
+        if let Some(upper) = self.upper {
+            let side = SIDES[2 * self.axis + usize::from(upper)];
+            return format!("`{name}` flows in at the {side} end, which has no boundary line; add `{side} {name} = …`");
+        }
+        let place = if breach.is_everywhere { String::new() } else { format!(" at {}", place(model, grid, breach.node)) };
+        format!("the diffusion coefficient of `{name}` is negative ({}{place})", significant(breach.value, 4))
+    }
+}
+
+/// `x = 0.5, y = 2`.
+pub fn place(model: &Model, grid: &Grid, node: usize) -> String {
+    let axes = model.space.iter().flat_map(|space| space.axes.iter().enumerate());
+    let each = axes.map(|(index, axis)| format!("{} = {}", axis.name, significant(grid.position(node, index), 4)));
+    each.collect::<Vec<_>>().join(", ")
+}
