@@ -170,6 +170,9 @@ pub struct Axis {
     pub nodes: Option<usize>,
 }
 
+/// The lower and the upper end of each axis.
+pub const SIDES: [&str; 4] = ["left", "right", "bottom", "top"];
+
 #[derive(Debug, Clone)]
 pub struct Boundary {
     pub state: usize,

@@ -10,6 +10,7 @@ mod ode;
 mod plan;
 mod shape;
 mod simulator;
+mod space;
 mod step;
 
 pub use bind::{Binding, Experiment, Instance, instances, parameters};
@@ -17,3 +18,4 @@ pub use engine::{DEFAULT_TOLERANCE, Failure};
 pub use plan::{Paths, Plan};
 pub use shape::Shape;
 pub use simulator::{Block, Simulator};
+pub use space::{Nodes, discrepancy};

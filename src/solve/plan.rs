@@ -7,9 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::engine::{Dynamics, Quantity};
 use super::ode::Ode;
+use super::space::Volumes;
 use crate::model::compile::{Layout, Tape};
 use crate::model::{Graph, Model, Node, NodeId, Partials, Reads, Variable};
-use crate::work::{Error, Result};
+use crate::work::Result;
 
 /// Which solvers the compiler may choose from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -72,10 +73,10 @@ impl Plan {
         let roots: Vec<NodeId> = read.chain(model.dynamics()).collect();
         let conditions = Ingredients::of(&model.graph, &model.graph.reachable(&roots, &|_| false));
         let wanted: Vec<Quantity> = quantities.iter().copied().collect();
-        let dynamics: Option<Arc<dyn Dynamics>> = match &model.space {
+        let dynamics: Option<Arc<dyn Dynamics>> = match model.space.clone() {
             _ if wanted.is_empty() => None,
             None => Some(Arc::new(Ode::new(&mut model, &conditions, &wanted, paths))),
-            Some(_) => return Err(Error::new("spatial models are not built yet")),
+            Some(space) => Some(Arc::new(Volumes::new(&mut model, &space, &conditions, &wanted)?)),
         };
         Ok(Arc::new(Plan { model, readouts, quantities, dynamics, conditions }))
     }

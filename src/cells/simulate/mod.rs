@@ -114,7 +114,7 @@ impl Cell for SimulateCell {
         }
         let values = Values::new(&model, &table, &made, resolve_all(context, &self.values)?, fit.as_ref())?;
         let (keep, noise) = (self.keep.as_ref().map_or(&[][..], Names::as_slice), self.noise.unwrap_or(true));
-        let simulation = Simulation::new(model, table, input_tables(context, &text)?, values, keep, noise)?;
+        let mut simulation = Simulation::new(model, table, input_tables(context, &text)?, values, keep, noise)?;
         let solved = simulation.solve(work)?;
         let series = simulation.series(&solved, &mut work.seed.named("noise").random())?;
 
@@ -129,15 +129,19 @@ impl Cell for SimulateCell {
 
         let rows = count(table.rows(), "row");
         let noisy = if series.iter().any(|each| each.drawn.is_some()) { "with" } else { "without" };
-        let fields = json!({ "rows": table.rows() });
+        let grid = solved.nodes.as_ref().map_or(String::new(), |nodes| format!(", on a grid of {nodes}"));
+        let mut fields = json!({ "rows": table.rows() });
+        if let Some(nodes) = &solved.nodes {
+            fields["nodes"] = json!(nodes);
+        }
         let empty = (0..table.rows()).filter(|&row| series.iter().all(|each| each.centres[row].is_nan())).count();
         let empty = (empty > 0)
             .then(|| format!("left {} empty, for lack of a value that the model reads", count(empty, "row")));
         Ok(Output {
-            verdict: format!("Simulated {rows} {noisy} noise."),
+            verdict: format!("Simulated {rows} {noisy} noise{grid}."),
             badge: rows,
             summary: vec![Block::Preview("table".to_owned())],
-            warnings: empty.into_iter().collect(),
+            warnings: empty.into_iter().chain(solved.warning).collect(),
             tables: [("table".to_owned(), table)].into(),
             fields,
             figures,

@@ -1,4 +1,4 @@
-//! Evaluates the model at the rows, and adds the noise.
+//! Evaluates the model at the rows, on a grid in space that is fine enough, and adds the noise.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use super::{Fields, Values};
 use crate::infer::likelihood::{Noise, bind};
 use crate::model::{Model, NodeId};
 use crate::plot::Figure;
-use crate::solve::{Binding, Failure, Plan};
+use crate::solve::{Binding, Failure, Nodes, Plan, discrepancy};
 use crate::table::Table;
 use crate::work::{Cancel, Diagnostic, Error, Random, Result, Work, listed, significant};
 
@@ -27,6 +27,8 @@ pub struct Simulation {
 
 pub struct Solved {
     pub plan: Arc<Plan>,
+    pub nodes: Option<Nodes>,
+    pub warning: Option<String>,
     /// For each readout and each of its outputs, the value at every row.
     outputs: Vec<Vec<Vec<f64>>>,
 }
@@ -79,7 +81,31 @@ impl Simulation {
         Ok(Simulation { model, table, values, tables, readouts, kept, noise })
     }
 
-    pub fn solve(&self, work: &Work) -> Result<Solved> {
+    /// Without `nodes` in the model, halves the spacing until the results stop moving.
+    pub fn solve(&mut self, work: &Work) -> Result<Solved> {
+        let Some(mut nodes) = Nodes::first_try(&self.model) else { return self.evaluate(work) };
+        nodes.impose(&mut self.model);
+        let mut coarse = self.evaluate(work)?;
+        let mut moved = 0.0;
+        while let Some(finer) = nodes.next_try(&self.model).filter(|_| coarse.nodes.is_some()) {
+            nodes = finer;
+            nodes.impose(&mut self.model);
+            let fine = self.evaluate(&work.part(nodes.total()))?;
+            let pairs = coarse.outputs.iter().flatten().zip(fine.outputs.iter().flatten());
+            moved = pairs.map(|(coarse, fine)| discrepancy(coarse, fine)).fold(0.0, f64::max);
+            coarse = fine;
+            if nodes.is_enough(moved) {
+                break;
+            }
+        }
+        let warning = (moved > 10.0 * nodes.accuracy()).then(|| {
+            let share = significant(100.0 * moved, 2);
+            format!("the results still moved by {share}% when the grid was refined to {nodes}; for a finer one, add `nodes` to the `space` line")
+        });
+        Ok(Solved { warning, ..coarse })
+    }
+
+    fn evaluate(&self, work: &Work) -> Result<Solved> {
         let plan = Plan::new(self.model.clone(), &self.readouts)?;
         let binding = bind(&plan, &[&self.table], &self.tables, &self.values.by)?;
         let mut keys: IndexSet<&str> = self.values.by.iter().chain(&self.values.swept).map(String::as_str).collect();
@@ -99,7 +125,7 @@ impl Simulation {
                 rows.iter().zip(values).for_each(|(&row, value)| all[row] = value);
             }
         }
-        Ok(Solved { plan, outputs })
+        Ok(Solved { nodes: Nodes::of(&self.model).filter(|_| solves), plan, warning: None, outputs })
     }
 
     /// For rows that share their parameter values.

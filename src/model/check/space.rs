@@ -2,9 +2,7 @@
 
 use super::{Checker, Meaning};
 use crate::model::syntax::{Name, Statement, StatementKind, fault};
-use crate::model::{Binary, Boundary, Node, NodeId, Reads};
-
-const SIDES: [&str; 4] = ["left", "right", "bottom", "top"];
+use crate::model::{Binary, Boundary, Node, NodeId, Reads, SIDES};
 
 impl Checker<'_> {
     pub(super) fn space(&mut self, statement: &Statement) {

@@ -29,14 +29,16 @@ impl Coupling {
     /// `rows` has the columns of each unknown and then of each integral. `None` if the factors would not fit in memory.
     pub fn new(grid: &Grid, fields: usize, rows: &[Vec<usize>]) -> Option<Coupling> {
         let unknowns = fields * grid.nodes();
-        let distances = rows.iter().enumerate().flat_map(|(row, columns)| columns.iter().map(move |&column| column.abs_diff(row)));
+        let distances =
+            rows.iter().enumerate().flat_map(|(row, columns)| columns.iter().map(move |&column| column.abs_diff(row)));
         let furthest = distances.max().unwrap_or(0);
         let storage = match REACHES.into_iter().find(|&reach| reach >= furthest) {
             Some(reach) if rows.len() == unknowns => Storage::Band { reach },
             _ => Storage::Sparse(Box::new(Sparse::new(grid, fields, rows)?)),
         };
         let mut coupling = Coupling { unknowns, diagonal: Vec::new(), storage };
-        coupling.diagonal = (0..unknowns).filter(|row| rows[*row].contains(row)).map(|row| coupling.entry(row, row)).collect();
+        coupling.diagonal =
+            (0..unknowns).filter(|row| rows[*row].contains(row)).map(|row| coupling.entry(row, row)).collect();
         Some(coupling)
     }
 

@@ -44,8 +44,14 @@ fn add_multiple<const N: usize>(sum: &mut [f64; N], factor: f64, term: &[f64; N]
     (0..N).for_each(|lane| sum[lane] += factor * term[lane]);
 }
 
-fn multiply<const REACH: usize, const ROW: usize, const N: usize>(jacobian: &[f64], y: &[f64], width: usize, sum: &mut [f64]) {
-    let (rows, y, sum, parts) = (jacobian.as_chunks::<ROW>().0, y.as_chunks::<N>().0, sum.as_chunks_mut::<N>().0, width / N);
+fn multiply<const REACH: usize, const ROW: usize, const N: usize>(
+    jacobian: &[f64],
+    y: &[f64],
+    width: usize,
+    sum: &mut [f64],
+) {
+    let (rows, y, sum, parts) =
+        (jacobian.as_chunks::<ROW>().0, y.as_chunks::<N>().0, sum.as_chunks_mut::<N>().0, width / N);
     crate::model::compile::wide(
         #[inline(always)]
         || {
@@ -67,7 +73,13 @@ fn multiply<const REACH: usize, const ROW: usize, const N: usize>(jacobian: &[f6
 }
 
 /// Crout's elimination. The lanes are carried along at once, so only the upper factor is kept, negated.
-fn eliminate<const REACH: usize, const ROW: usize, const N: usize>(c: f64, jacobian: &[f64], upper: &mut [f64], y: &mut [f64], width: usize) {
+fn eliminate<const REACH: usize, const ROW: usize, const N: usize>(
+    c: f64,
+    jacobian: &[f64],
+    upper: &mut [f64],
+    y: &mut [f64],
+    width: usize,
+) {
     let (rows, y, parts) = (jacobian.as_chunks::<ROW>().0, y.as_chunks_mut::<N>().0, width / N);
     // It begins with rows of zeros, for the columns before the first.
     let upper = upper.as_chunks_mut::<REACH>().0;

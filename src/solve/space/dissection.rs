@@ -58,7 +58,8 @@ impl<'a> Dissection<'a> {
             let middle = ends[axis][0] + extent(axis) / 2;
             let upper: Vec<usize> = separator.extract_if(.., |unknown| index(*unknown, axis) > middle).collect();
             let beyond = self.mark(&upper);
-            let is_apart = |unknown: &mut usize| self.neighbours[*unknown].iter().all(|&other| self.marks[other] != beyond);
+            let is_apart =
+                |unknown: &mut usize| self.neighbours[*unknown].iter().all(|&other| self.marks[other] != beyond);
             let lower = separator.extract_if(.., is_apart).collect();
             self.split(lower);
             self.split(upper);

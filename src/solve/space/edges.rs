@@ -56,7 +56,11 @@ impl<'s> Cell<'s> {
     }
 
     fn middle(&self, axis: usize) -> Expr<'s> {
-        if self.is_between_nodes(axis) { self.symbols.number(0.0) } else { self.symbols.feature(Feature::ToMiddle(axis)) }
+        if self.is_between_nodes(axis) {
+            self.symbols.number(0.0)
+        } else {
+            self.symbols.feature(Feature::ToMiddle(axis))
+        }
     }
 
     fn local(&self, expression: Expr<'s>) -> Expr<'s> {
@@ -91,7 +95,8 @@ impl<'s> Cell<'s> {
         let mut mean = inside * then + outside * otherwise;
         if self.face.as_ref().is_some_and(|face| face.1.contains(&id)) {
             // Layers that are crossed in turn add their resistances.
-            mean = (then * otherwise).exceeds(0.0).choose(then * otherwise / (inside * otherwise + outside * then), mean);
+            mean =
+                (then * otherwise).exceeds(0.0).choose(then * otherwise / (inside * otherwise + outside * then), mean);
         }
         let is_cut = inside.exceeds(NUDGE).with(Binary::And, outside.exceeds(-NUDGE));
         // A test that guards a branch from being undefined must still do so.
@@ -111,7 +116,9 @@ pub fn blended<'s>(expression: Expr<'s>, cell: &Cell<'s>) -> Expr<'s> {
     for id in order {
         let (own, of) = (symbols.of(id), |id| symbols.of(id));
         let edge = match own.node() {
-            Node::Binary(Greater | GreaterOrEqual, a, b) | Node::Binary(Less | LessOrEqual, b, a) => cell.edge(of(a), of(b)),
+            Node::Binary(Greater | GreaterOrEqual, a, b) | Node::Binary(Less | LessOrEqual, b, a) => {
+                cell.edge(of(a), of(b))
+            }
             Node::Unary(Unary::Not, a) => edges.get(&a).map(|edge| edge.map(|each| -each)),
             Node::Binary(operator @ (And | Or), a, b) if edges.contains_key(&a) || edges.contains_key(&b) => {
                 let far = |id| Edge { distance: cell.local(of(id)).choose(one, -one), normal: [zero; 2] };

@@ -123,7 +123,9 @@ impl Body for Fields {
     fn accept(&mut self, job: &Job) -> Result<(), Failure> {
         let (Volumes { grid, regions, .. }, condition) = (&*self.volumes, job.condition);
         let (columns, curves) = &self.shared_under;
-        if self.shares.len() == regions.len() && (regions.is_empty() || (*columns == condition.columns && *curves == condition.curves)) {
+        if self.shares.len() == regions.len()
+            && (regions.is_empty() || (*columns == condition.columns && *curves == condition.curves))
+        {
             return Ok(());
         }
         let counts = [0, 1].map(|axis| if axis < grid.dimensions { PIECES * grid.intervals(axis) } else { 1 });
@@ -135,7 +137,8 @@ impl Body for Fields {
         for region in regions {
             let mut shares = vec![0.0; grid.nodes()];
             for (piece, mean) in region.at(job).cell_means(&faces)?.into_iter().enumerate() {
-                let middle = [(0, piece % counts[0]), (1, piece / counts[0])].map(|(axis, k)| coordinate(axis, k as f64 + 0.5));
+                let middle =
+                    [(0, piece % counts[0]), (1, piece / counts[0])].map(|(axis, k)| coordinate(axis, k as f64 + 0.5));
                 grid.around(middle).for_each(|(node, weight)| shares[node] += weight * mean * area / grid.volume(node));
             }
             self.shares.push(shares);
@@ -220,10 +223,13 @@ impl Body for Fields {
         let framed = layout.iter().copied().zip(self.frame.values.iter().copied());
         let (layout, given): (Layout, Vec<f64>) = framed.chain(nodes.iter().filter_map(local)).unzip();
         let results = Tape::new(&model.graph, &layout, &nodes).run(&given, &self.frame.curves, &mut self.motion);
-        let inside = nodes.iter().filter_map(|&id| if let Node::Gradient(_, of) = model.graph.node(id) { Some(of) } else { None });
+        let inside = nodes
+            .iter()
+            .filter_map(|&id| if let Node::Gradient(_, of) = model.graph.node(id) { Some(of) } else { None });
         let suspects: Vec<_> = roots.iter().copied().chain(inside).collect();
         let cause = culprit(model, &suspects, &|id| nodes.binary_search(&id).ok().map(|index| results[index]));
-        let cause = cause.unwrap_or_else(|| format!("the rate of `{}` is not a finite number", model.states[field].name));
+        let cause =
+            cause.unwrap_or_else(|| format!("the rate of `{}` is not a finite number", model.states[field].name));
         Some(format!("{cause} at {}", place(model, &volumes.grid, node)))
     }
 }

@@ -73,7 +73,8 @@ impl<'s> Carried<'s> {
         let symbols = field.symbols;
         let size = symbols.feature(Feature::Size(axis));
         let value = |steps| field.at(along(axis, steps));
-        let central = |of: Expr<'s>| of.replace(field.gradient(axis), (value(1) - value(-1)) * (symbols.number(0.5) / size));
+        let central =
+            |of: Expr<'s>| of.replace(field.gradient(axis), (value(1) - value(-1)) * (symbols.number(0.5) / size));
         let speed = central(terms.by(field.gradient(axis)));
         let excess = |from: isize, wall: usize| {
             let excess = (value(from + 1) - value(from)) * 0.5 - self.rise(from, speed.exceeds(0.0));

@@ -98,7 +98,8 @@ impl Grid {
             [(below, 1.0 - share), ((below + 1) % self.counts[axis], share)]
         });
         let columns = self.counts[0];
-        let corners = up.into_iter().flat_map(move |(row, a)| across.map(|(column, b)| (row * columns + column, a * b)));
+        let corners =
+            up.into_iter().flat_map(move |(row, a)| across.map(|(column, b)| (row * columns + column, a * b)));
         corners.filter(|corner| corner.1 != 0.0)
     }
 }

@@ -92,13 +92,15 @@ impl Volumes {
             space.boundaries.iter().zip(values).map(|(line, &value)| Boundary { value, ..line.clone() }).collect();
         let symbols = Symbols::new(model.graph.clone(), Grid::new(space, &nodes), fields);
         let scheme = || Scheme::new(&symbols, model, &boundaries);
-        let terms: Vec<Terms> = rates.iter().enumerate().map(|(field, &rate)| Terms::of(symbols.of(rate), field)).collect();
+        let terms: Vec<Terms> =
+            rates.iter().enumerate().map(|(field, &rate)| Terms::of(symbols.of(rate), field)).collect();
 
         let mut of_rates = scheme();
         of_rates.add_rates(&terms)?;
         let pattern = Pattern::of(&of_rates);
-        let coupling = Coupling::new(&symbols.grid, fields, &pattern.rows())
-            .ok_or_else(|| too_large(model, space, &nodes, "its linear algebra needs more than a gigabyte of memory"))?;
+        let coupling = Coupling::new(&symbols.grid, fields, &pattern.rows()).ok_or_else(|| {
+            too_large(model, space, &nodes, "its linear algebra needs more than a gigabyte of memory")
+        })?;
 
         // Switches are held only while the solver steps, so all else evaluates them afresh.
         let is_variable = |id: &NodeId| matches!(model.graph.node(*id), Node::Variable(_));
@@ -118,7 +120,11 @@ impl Volumes {
         let mut wanted: Vec<Assignments> = vec![
             quantities.iter().map(|quantity| quantity.of()).enumerate().collect(),
             model.states.iter().map(|state| state.initial).enumerate().collect(),
-            boundaries.iter().filter(|line| !line.gradient).map(|line| (line.state, model.states[line.state].node)).collect(),
+            boundaries
+                .iter()
+                .filter(|line| !line.gradient)
+                .map(|line| (line.state, model.states[line.state].node))
+                .collect(),
         ];
         wanted.extend(model.events.iter().map(|event| event.assignments.clone()));
         wanted.push(model.settling.as_ref().map_or(Assignments::new(), |settling| settling.resets.clone()));
@@ -129,7 +135,17 @@ impl Volumes {
             Shape::new(&mut symbols.graph(), conditions, indicator.id)
         };
         let regions = symbols.regions.borrow().iter().map(shape).collect();
-        Ok(Volumes { protocol: Arc::new(protocol), grid: symbols.grid.clone(), fields, start_time: model.start_time, rates, coupling, others, demands, regions })
+        Ok(Volumes {
+            protocol: Arc::new(protocol),
+            grid: symbols.grid.clone(),
+            fields,
+            start_time: model.start_time,
+            rates,
+            coupling,
+            others,
+            demands,
+            regions,
+        })
     }
 }
 

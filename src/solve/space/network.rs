@@ -144,7 +144,15 @@ impl Network {
         }
     }
 
-    fn add_lanes(&self, stage: &Stage, batch: &Batch, sheet: &Sheet, point: Point, rows: &[Cell<f64>], target: &[Cell<f64>]) {
+    fn add_lanes(
+        &self,
+        stage: &Stage,
+        batch: &Batch,
+        sheet: &Sheet,
+        point: Point,
+        rows: &[Cell<f64>],
+        target: &[Cell<f64>],
+    ) {
         let width = point.width;
         for (index, &(output, by)) in stage.partials.iter().enumerate() {
             let (partial, outlet) = (sheet.output(batch.outlets.len() + index), &batch.outlets[output]);
@@ -181,7 +189,8 @@ fn add_entries(batch: &Batch, sheet: &Sheet, entries: &[Cell<f64>], target: &[Ce
         let partial = sheet.output(batch.outlets.len() + index);
         links.direct.scatter(partial, 1.0, target, 1);
         for link in &links.entries {
-            let term = Binary::Chain.apply(link.weight * partial[link.position as usize], entries[link.from as usize].get());
+            let term =
+                Binary::Chain.apply(link.weight * partial[link.position as usize], entries[link.from as usize].get());
             target[link.to as usize].update(|sum| sum + term);
         }
     }

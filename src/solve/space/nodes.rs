@@ -11,8 +11,9 @@ pub const MOST_UNKNOWNS: usize = 200_000;
 
 /// Intervals along each axis of a line, and of a plane.
 const FIRST_TRY: [usize; 2] = [64, 16];
-const UNCHOSEN: [usize; 2] = [256, 32];
-const LAST_TRY: [usize; 2] = [8192, 128];
+/// A grid that nobody has chosen, and the coarsest on which results that do not move at all are believed.
+const UNCHOSEN: [usize; 2] = [256, 64];
+const LAST_TRY: [usize; 2] = [8192, 256];
 
 /// The count along each axis.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +69,11 @@ impl Nodes {
     /// The [`discrepancy`] from a grid of twice the spacing at which results count as settled.
     pub fn accuracy(&self) -> f64 {
         if self.0.len() == 1 { 3e-4 } else { 3e-3 }
+    }
+
+    /// Whether results have settled, given that discrepancy. Two coarse grids also agree if both miss a narrow feature.
+    pub fn is_enough(&self, moved: f64) -> bool {
+        moved <= self.accuracy() && (moved > 1e-3 * self.accuracy() || self.0[0] >= UNCHOSEN[self.0.len() - 1])
     }
 }
 

@@ -167,7 +167,9 @@ impl<'s> Scheme<'s> {
         if self.underway.contains(&Some(index)) {
             let name = &self.model.states[line.state].name;
             let fault = self.model.fault(format!("this boundary value of `{name}` depends on itself"), &line.span);
-            return Err(fault.hint(format!("to relate the field to its gradient, solve for that: `left dx({name}) = …`")).into());
+            return Err(fault
+                .hint(format!("to relate the field to its gradient, solve for that: `left dx({name}) = …`"))
+                .into());
         }
         self.underway.push(Some(index));
         let slots = self.at(self.symbols.of(line.value), nodes);
@@ -269,7 +271,8 @@ impl<'s> Scheme<'s> {
                 if transport.weight.is(1.0) {
                     flows[transport.axis].push(Flow { transport, field: Some(field), slots: slots.clone() });
                 } else {
-                    let (divergence, own) = (transport.flux.gradient(transport.axis), self.divergence(transport, Some(field))?);
+                    let (divergence, own) =
+                        (transport.flux.gradient(transport.axis), self.divergence(transport, Some(field))?);
                     self.known.insert(divergence.id, own.into_iter().map(Some).collect());
                     added = added + transport.weight * divergence;
                 }

@@ -26,7 +26,10 @@ pub fn refuse_unsupported(model: &Model, quantities: &[Quantity]) -> Result<()> 
             Trigger::At { over: Some(_), .. }
                 if event.assignments.iter().any(|each| reads(each.1, Reads::COORDINATE | Reads::INTEGRAL)) =>
             {
-                ("an infusion adds the same amount everywhere", "put a source that varies in the rate: `if(t < 1, f(x), 0)`")
+                (
+                    "an infusion adds the same amount everywhere",
+                    "put a source that varies in the rate: `if(t < 1, f(x), 0)`",
+                )
             }
             _ => continue,
         };
@@ -96,7 +99,8 @@ impl Demand {
             let side = SIDES[2 * self.axis + usize::from(upper)];
             return format!("`{name}` flows in at the {side} end, which has no boundary line; add `{side} {name} = …`");
         }
-        let place = if breach.is_everywhere { String::new() } else { format!(" at {}", place(model, grid, breach.node)) };
+        let place =
+            if breach.is_everywhere { String::new() } else { format!(" at {}", place(model, grid, breach.node)) };
         format!("the diffusion coefficient of `{name}` is negative ({}{place})", significant(breach.value, 4))
     }
 }

@@ -86,7 +86,8 @@ impl Sparse {
         if reused.c != c || reused.jacobian != jacobian {
             let substitution = self.operations(width.div_ceil(4)) - self.operations(0);
             let pays = self.operations(0) > MOST_REFINEMENTS * substitution;
-            if pays && (1.0 / STRETCH..STRETCH).contains(&(reused.c / c)) && self.refine(c, jacobian, reused, y, width) {
+            if pays && (1.0 / STRETCH..STRETCH).contains(&(reused.c / c)) && self.refine(c, jacobian, reused, y, width)
+            {
                 return y.copy_from_slice(&reused.solution);
             }
             reused.c = c;

@@ -95,9 +95,12 @@ impl Stage {
         let counts = [draft.outputs.len(), draft.outputs.len() + by_taps.len(), all.len()];
 
         let unknowns = symbols.fields * symbols.grid.nodes();
-        let slot = draft.outlets.iter().flat_map(|outlet| outlet.targets.iter().flatten()).next().map_or(0, |first| first.0);
+        let slot =
+            draft.outlets.iter().flat_map(|outlet| outlet.targets.iter().flatten()).next().map_or(0, |first| first.0);
         let length = draft.nodes.len().div_ceil(draft.nodes.len().div_ceil(BATCH));
-        let batch = |start: usize| Batch::new(draft, start..draft.nodes.len().min(start + length), &by_taps, unknowns, jacobian);
+        let batch = |start: usize| {
+            Batch::new(draft, start..draft.nodes.len().min(start + length), &by_taps, unknowns, jacobian)
+        };
         Stage {
             fixed: Tape::new(graph, &given(&featured), &fixed),
             varies: fixed.iter().map(|&id| graph.reads(id).any(Reads::COORDINATE)).collect(),
@@ -112,7 +115,13 @@ impl Stage {
 }
 
 impl Batch {
-    fn new(draft: &Draft, range: Range<usize>, by_taps: &[(usize, usize)], unknowns: usize, jacobian: Option<Jacobian>) -> Batch {
+    fn new(
+        draft: &Draft,
+        range: Range<usize>,
+        by_taps: &[(usize, usize)],
+        unknowns: usize,
+        jacobian: Option<Jacobian>,
+    ) -> Batch {
         let row = |slot: usize| slot.checked_sub(unknowns).unwrap_or(slot);
         let targets = |output: usize| {
             let outlets = draft.outlets.iter().filter(move |outlet| outlet.output == output);
@@ -133,15 +142,25 @@ impl Batch {
             let mut links = Links::default();
             for (position, slot, weight) in targets(output) {
                 let source = draft.taps[tap].1[range.start + position];
-                let link = |from: usize, to: usize| Link { position: position as u32, from: from as u32, to: to as u32, weight };
+                let link = |from: usize, to: usize| Link {
+                    position: position as u32,
+                    from: from as u32,
+                    to: to as u32,
+                    weight,
+                };
                 // The rates get the unknowns' sensitivities through the Jacobian.
                 links.lanes.extend((source >= unknowns || jacobian.is_none()).then(|| link(source, row(slot))));
                 let Some((pattern, coupling)) = jacobian else { continue };
-                let entry = |column| pattern.place(slot).map_or_else(|| pattern.entry(slot, column), |row| coupling.entry(row, column));
+                let entry = |column| {
+                    pattern.place(slot).map_or_else(|| pattern.entry(slot, column), |row| coupling.entry(row, column))
+                };
                 match pattern.place(source) {
                     Some(column) => links.direct.push(position, entry(column), weight),
                     None => links.entries.extend(
-                        pattern.columns(source).iter().map(|&column| link(pattern.entry(source, column), entry(column))),
+                        pattern
+                            .columns(source)
+                            .iter()
+                            .map(|&column| link(pattern.entry(source, column), entry(column))),
                     ),
                 }
             }

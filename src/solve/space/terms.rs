@@ -97,7 +97,11 @@ pub fn drift<'s>(flux: Expr<'s>, field: Expr<'s>) -> Expr<'s> {
     let zero = flux.symbols.number(0.0);
     let level = flux.map_parts(|part| match part.as_gradient() {
         Some((axis, of)) if of.has_part(field) => {
-            if of.has_gradient() { zero } else { of.slope(axis).replace(field.gradient(axis), zero) }
+            if of.has_gradient() {
+                zero
+            } else {
+                of.slope(axis).replace(field.gradient(axis), zero)
+            }
         }
         _ => part,
     });

@@ -44,7 +44,7 @@ impl<S: System> Stepper<S> for Automatic {
         scales.guess(|| steepest() * span.min(1.0 / fastest));
         self.is_stiff = fastest * span > STIFF_SPAN;
         if self.is_stiff {
-            self.implicit.restart(system, &self.sparsity, scales, t, y, span);
+            self.implicit.restart(system, &*self.sparsity, scales, t, y, span);
         } else {
             let h = (2.0 * scales.tolerance.powf(0.2) / fastest).min(span / 2.0).max(t.abs() * 1e-14);
             self.explicit.restart(&self.sparsity, t, y, h);
@@ -61,14 +61,14 @@ impl<S: System> Stepper<S> for Automatic {
             let (remaining, is_crawling) = (limit - self.t, self.steps > 5000 && limit - self.t > 1e5 * h);
             self.is_stiff = is_crawling || (fastest * h > 0.4 && remaining > 60.0 * h);
             if self.is_stiff {
-                self.implicit.restart(system, &self.sparsity, scales, self.t, y, remaining);
+                self.implicit.restart(system, &*self.sparsity, scales, self.t, y, remaining);
             }
         }
         self.t = wide(
             #[inline(always)]
             || {
                 let end = match self.is_stiff {
-                    true => self.implicit.step(system, &self.sparsity, scales, limit)?,
+                    true => self.implicit.step(system, &*self.sparsity, scales, limit)?,
                     false => self.explicit.step(system, &self.sparsity, scales, limit)?,
                 };
                 scales.observe(if self.is_stiff { self.implicit.solution() } else { &self.explicit.y });

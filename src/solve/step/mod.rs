@@ -11,7 +11,7 @@ mod sparse;
 pub use automatic::Automatic;
 pub use implicit::Ndf;
 pub use scales::Scales;
-pub use sparse::Sparsity;
+pub use sparse::{Factors, Sparsity};
 
 /// A smooth system of differential equations.
 pub trait System {
