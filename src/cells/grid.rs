@@ -2,8 +2,9 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::model::Model;
 use crate::table::{Column, Table};
-use crate::work::{Error, Result};
+use crate::work::{Diagnostic, Error, Result};
 
 /// More rows than this in a grid are surely a slip, and would fill the memory.
 const MOST_ROWS: usize = 20_000_000;
@@ -70,6 +71,15 @@ impl Grid {
             run /= axis.len();
             axis.take(&(0..rows).map(|row| row / run % axis.len()).collect::<Vec<_>>())
         })))
+    }
+
+    /// As rows for a model, which must not declare what they set: it would not read such a column.
+    pub fn rows_for(&self, model: &Model) -> Result<Table> {
+        if let Some(name) = model.declared_names().find(|name| self.0.contains_key(*name)) {
+            let fault = Diagnostic::new(format!("the model declares `{name}`, so a grid cannot set it"));
+            return Err(fault.hint("a name that the model leaves undeclared is read from the rows").into());
+        }
+        self.table()
     }
 }
 

@@ -4,7 +4,9 @@
 
 mod cell;
 mod grid;
+mod groups;
 mod output;
+mod plane;
 mod settings;
 
 pub mod compare;

@@ -1,21 +1,121 @@
+//! The `ridge` cell.
+
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
 
-use super::{Cell, Context, Needs, Output};
-use crate::work::{Error, Result};
+use super::fit::{declare_numbers, open, resolve_all};
+use super::groups::each_fit;
+use super::plane::{Plane, middles, searched};
+use super::{Block, Cell, Context, Grid, Needs, Number, Output, Role};
+use crate::infer::fit::Fit;
+use crate::infer::likelihood::{Formulas, Quantity};
+use crate::infer::ridge::{Ridge, ridge, window};
+use crate::infer::surface::{Pair, extent};
+use crate::plot::{Figure, Mark};
+use crate::work::{Diagnostic, Error, Result, Work, significant};
 
-/// Not built yet.
+/// Slopes along each axis of the default grid.
+const SLOPES: usize = 13;
+
+/// How two parameters trade off: the field of slopes, the curve along which the fit changes least, and one across it.
 #[derive(Deserialize, JsonSchema)]
-pub struct RidgeCell {}
+#[serde(deny_unknown_fields)]
+pub struct RidgeCell {
+    /// The fit; by default the nearest above.
+    fit: Option<String>,
+    /// Two parameters. The others are held.
+    of: Vec<String>,
+    /// The point that the curves pass through, by name; by default the estimate. A value may be "refit.b1".
+    #[serde(default)]
+    through: IndexMap<String, Number>,
+    /// By name, the values at which to find the slope; by default across the bounds.
+    grid: Option<Grid>,
+}
 
 impl Cell for RidgeCell {
     const NAME: &'static str = "ridge";
 
-    fn declare(&self, _: &mut dyn Needs) -> Result<()> {
-        Ok(())
+    fn declare(&self, needs: &mut dyn Needs) -> Result<()> {
+        needs.input("fit", self.fit.as_deref(), Role::Fit)?;
+        declare_numbers(needs, self.through.values())
     }
 
-    fn run(&self, _: &dyn Context) -> Result<Output> {
-        Err(Error::new("this kind of cell is not built yet"))
+    fn run(&self, context: &dyn Context) -> Result<Output> {
+        let (opened, through) = (open(context)?, resolve_all(context, &self.through)?);
+        let (formulas, groups) = (opened.study.formulas(&self.of)?, Vec::from_iter(0..opened.groups.len()));
+        each_fit(&opened, &groups, context.work(), &|_, fit, work| self.single(&fit, &formulas, &through, work))
     }
+}
+
+impl RidgeCell {
+    fn single(&self, fit: &Fit, formulas: &Formulas, through: &IndexMap<String, f64>, work: &Work) -> Result<Output> {
+        let (problem, mut values) = (&fit.problem, fit.best().values.clone());
+        let plane = Plane::new(problem, formulas)?;
+        let kept = plane.parameters("a ridge")?;
+        for (name, &value) in through {
+            let names = (0..problem.free.len()).map(|i| problem.name(i));
+            let Some(i) = names.clone().position(|known| known == name) else {
+                let fault = Diagnostic::new(format!("`through` names `{name}`, which the fit does not estimate"));
+                return Err(fault.suggest(name, names).into());
+            };
+            searched(problem, &Quantity::parameter(problem, i), "through", value)?;
+            values[problem.free[i]] = value;
+        }
+        let (pair, x) = (Pair::of(fit, kept, &values, &work.cancel)?, problem.position(&values));
+        let point = kept.map(|i| x[i]);
+        let mut window = window(&pair, &work.cancel)?;
+        let mesh = plane.mesh(self.grid.as_ref(), window.map(|range| middles(range, SLOPES)))?;
+        let points = mesh.points();
+        for k in (0..2).filter(|&k| mesh.is_given[k]) {
+            let [low, high] = extent(&points, k);
+            let [from, to] = if low < high { [low, high] } else { window[k] };
+            window[k] = [from.min(low).min(point[k]), to.max(high).max(point[k])];
+        }
+        let found = ridge(&pair, &points, point, window, work)?;
+        if found.slope.is_nan() {
+            let [first, second] = plane.quantities.each_ref().map(|quantity| &quantity.name);
+            return Err(Error::new(format!(
+                "neither `{first}` nor `{second}` moves the fit there, so it has no ridge"
+            )));
+        }
+
+        let (curve, transversal) = (plane.own_points(&found.curve), plane.own_points(&found.transversal));
+        let strokes = plane.own_points(&points).into_iter().zip(&found.slopes).map(|([x, y], &slope)| {
+            let [across, up] = plane.quantities.each_ref().map(|q| if q.log { std::f64::consts::LN_10 } else { 1.0 });
+            [x, y, slope * across / up]
+        });
+        let panel = plane.panel().with(0, "", Mark::Slopes(strokes.collect()));
+        let panel = panel.with(1, "ridge", Mark::Line(curve.clone()));
+        let panel = panel.with(2, "transversal", Mark::Line(transversal.clone()));
+        Ok(Output {
+            tables: [("table".to_owned(), plane.table(&mesh, "slope", &found.slopes))].into(),
+            fields: json!({
+                "slope": found.slope,
+                "correlation": found.correlation,
+                "curve": { "points": curve },
+                "transversal": { "points": transversal },
+            }),
+            badge: format!("slope {}", significant(found.slope, 3)),
+            verdict: verdict(&plane, plane.own(point), &found),
+            summary: vec![Block::Preview("table".to_owned())],
+            figures: vec![Figure::new("Slope field", vec![panel.with(3, "", Mark::Points(vec![plane.own(point)]))])],
+            ..Output::default()
+        })
+    }
+}
+
+fn verdict(plane: &Plane, point: [f64; 2], found: &Ridge) -> String {
+    let [first, second] = plane.quantities.each_ref().map(|quantity| &quantity.name);
+    let [x, y] = point.map(|value| significant(value, 4));
+    let [across, up] =
+        plane.quantities.each_ref().map(|q| if q.log { format!("log {}", q.name) } else { q.name.clone() });
+    let trade = match found.correlation.abs() {
+        0.999.. => "One makes up for the other almost wholly".to_owned(),
+        0.0.. => format!("Their estimates have a correlation of {}", significant(found.correlation, 3)),
+        _ => "Only one of them moves the fit".to_owned(),
+    };
+    let slope = significant(found.slope, 3);
+    format!("At {first} = {x} and {second} = {y} the ridge has a slope of {slope} in {up} against {across}. {trade}.")
 }

@@ -1,21 +1,173 @@
+//! The `sample` cell.
+
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
 
-use super::{Cell, Context, Needs, Output};
-use crate::work::{Error, Result};
+use super::fit::open;
+use super::groups::each_fit;
+use super::settings::checked_level;
+use super::{Block, Cell, Context, Needs, Output, Role};
+use crate::density::{mean, quantile, sorted, standard_deviation};
+use crate::infer::fit::{Fit, Threshold};
+use crate::infer::likelihood::{Formulas, Quantity};
+use crate::infer::sample::{Region, bootstrap, measure, uniform};
+use crate::plot::{Axis, scatter_matrix};
+use crate::table::{Column, Table};
+use crate::work::{Error, Result, Work, count, listed, percent};
 
-/// Not built yet.
+const MOST_DRAWS: usize = 1_000_000;
+
+/// Many parameter vectors that the data support, as a table.
 #[derive(Deserialize, JsonSchema)]
-pub struct SampleCell {}
+#[serde(deny_unknown_fields)]
+pub struct SampleCell {
+    /// The fit; by default the nearest above.
+    fit: Option<String>,
+    /// How to draw.
+    #[serde(default)]
+    method: Method,
+    /// How many; by default 1000.
+    n: Option<usize>,
+    /// The confidence level of the region; by default 0.95.
+    level: Option<f64>,
+    /// Where the region's deviance threshold comes from.
+    #[serde(default)]
+    threshold: Threshold,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Method {
+    /// Simulate data at the estimate, and fit them.
+    #[default]
+    Bootstrap,
+    /// Uniformly in the joint confidence region, on the scales of the search.
+    Region,
+}
+
+struct Drawn {
+    points: Vec<Vec<f64>>,
+    /// Of refits.
+    converged: Option<Column>,
+    verdict: String,
+    warnings: Vec<String>,
+}
 
 impl Cell for SampleCell {
     const NAME: &'static str = "sample";
 
-    fn declare(&self, _: &mut dyn Needs) -> Result<()> {
-        Ok(())
+    fn declare(&self, needs: &mut dyn Needs) -> Result<()> {
+        needs.input("fit", self.fit.as_deref(), Role::Fit)
     }
 
-    fn run(&self, _: &dyn Context) -> Result<Output> {
-        Err(Error::new("this kind of cell is not built yet"))
+    fn run(&self, context: &dyn Context) -> Result<Output> {
+        let (n, level, opened) = (self.n.unwrap_or(1000), checked_level(self.level)?, open(context)?);
+        if !(1..=MOST_DRAWS).contains(&n) {
+            return Err(Error::new(format!("`n` must be between 1 and {MOST_DRAWS}")));
+        } else if self.level.is_some() && self.method == Method::Bootstrap {
+            return Err(Error::new("`level` is for `method = \"region\"`; a bootstrap has none"));
+        }
+        let (derived, groups) = (opened.study.derived()?, Vec::from_iter(0..opened.groups.len()));
+        each_fit(&opened, &groups, context.work(), &|_, fit, work| {
+            if fit.problem.is_noise.iter().all(|&is_noise| is_noise) && self.method == Method::Region {
+                return Err(Error::new("there is no region: the fit estimates no parameter that moves a mean"));
+            } else if fit.problem.free.is_empty() {
+                return Err(Error::new("there is nothing to sample: the fit estimates no parameter"));
+            } else if let Some(why) = fit.without_intervals(&work.cancel)? {
+                return Err(Error::new(format!("there is nothing to sample: {why}")));
+            }
+            let drawn = match self.method {
+                Method::Bootstrap => refits(&fit, n, work)?,
+                Method::Region => self.inside(&fit, n, level, work)?,
+            };
+            report(&fit, &derived, drawn, work)
+        })
     }
+}
+
+impl SampleCell {
+    fn inside(&self, fit: &Fit, n: usize, level: f64, work: &Work) -> Result<Drawn> {
+        let found = uniform(&Region::new(fit, self.threshold, level, None, &work.cancel)?, n, work)?;
+        let sluggish = listed(found.sluggish.iter().map(|&i| fit.problem.name(i)));
+        let warning = format!("successive draws of {sluggish} are much alike, so they may not fill the region evenly");
+        Ok(Drawn {
+            verdict: format!("Drew {} uniformly from the {} region.", count(n, "point"), percent(level)),
+            warnings: Vec::from_iter((!sluggish.is_empty()).then_some(warning)),
+            points: found.points,
+            converged: None,
+        })
+    }
+}
+
+fn refits(fit: &Fit, n: usize, work: &Work) -> Result<Drawn> {
+    let (problem, optima, mut warnings) = (&fit.problem, bootstrap(fit, n, work)?, Vec::new());
+    if optima.is_empty() {
+        return Err(Error::new("none of the simulated data sets could be fitted from the estimate"));
+    } else if optima.len() < n {
+        warnings.push(format!("left out {} that could not be fitted", count(n - optima.len(), "data set")));
+    }
+    let stuck = optima.iter().filter(|optimum| !optimum.converged).count();
+    warnings.extend(
+        (stuck > 0).then(|| format!("{} did not converge, as the column `converged` shows", count(stuck, "refit"))),
+    );
+    let information = fit.information(&work.cancel)?;
+    let flat =
+        listed((0..problem.free.len()).filter(|&i| information.reach_of(i).is_infinite()).map(|i| problem.name(i)));
+    if !flat.is_empty() {
+        warnings.push(format!(
+            "the data do not determine {flat}; refits stay near the estimate, so the spread is far too small there"
+        ));
+    }
+    Ok(Drawn {
+        points: optima.iter().map(|optimum| problem.position(&optimum.values)).collect(),
+        converged: Some(Column::of_flags("converged", optima.iter().map(|optimum| Some(optimum.converged)))),
+        verdict: format!("Refitted {} simulated at the estimate.", count(optima.len(), "data set")),
+        warnings,
+    })
+}
+
+fn report(fit: &Fit, derived: &Formulas, drawn: Drawn, work: &Work) -> Result<Output> {
+    let problem = &fit.problem;
+    let mut quantities: Vec<Quantity> = (0..problem.free.len()).map(|i| Quantity::parameter(problem, i)).collect();
+    quantities.extend(derived.quantities(problem)?);
+    let (values, loglik) = measure(problem, &quantities, &drawn.points, work)?;
+    let column = |(quantity, values): (&Quantity, &Vec<f64>)| Column {
+        log: quantity.log && values.iter().all(|&value| value > 0.0),
+        parameter: quantity.coordinate().is_some(),
+        ..Column::of_numbers(&quantity.name, values.iter().copied())
+    };
+    let columns: Vec<Column> = quantities.iter().zip(&values).map(column).collect();
+    let shown = columns.iter().zip(&values).filter(|(column, _)| column.parameter);
+    let shown: Vec<_> = shown.map(|(column, values)| (Axis::new(&column.name).log(column.log), &values[..])).collect();
+    Ok(Output {
+        fields: json!({ "n": drawn.points.len() }),
+        badge: count(drawn.points.len(), "draw"),
+        verdict: drawn.verdict,
+        summary: vec![Block::Table(spreads(&quantities, &values))],
+        figures: vec![scatter_matrix("Draws", &shown)],
+        warnings: drawn.warnings,
+        tables: [(
+            "table".to_owned(),
+            Table::new(columns.into_iter().chain([Column::of_numbers("loglik", loglik)]).chain(drawn.converged)),
+        )]
+        .into(),
+        ..Output::default()
+    })
+}
+
+fn spreads(quantities: &[Quantity], values: &[Vec<f64>]) -> Table {
+    let values: Vec<_> =
+        values.iter().map(|all| sorted(all.iter().copied().filter(|value| value.is_finite()))).collect();
+    let column = |name: &str, summary: &dyn Fn(&[f64]) -> f64| {
+        Column::of_numbers(name, values.iter().map(|all| if all.is_empty() { f64::NAN } else { summary(all) }))
+    };
+    Table::new([
+        Column::of_text("name", quantities.iter().map(|quantity| &quantity.name)),
+        column("mean", &mean),
+        column("sd", &standard_deviation),
+        column("2.5%", &|all| quantile(all, 0.025)),
+        column("median", &|all| quantile(all, 0.5)),
+        column("97.5%", &|all| quantile(all, 0.975)),
+    ])
 }

@@ -1,21 +1,183 @@
+//! The `surface` cell.
+
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
 
-use super::{Cell, Context, Needs, Output};
-use crate::work::{Error, Result};
+use super::fit::open;
+use super::groups::each_fit;
+use super::plane::{Mesh, Plane, middles};
+use super::settings::checked_levels;
+use super::{Block, Cell, Context, Grid, Needs, Output, Role};
+use crate::infer::fit::{Fit, Threshold};
+use crate::infer::likelihood::{Formulas, Quantity};
+use crate::infer::surface::{Contour, Pair, Surface, extent};
+use crate::plot::{Axis, Figure, Mark};
+use crate::table::{Column, Table};
+use crate::work::{Error, Result, Work, count, percent, significant};
 
-/// Not built yet.
+/// The default grid reaches this share of the widest region beyond it.
+const MARGIN: f64 = 0.2;
+/// Colours run up to this multiple of the highest threshold.
+const SHADED: f64 = 3.0;
+
+/// The joint confidence region of two quantities, with the deviance around it.
 #[derive(Deserialize, JsonSchema)]
-pub struct SurfaceCell {}
+#[serde(deny_unknown_fields)]
+pub struct SurfaceCell {
+    /// The fit; by default the nearest above.
+    fit: Option<String>,
+    /// Two parameters, derived quantities or expressions.
+    of: Vec<String>,
+    /// Confidence levels; by default [0.95].
+    levels: Option<Vec<f64>>,
+    /// Where the deviance threshold comes from.
+    #[serde(default)]
+    threshold: Threshold,
+    /// Keeps the other parameters at the estimate, which gives a slice. By default they are re-optimised.
+    #[serde(default)]
+    hold: bool,
+    /// By name, the values at which to tabulate the deviance; by default around the contours.
+    grid: Option<Grid>,
+}
+
+/// The region at one level.
+struct Outline {
+    level: f64,
+    threshold: f64,
+    /// On the quantities' own scales.
+    contours: Vec<Contour>,
+    is_whole: bool,
+}
 
 impl Cell for SurfaceCell {
     const NAME: &'static str = "surface";
 
-    fn declare(&self, _: &mut dyn Needs) -> Result<()> {
-        Ok(())
+    fn declare(&self, needs: &mut dyn Needs) -> Result<()> {
+        needs.input("fit", self.fit.as_deref(), Role::Fit)
     }
 
-    fn run(&self, _: &dyn Context) -> Result<Output> {
-        Err(Error::new("this kind of cell is not built yet"))
+    fn run(&self, context: &dyn Context) -> Result<Output> {
+        let (levels, opened) = (checked_levels(self.levels.as_deref())?, open(context)?);
+        let (formulas, groups) = (opened.study.formulas(&self.of)?, Vec::from_iter(0..opened.groups.len()));
+        each_fit(&opened, &groups, context.work(), &|_, fit, work| self.single(fit, &formulas, &levels, work))
     }
+}
+
+impl SurfaceCell {
+    /// The fit in which the two vary, and they themselves.
+    fn varied(&self, fit: &Fit, formulas: &Formulas, work: &Work) -> Result<(Fit, [Quantity; 2])> {
+        let plane = Plane::new(&fit.problem, formulas)?;
+        if self.hold {
+            let Pair { fit, indices } = Pair::of(fit, plane.parameters("`hold`")?, &fit.best().values, &work.cancel)?;
+            let quantities = indices.map(|i| Quantity::parameter(&fit.problem, i));
+            return Ok((fit, quantities));
+        }
+        let [first, second] = plane.quantities.map(|q| q.checked(&fit.problem, &fit.position(), &work.cancel));
+        Ok((fit.clone(), [first?, second?]))
+    }
+
+    fn single(&self, whole: Fit, formulas: &Formulas, levels: &[f64], work: &Work) -> Result<Output> {
+        let (fit, quantities) = self.varied(&whole, formulas, work)?;
+        if let Some(why) = whole.without_intervals(&work.cancel)? {
+            return Err(Error::new(format!("there is no confidence region: {why}")));
+        }
+        // A fault in the grid should not wait for the contours.
+        Plane { problem: &fit.problem, quantities: quantities.clone() }.mesh(self.grid.as_ref(), Default::default())?;
+        let thresholds: Vec<f64> = levels.iter().map(|&level| whole.threshold(self.threshold, level, 2)).collect();
+        let mut ascending = crate::density::sorted(thresholds.iter().copied());
+        ascending.dedup();
+        let before = fit.best().cost;
+        let surface = Surface::new(fit, quantities.clone(), ascending.clone(), work)?;
+        let plane = Plane { problem: &surface.fit.problem, quantities };
+
+        let mut outlines = Vec::new();
+        for (&level, &threshold) in levels.iter().zip(&thresholds) {
+            let index = ascending.partition_point(|&other| other < threshold);
+            let (mut contours, is_whole) = surface.contours(index, &work.part(outlines.len()))?;
+            contours.iter_mut().for_each(|contour| contour.points = plane.own_points(&contour.points));
+            outlines.push(Outline { level, threshold, contours, is_whole });
+        }
+        let around = surface.directions.each_ref().map(|direction| {
+            let ([low, high], axis) = (direction.window, direction.quantity.axis(plane.problem));
+            let range = [low - MARGIN * (high - low), high + MARGIN * (high - low)].map(|end| axis.clamp(end));
+            middles(range, if plane.problem.is_dynamic() { 15 } else { 31 })
+        });
+        let mesh = plane.mesh(self.grid.as_ref(), around)?;
+        let deviances = surface.deviances(&mesh.values[0], &mesh.values[1], work)?;
+
+        let mut warnings = Vec::new();
+        let gained = before - surface.fit.best().cost;
+        if gained > 0.0 {
+            let gained = significant(gained, 3);
+            warnings
+                .push(format!("the surface found a better optimum, by {gained} in log-likelihood, and starts from it"));
+        }
+        for outline in outlines.iter().filter(|outline| !outline.is_whole) {
+            let level = percent(outline.level);
+            warnings.push(format!("the {level} contour misses part of the region; the table and the colours show it"));
+        }
+        let estimate = plane.own(surface.directions.each_ref().map(|direction| direction.estimate()));
+        let entries = outlines.iter().flat_map(|Outline { level, threshold, contours, .. }| {
+            contours
+                .iter()
+                .map(move |c| json!({ "level": level, "threshold": threshold, "closed": c.closed, "points": c.points }))
+        });
+        let widest = outlines.iter().fold(&outlines[0], |a, b| if b.level > a.level { b } else { a });
+        Ok(Output {
+            tables: [("table".to_owned(), plane.table(&mesh, "deviance", &deviances))].into(),
+            fields: json!({ "contours": entries.collect::<Vec<_>>() }),
+            badge: if widest.is_closed() { "closed" } else { "open" }.to_owned(),
+            verdict: self.verdict(&plane, widest),
+            summary: vec![Block::Table(extents(&plane, &outlines))],
+            figures: vec![self.figure(&plane, (&mesh, &deviances), &outlines, estimate)],
+            warnings,
+            ..Output::default()
+        })
+    }
+
+    fn verdict(&self, plane: &Plane, outline: &Outline) -> String {
+        let [first, second] = plane.quantities.each_ref().map(|quantity| &quantity.name);
+        let what = if self.hold { "slice" } else { "region" };
+        let pieces = outline.contours.len();
+        let pieces = if pieces > 1 { format!(", in {},", count(pieces, "piece")) } else { String::new() };
+        let shape = if outline.is_closed() { "is closed" } else { "is open: somewhere the data do not end it" };
+        let caveat = if self.hold { " The other parameters are held, so it understates the uncertainty." } else { "" };
+        format!("The {} {what} of {first} and {second}{pieces} {shape}.{caveat}", percent(outline.level))
+    }
+
+    fn figure(&self, plane: &Plane, (mesh, deviances): (&Mesh, &[f64]), outlines: &[Outline], at: [f64; 2]) -> Figure {
+        let top = SHADED * outlines.iter().map(|outline| outline.threshold).fold(0.0, f64::max);
+        let mut panel = plane.panel().shaded(Axis { range: Some([0.0, top]), ..Axis::new("deviance") });
+        let cells = mesh.own[0].iter().flat_map(|&x| mesh.own[1].iter().map(move |&y| [x, y]));
+        panel = panel.with(0, "", Mark::heat(cells.zip(deviances).map(|([x, y], &value)| [x, y, value])));
+        for (series, outline) in outlines.iter().enumerate() {
+            let lines =
+                outline.contours.iter().flat_map(|contour| contour.points.iter().copied().chain([[f64::NAN; 2]]));
+            panel = panel.with(series + 1, percent(outline.level), Mark::Line(lines.collect()));
+        }
+        let title = if self.hold { "Slice of the deviance" } else { "Profile of the deviance" };
+        Figure::new(title, vec![panel.with(outlines.len() + 1, "estimate", Mark::Points(vec![at]))])
+    }
+}
+
+impl Outline {
+    fn is_closed(&self) -> bool {
+        !self.contours.is_empty() && self.contours.iter().all(|contour| contour.closed)
+    }
+}
+
+/// How far each contour reaches.
+fn extents(plane: &Plane, outlines: &[Outline]) -> Table {
+    let all =
+        || outlines.iter().flat_map(|outline| outline.contours.iter().map(move |contour| (outline.level, contour)));
+    let mut table = Table::new([Column::of_text("level", all().map(|(level, _)| percent(level)))]);
+    for (k, quantity) in plane.quantities.iter().enumerate() {
+        for (end, side) in ["from", "to"].into_iter().enumerate() {
+            let ends = all().map(|(_, contour)| extent(&contour.points, k)[end]);
+            table.set(Column::of_numbers(format!("{} {side}", quantity.name), ends));
+        }
+    }
+    table.set(Column::of_flags("closed", all().map(|(_, contour)| Some(contour.closed))));
+    table
 }

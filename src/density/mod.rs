@@ -17,7 +17,7 @@ mod student;
 mod validation;
 
 pub use archimedean::Archimedean;
-pub use centre::{geometric_median, mean, quantile, sorted};
+pub use centre::{geometric_median, mean, quantile, sorted, standard_deviation};
 pub use copula::{Copula, Family};
 pub use fit::{Candidate, Fitted, Variable, fewest_rows, fit};
 pub use joint::Joint;

@@ -24,6 +24,23 @@ pub fn heat_colour(level: u8) -> [u8; 3] {
     [0, 1, 2].map(|channel| mix(STOPS[stop][channel], STOPS[stop + 1][channel]).round() as u8)
 }
 
+impl Mark {
+    /// The heat map of `[x, y, value]` cells, which may come in any order and leave gaps.
+    pub fn heat(cells: impl Iterator<Item = [f64; 3]>) -> Mark {
+        let cells: Vec<_> = cells.filter(|cell| cell[0].is_finite() && cell[1].is_finite()).collect();
+        let [x, y] = [0, 1].map(|k| {
+            let mut centres: Vec<f64> = cells.iter().map(|cell| cell[k]).collect();
+            centres.sort_unstable_by(f64::total_cmp);
+            centres.dedup();
+            centres
+        });
+        let place = |centres: &[f64], at: f64| centres.partition_point(|&centre| centre < at);
+        let mut values = vec![f64::NAN; x.len() * y.len()];
+        cells.iter().for_each(|cell| values[place(&y, cell[1]) * x.len() + place(&x, cell[0])] = cell[2]);
+        Mark::Heat { x, y, values }
+    }
+}
+
 /// The scale of a panel's heat maps, if it has any.
 pub(super) fn scale(panel: &Panel) -> Option<Scale> {
     let mut extent = None;

@@ -57,6 +57,11 @@ pub fn significant(value: f64, digits: usize) -> String {
     if (1e-4..1e7).contains(&rounded.abs()) { format!("{rounded}") } else { format!("{rounded:e}") }
 }
 
+/// `95%`, of 0.95.
+pub fn percent(share: f64) -> String {
+    format!("{}%", significant(100.0 * share, 6))
+}
+
 /// Users' text with control characters other than the line feed spelled out, so a terminal shows them.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let acts =

@@ -1,6 +1,7 @@
 //! How an observation's rows are best drawn: along which column, and in which separate conditions.
 
 use super::{Problem, Study};
+use crate::model::Model;
 use crate::table::{Column, Table};
 use crate::work::Result;
 
@@ -43,7 +44,11 @@ impl Layout {
             let mut same = model.columns.iter().enumerate().filter(|(_, column)| column.name == name).peekable();
             same.peek().is_some() && same.all(|(index, _)| !variables.contains(&crate::model::Variable::Column(index)))
         };
-        let names = study.predictors(observation).into_iter().filter(|name| !is_only_spread(name));
+        Layout::over(model, table, study.predictors(observation).into_iter().filter(|name| !is_only_spread(name)), rows)
+    }
+
+    /// Of anything that depends on the named columns.
+    pub fn over<'a>(model: &Model, table: &Table, names: impl Iterator<Item = &'a str>, rows: &[usize]) -> Layout {
         let counted = names.map(|name| (name.to_owned(), split(table, &[name.to_owned()], rows).len()));
         let mut varying: Vec<(String, usize)> = counted.filter(|(_, distinct)| *distinct > 1).collect();
 
@@ -52,7 +57,7 @@ impl Layout {
         let can_be_x = |name: &str| {
             is_coordinate(name)
                 || is_time(name)
-                || (table.find(name).is_some_and(|c| !c.is_text()) && is_number_in(study, name))
+                || (table.find(name).is_some_and(|c| !c.is_text()) && is_number_in(model, name))
         };
         let candidates = (0..varying.len()).filter(|&k| can_be_x(&varying[k].0));
         let chosen =
@@ -127,8 +132,7 @@ impl Layout {
 }
 
 /// Whether the model computes with a column's values, rather than using them to pick a level.
-fn is_number_in(study: &Study, name: &str) -> bool {
-    let model = &study.model;
+fn is_number_in(model: &Model, name: &str) -> bool {
     let is_key = model.parameters.iter().any(|parameter| parameter.per.iter().any(|key| key == name));
     !is_key && (name == "t" || model.columns.iter().any(|column| column.name == name && column.equals.is_none()))
 }

@@ -149,6 +149,14 @@ impl Problem {
         binding.experiment(&self.parameters, &self.index.iter().map(Option::is_some).collect::<Vec<_>>(), rows)
     }
 
+    /// The rows that count for any observation, ascending.
+    pub fn used_rows(&self) -> Vec<usize> {
+        let mut rows = self.rows.concat();
+        rows.sort_unstable();
+        rows.dedup();
+        rows
+    }
+
     /// A parameter's index among the free ones.
     pub fn free_index(&self, parameter: usize) -> Option<usize> {
         self.index[parameter]

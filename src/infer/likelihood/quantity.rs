@@ -207,9 +207,7 @@ impl Formulas {
     pub fn quantities(&self, problem: &Problem) -> Result<Vec<Quantity>> {
         let (mut found, mut readout) = (Vec::new(), 0);
         let readouts = self.entries.iter().filter(|entry| entry.1.is_some()).count();
-        let mut used: Vec<usize> = if readouts > 0 { problem.rows.concat() } else { Vec::new() };
-        used.sort_unstable();
-        used.dedup();
+        let used = if readouts > 0 { problem.used_rows() } else { Vec::new() };
         for (name, node) in &self.entries {
             let (Some(node), Some(binding)) = (node, &self.binding) else {
                 found.extend(estimated(problem, name)?);

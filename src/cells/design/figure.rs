@@ -1,0 +1,63 @@
+//! The utility over the candidates: a curve, a map, or several of them.
+
+use crate::infer::design::Utility;
+use crate::plot::{Axis, Figure, Mark, Panel};
+use crate::table::{Column, Table};
+use crate::work::Result;
+
+const MOST_PANELS: usize = 12;
+const LABEL: &str = "utility (nats)";
+
+pub fn figure(candidates: &Table, utilities: &[Utility], learned: &str) -> Result<Figure> {
+    let levels = |column: &Column| candidates.groups(std::slice::from_ref(&column.name)).map_or(0, |all| all.len());
+    let mut varying: Vec<&Column> = candidates.columns().iter().filter(|column| levels(column) > 1).collect();
+    // The axes take the numbers with most values, and the others get a panel for each of theirs.
+    varying.sort_by_key(|column| (column.is_text(), std::cmp::Reverse(levels(column))));
+    let (axes, facets) = varying.split_at(varying.iter().take(2).filter(|column| !column.is_text()).count());
+    let title = format!("Expected information about {learned}");
+    if axes.is_empty() {
+        return Ok(Figure::new(title, vec![bars(candidates, utilities)]));
+    }
+    let names: Vec<String> = facets.iter().map(|column| column.name.clone()).collect();
+    let parts = match facets {
+        [] => vec![Vec::from_iter(0..candidates.rows())],
+        _ => candidates.groups(&names)?.into_iter().map(|group| group.rows).collect(),
+    };
+    let values = || utilities.iter().map(|utility| utility.value);
+    let range = [values().fold(f64::INFINITY, f64::min), values().fold(0.0, f64::max)];
+    let (axis, x) = (|column: &Column| Axis::new(&column.name).log(column.log), axes[0].numbers()?);
+    let mut panels = Vec::new();
+    for mut rows in parts.iter().take(MOST_PANELS).cloned() {
+        let panel = if let Some(up) = axes.get(1) {
+            let (y, shade) = (up.numbers()?, Axis { range: Some(range), ..Axis::new(LABEL) });
+            let heat = Mark::heat(rows.iter().map(|&row| [x[row], y[row], utilities[row].value]));
+            Panel::new(axis(axes[0]), axis(up)).shaded(shade).with(0, "", heat)
+        } else {
+            rows.sort_by(|&a, &b| x[a].total_cmp(&x[b]));
+            let line = || rows.iter().map(|&row| [x[row], utilities[row].value]).collect();
+            let band = |&row: &usize| {
+                let Utility { value, stderr, .. } = utilities[row];
+                [x[row], value - 2.0 * stderr, value + 2.0 * stderr]
+            };
+            let panel = Panel::new(axis(axes[0]), Axis::new(LABEL));
+            let panel = panel.with(0, "two standard errors", Mark::Band(rows.iter().map(band).collect()));
+            panel.with(0, "", Mark::Line(line())).with(0, "", Mark::Points(line()))
+        };
+        let settings = facets.iter().map(|column| format!("{} = {}", column.name, column.display(rows[0], 4)));
+        panels.push(panel.titled(settings.collect::<Vec<_>>().join(", ")));
+    }
+    let shown = if parts.len() > panels.len() {
+        format!(" ({} of {} panels)", panels.len(), parts.len())
+    } else {
+        String::new()
+    };
+    Ok(Figure::new(title + &shown, panels))
+}
+
+fn bars(candidates: &Table, utilities: &[Utility]) -> Panel {
+    let name = |row: usize| candidates.columns().iter().map(|c| c.display(row, 4)).collect::<Vec<_>>().join("/");
+    let label = candidates.names().collect::<Vec<_>>().join("/");
+    let x = Axis { categories: (0..candidates.rows()).map(name).collect(), ..Axis::new(label) };
+    let bars = (0..).map(f64::from).zip(utilities).map(|(x, utility)| [x - 0.35, x + 0.35, utility.value]);
+    Panel::new(x, Axis::new(LABEL)).with(0, "", Mark::Bars(bars.collect()))
+}

@@ -1,0 +1,180 @@
+//! The `predict` cell.
+
+mod figure;
+mod report;
+mod rows;
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::design::Prior;
+use super::fit::{declare_numbers, open};
+use super::groups::each_fit;
+use super::settings::checked_level;
+use super::{Cell, Context, Grid, Names, Needs, Number, Output, Role};
+use crate::infer::fit::Threshold;
+use crate::infer::predict::{Method, Options, Targets, central_bands, predict};
+use crate::table::Table;
+use crate::work::{Diagnostic, Error, Result, count, percent};
+use rows::{Given, Rows};
+
+const MOST_SAMPLES: usize = 1_000_000;
+/// Of draws times rows, all of which are kept for their quantiles.
+const MOST_VALUES: usize = 100_000_000;
+
+/// What the model predicts, with a band for the mean and another for new data.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PredictCell {
+    /// The fit; by default the nearest above.
+    fit: Option<String>,
+    /// In place of a fit, a copula to draw the parameters from.
+    copula: Option<String>,
+    /// With `copula`, the model; by default the nearest above. Without any copula its priors are drawn from.
+    model: Option<String>,
+    /// With `copula`, parameters whose values are known, by name.
+    #[serde(default)]
+    fix: IndexMap<String, Number>,
+    /// Observed columns, states or any expressions; by default what each observation predicts.
+    of: Option<Names>,
+    /// The rows, as lists or ranges by name. What it leaves out is as in the fit's data, with time or predictor in fine steps.
+    grid: Option<Grid>,
+    /// In place of `grid`, a cell with the rows.
+    data: Option<String>,
+    /// The level of the band; by default 0.95.
+    level: Option<f64>,
+    /// Where the deviance threshold comes from.
+    #[serde(default)]
+    threshold: Threshold,
+    /// Which band to find from a fit.
+    method: Option<Method>,
+    /// The degrees of freedom of the threshold for `region` and `profiles`; by default the rank of the information.
+    df: Option<usize>,
+    /// Points on the region's boundary (by default 500) or on each profile (50), or draws from a copula (1000).
+    samples: Option<usize>,
+    /// The quantiles of the noise that make the band for new data; by default [0.05, 0.95].
+    noise: Option<[f64; 2]>,
+}
+
+impl Cell for PredictCell {
+    const NAME: &'static str = "predict";
+
+    fn declare(&self, needs: &mut dyn Needs) -> Result<()> {
+        if self.data.is_some() && self.grid.is_some() {
+            return Err(Error::new("the rows come from `data` or from `grid`, not from both"));
+        }
+        if self.data.is_some() {
+            needs.input("data", self.data.as_deref(), Role::Data)?;
+        }
+        let draws = self.copula.is_some() || self.model.is_some();
+        if self.fit.is_some() && draws {
+            let fault = Diagnostic::new("a prediction comes from `fit`, or from `copula` with `model`, not from both");
+            return Err(fault.hint("a fit brings its own model").into());
+        }
+        if self.fit.is_some() || (!draws && (needs.has_default(Role::Fit) || !needs.has_default(Role::Copula))) {
+            return needs.input("fit", self.fit.as_deref(), Role::Fit);
+        }
+        needs.input("model", self.model.as_deref(), Role::Model)?;
+        if self.copula.is_some() || needs.has_default(Role::Copula) {
+            needs.input("copula", self.copula.as_deref(), Role::Copula)?;
+        }
+        if self.data.is_none() && self.grid.is_none() && needs.has_default(Role::Data) {
+            needs.input("data", None, Role::Data)?;
+        }
+        declare_numbers(needs, self.fix.values())
+    }
+
+    fn run(&self, context: &dyn Context) -> Result<Output> {
+        if context.inputs("fit").is_empty() { self.by_draws(context) } else { self.by_fit(context) }
+    }
+}
+
+impl PredictCell {
+    fn options(&self, samples: usize) -> Result<Options> {
+        let (samples, quantiles) = (self.samples.unwrap_or(samples), self.noise.unwrap_or([0.05, 0.95]));
+        if !(2..=MOST_SAMPLES).contains(&samples) {
+            return Err(Error::new(format!("`samples` must be between 2 and {MOST_SAMPLES}")));
+        } else if self.df.is_some_and(|df| !(1..=1000).contains(&df)) {
+            return Err(Error::new("`df` must be between 1 and 1000"));
+        } else if !(0.0 < quantiles[0] && quantiles[0] <= quantiles[1] && quantiles[1] < 1.0) {
+            return Err(Error::new(
+                "`noise` must be a lower and an upper quantile between 0 and 1, such as [0.05, 0.95]",
+            ));
+        }
+        let (method, level) = (self.method.unwrap_or_default(), checked_level(self.level)?);
+        Ok(Options { method, level, threshold: self.threshold, df: self.df, samples, quantiles })
+    }
+
+    fn of(&self) -> &[String] {
+        self.of.as_ref().map_or(&[], Names::as_slice)
+    }
+
+    fn given(&self, context: &dyn Context, targets: &Targets) -> Result<Given> {
+        let needs_rows = (0..targets.all.len()).any(|target| !targets.needs(target).is_empty());
+        let table = match (&self.grid, context.inputs("data").first()) {
+            (Some(grid), _) => grid.rows_for(targets.plan.model())?,
+            (_, Some(id)) if self.data.is_some() || needs_rows => context.table(id)?,
+            _ => Table::default(),
+        };
+        if table.rows() == 0 && self.data.is_some() {
+            return Err(Error::new("the data have no rows"));
+        }
+        Ok(Given { table, is_grid: self.grid.is_some() })
+    }
+
+    fn by_fit(&self, context: &dyn Context) -> Result<Output> {
+        let options = self.options(if self.method == Some(Method::Profiles) { 50 } else { 500 })?;
+        if !self.fix.is_empty() {
+            return Err(Diagnostic::new("`fix` is for predictions from a copula").hint("move it to the fit").into());
+        } else if options.method == Method::Pointwise && self.df.is_some_and(|df| df != 1) {
+            return Err(Error::new("a pointwise band has one degree of freedom; `df` is for `region` and `profiles`"));
+        }
+        let opened = open(context)?;
+        let targets = Arc::new(Targets::new(opened.study.model.clone(), self.of())?);
+        let given = self.given(context, &targets)?.by_group(&opened)?;
+        each_fit(&opened, &Vec::from_iter(given.keys().copied()), context.work(), &|group, fit, work| {
+            let (problem, study) = (fit.problem.clone(), &opened.study);
+            let rows = Rows::new(&targets, &given[&group], Some(&problem))?;
+            let sites = rows.sites(&study.tables, &study.by)?;
+            let found = predict(fit, &sites, &options, work)?;
+            let kind = match options.method {
+                Method::Pointwise => "pointwise".to_owned(),
+                Method::Profiles if found.endless.is_empty() => "profile-wise".to_owned(),
+                _ => "region-wide".to_owned(),
+            };
+            let label = format!("{} {kind}", percent(options.level));
+            let mut output = report::describe(&rows, &found.bands, &label, Some(&problem))?;
+            output.warnings.splice(0..0, report::warnings(&problem, &found));
+            if let Some(why) = &found.without_intervals {
+                output.verdict = format!("There are predictions but no band: {why}.");
+            }
+            Ok(Output { fields: json!({ "level": options.level, "df": found.df }), ..output })
+        })
+    }
+
+    fn by_draws(&self, context: &dyn Context) -> Result<Output> {
+        let options = self.options(1000)?;
+        if self.method.is_some() || self.df.is_some() {
+            return Err(Error::new("`method` and `df` are for predictions from a fit; draws give their quantiles"));
+        }
+        let prior = Prior::read(context, &self.fix, true)?;
+        let targets = Arc::new(Targets::new(prior.model.clone(), self.of())?);
+        let rows = Rows::new(&targets, &self.given(context, &targets)?, None)?;
+        if rows.table.rows().saturating_mul(options.samples) > MOST_VALUES {
+            return Err(Error::new(format!("`samples` times the rows may be {MOST_VALUES} at most")));
+        }
+        let (sites, belief) = (rows.sites(&prior.tables, &[])?, prior.belief(&rows.table)?);
+        let (bands, failed) = central_bands(&belief, &sites, &options, context.work())?;
+        let mut output = report::describe(&rows, &bands, &format!("central {}", percent(options.level)), None)?;
+        output.verdict +=
+            &format!(" It comes from {} of {}.", count(options.samples, "draw"), Prior::describe(&belief));
+        output.warnings.extend(
+            (failed > 0).then(|| format!("left out {} at which the model is undefined", count(failed, "draw"))),
+        );
+        Ok(Output { fields: json!({ "level": options.level, "samples": options.samples }), ..output })
+    }
+}

@@ -1,0 +1,83 @@
+//! A prediction as a table and in words.
+
+use indexmap::IndexSet;
+
+use super::figure::figure;
+use super::rows::Rows;
+use crate::cells::{Block, Output};
+use crate::infer::likelihood::Problem;
+use crate::infer::predict::{Band, Prediction};
+use crate::table::Column;
+use crate::work::{Error, Result, count, listed, significant};
+
+/// `label` says which band it is: `95% pointwise`.
+pub fn describe(rows: &Rows, bands: &[Band], label: &str, fitted: Option<&Problem>) -> Result<Output> {
+    let undefined: Vec<usize> = (0..bands.len()).filter(|&row| bands[row].estimate.is_nan()).collect();
+    if undefined.len() == bands.len() {
+        return Err(Error::new("the prediction is undefined at every row, or lacks a value that it reads"));
+    }
+    let mut table = rows.table.clone();
+    let mut set = |name: &str, value: fn(&Band) -> f64| table.set(Column::of_numbers(name, bands.iter().map(value)));
+    set("estimate", |band| band.estimate);
+    set("lower", |band| band.mean[0]);
+    set("upper", |band| band.mean[1]);
+    if rows.targets.all.iter().any(|target| target.observed.is_some()) {
+        set("data_lower", |band| band.data[0]);
+        set("data_upper", |band| band.data[1]);
+    }
+    let mut warnings = Vec::new();
+    if let Some(&first) = undefined.first() {
+        let (undefined, place) = (count(undefined.len(), "row"), rows.table.place(first));
+        warnings.push(format!("the prediction is undefined or lacks a value at {undefined}, from {place} on"));
+    }
+    if !rows.lacking.is_empty() {
+        let names = listed(rows.lacking.iter().map(|name| format!("`{name}`")));
+        warnings.push(format!("the band for new data needs {names} at each row; give it in `grid` or `data`"));
+    }
+    let is_open = |band: &&Band| band.mean.iter().any(|end| end.is_infinite());
+    Ok(Output {
+        verdict: verdict(rows, bands, label, bands.iter().filter(is_open).count()),
+        badge: if bands.iter().any(|band| is_open(&band)) {
+            "open-ended".to_owned()
+        } else {
+            count(bands.len(), "row")
+        },
+        summary: vec![Block::Preview("table".to_owned())],
+        figures: vec![figure(rows, bands, label, fitted)?],
+        tables: [("table".to_owned(), table)].into(),
+        warnings,
+        ..Output::default()
+    })
+}
+
+fn verdict(rows: &Rows, bands: &[Band], label: &str, open: usize) -> String {
+    let names = listed(rows.targets.all.iter().map(|target| &target.name));
+    let all = count(bands.len(), "row");
+    match bands {
+        [Band { estimate, mean, .. }] => {
+            let [lower, upper] =
+                mean.map(|end| if end.is_finite() { significant(end, 4) } else { "no end".to_owned() });
+            format!("{names} is {}, and its {label} interval runs from {lower} to {upper}.", significant(*estimate, 4))
+        }
+        _ if open == 0 => format!("The {label} band of {names} has both ends at all {all}."),
+        _ => format!("The {label} band of {names} has an open end at {open} of {all}: the data do not limit it there."),
+    }
+}
+
+/// What the search for a fit's bands came across.
+pub fn warnings(problem: &Problem, found: &Prediction) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if found.gained > 0.0 {
+        let gained = significant(found.gained, 3);
+        warnings.push(format!("the band found a better optimum, by {gained} in log-likelihood, and starts from it"));
+    }
+    if !found.endless.is_empty() {
+        let names = listed(&found.endless);
+        warnings.push(format!("the profile of {names} has no end, so the band is that of the whole region instead"));
+    }
+    let bounded: IndexSet<&str> = found.bands.iter().filter_map(|band| Some(problem.name(band.limited_by?))).collect();
+    if !bounded.is_empty() {
+        warnings.push(format!("a bound of {} shapes the band, which would be wider without it", listed(bounded)));
+    }
+    warnings
+}

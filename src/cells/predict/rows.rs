@@ -1,0 +1,179 @@
+//! The rows to predict at: those that the user gave, completed from the fit's data.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+
+use crate::cells::fit::Opened;
+use crate::infer::likelihood::{Layout, Problem, bind};
+use crate::infer::predict::{Sites, Targets};
+use crate::table::{Column, Table};
+use crate::work::{Diagnostic, Error, Result, listed};
+
+/// Along the time or predictor, besides the measured values.
+const POINTS: usize = 61;
+const MOST_ROWS: usize = 1_000_000;
+
+/// The user's rows. Without any, the table has no columns.
+#[derive(Clone)]
+pub struct Given {
+    pub table: Table,
+    pub is_grid: bool,
+}
+
+/// The labels of a row in those of the named columns that the table has.
+pub fn labels(table: &Table, names: &[&str], row: usize) -> Vec<Option<String>> {
+    names.iter().filter_map(|name| table.find(name)).map(|column| column.label(row).map(String::from)).collect()
+}
+
+impl Given {
+    /// The rows of each group that has any. Rows that name no group are for all.
+    pub fn by_group(&self, opened: &Opened) -> Result<IndexMap<usize, Given>> {
+        let by = opened.recipe.by.iter().map(String::as_str);
+        let named: Vec<&str> = by.filter(|name| self.table.find(name).is_some()).collect();
+        if named.is_empty() {
+            return Ok((0..opened.groups.len()).map(|group| (group, self.clone())).collect());
+        }
+        let mut rows_of = IndexMap::<_, Vec<usize>>::new();
+        (0..self.table.rows()).for_each(|row| rows_of.entry(labels(&self.table, &named, row)).or_default().push(row));
+        let keys: Vec<_> = opened.rows.iter().map(|group| labels(&opened.study.table, &named, group.rows[0])).collect();
+        let known: IndexSet<_> = keys.iter().collect();
+        if let Some((_, rows)) = rows_of.iter().find(|(key, _)| !known.contains(key)) {
+            return Err(Error::new(format!("{} belongs to no group of the fit", self.table.place(rows[0]))));
+        }
+        let own = |(group, key)| Some((group, Given { table: self.table.take(rows_of.get(key)?), ..*self }));
+        Ok(keys.iter().enumerate().filter_map(own).collect())
+    }
+}
+
+pub struct Rows {
+    pub targets: Arc<Targets>,
+    /// With the target's name in `of`.
+    pub table: Table,
+    /// Those of each target.
+    pub ranges: Vec<Range<usize>>,
+    /// Columns that only the noise reads, and that some rows have no value for.
+    pub lacking: IndexSet<String>,
+}
+
+impl Rows {
+    pub fn new(targets: &Arc<Targets>, given: &Given, fitted: Option<&Problem>) -> Result<Rows> {
+        let (mut tables, mut ranges, mut lacking) = (Vec::new(), Vec::<Range<usize>>::new(), IndexSet::new());
+        for (index, target) in targets.all.iter().enumerate() {
+            let mut table = completed(targets, index, given, fitted)?;
+            table.set(Column::of_text("of", vec![&target.name; table.rows().max(1)]));
+            for name in targets.noise_needs(index) {
+                if table.find(name).is_none() {
+                    table.set(Column::of_numbers(name, vec![f64::NAN; table.rows()]));
+                }
+                let is_lacking = |column: &Column| (0..column.len()).any(|row| column.is_missing(row));
+                lacking.extend(table.find(name).is_some_and(is_lacking).then(|| name.to_owned()));
+            }
+            let first = ranges.last().map_or(0, |range| range.end);
+            ranges.push(first..first + table.rows());
+            check_size(first + table.rows())?;
+            tables.push(table);
+        }
+        Ok(Rows { targets: targets.clone(), table: Table::stack(&tables)?, ranges, lacking })
+    }
+
+    /// `named` are the tables that the model's text names.
+    pub fn sites(&self, named: &IndexMap<String, Table>, by: &[String]) -> Result<Sites> {
+        let binding = bind(&self.targets.plan, &[&self.table], named, by)?;
+        let target_of = self.ranges.iter().enumerate().flat_map(|(target, rows)| rows.clone().map(move |_| target));
+        Ok(Sites { targets: self.targets.clone(), binding, target_of: target_of.collect() })
+    }
+}
+
+fn check_size(rows: usize) -> Result<()> {
+    if rows > MOST_ROWS {
+        Err(Error::new(format!("a prediction may have {MOST_ROWS} rows, and this has more")))
+    } else {
+        Ok(())
+    }
+}
+
+/// The given rows, repeated for each of the data's settings of the other columns that a target reads.
+fn completed(targets: &Targets, target: usize, given: &Given, fitted: Option<&Problem>) -> Result<Table> {
+    let model = targets.plan.model();
+    let is_missing = |name: &&str| given.table.find(name).is_none();
+    // A column that picks the level of a noise parameter is a condition; a standard error is not.
+    let is_number = |name: &&str| name == &"t" || model.columns.iter().any(|c| c.name == *name && c.equals.is_none());
+    let (spreads, keys): (Vec<&str>, Vec<&str>) = targets.noise_needs(target).into_iter().partition(is_number);
+    let is_known = |name: &&str| fitted.is_some_and(|problem| problem.study.table.find(name).is_some());
+    let missing = targets.needs(target).into_iter().chain(keys.into_iter().filter(is_known)).filter(is_missing);
+    let missing: Vec<&str> = missing.collect();
+
+    if let Some(name) = missing.iter().find(|name| !is_known(name)) {
+        let fault = Diagnostic::new(format!(
+            "`{}` reads `{name}`, which is neither declared nor a column",
+            targets.all[target].name
+        ));
+        let fault = fault.suggest(name, given.table.names().chain(model.declared_names()));
+        return Err(fault
+            .hint(format!("give its values in `data`, or in a grid: `grid = {{ {name} = [1, 2] }}`"))
+            .into());
+    }
+    let Some(problem) = fitted else { return Ok(given.table.clone()) };
+    let (study, observed) = (&problem.study, targets.all[target].observed);
+    let is_read = |name: &str| (0..targets.all.len()).any(|k| targets.needs(k).contains(name));
+    if let Some(stray) = given.table.names().find(|name| !is_read(name) && study.table.find(name).is_none())
+        && given.is_grid
+        && !missing.is_empty()
+    {
+        let fault = Diagnostic::new(format!("`grid` names `{stray}`, which the model does not read"));
+        return Err(fault
+            .suggest(stray, missing.iter().copied())
+            .hint(format!("it reads {}", listed(&missing)))
+            .into());
+    }
+    let own = observed.map(|observed| problem.rows[observed.observation].clone()).filter(|rows| !rows.is_empty());
+    let mut rows = own.unwrap_or_else(|| problem.used_rows());
+    let first = rows[0];
+    rows.retain(|&row| missing.iter().filter_map(|name| study.table.find(name)).all(|column| !column.is_missing(row)));
+    if rows.is_empty() {
+        return Err(Error::new(format!(
+            "no row of the fit's data has all of {}: give them in `grid`",
+            listed(&missing)
+        )));
+    }
+    let mut added = settings(problem, &missing, &rows)?;
+    let is_even = |column: &&Column| rows.iter().all(|&row| column.label(row) == column.label(rows[0]));
+    let even = spreads.into_iter().filter(is_missing).filter_map(|name| study.table.find(name)).filter(is_even);
+    let by = study.by.iter().map(String::as_str).filter(is_missing).filter_map(|name| study.table.find(name));
+    let count = added.rows().max(1);
+    even.for_each(|column| added.set(column.take(&vec![rows[0]; count])));
+    by.for_each(|column| added.set(column.take(&vec![first; count])));
+    if given.table.rows() == 0 || added.rows() == 0 {
+        return Ok(if added.rows() == 0 { given.table.clone() } else { added });
+    }
+    check_size(given.table.rows().saturating_mul(added.rows()))?;
+    given.table.cross(&added)
+}
+
+/// The distinct values of some columns at rows of the data, with fine steps along the one that orders them.
+fn settings(problem: &Problem, names: &[&str], rows: &[usize]) -> Result<Table> {
+    if names.is_empty() {
+        return Ok(Table::default());
+    }
+    let study = &problem.study;
+    let layout = Layout::over(&study.model, &study.table, names.iter().copied(), rows);
+    let mut parts = Vec::new();
+    if layout.x.is_some() {
+        for (_, rows) in layout.conditions.iter().flat_map(|rows| layout.times(&study.table, rows)) {
+            let fine = layout.fine(study, &rows, POINTS)?;
+            parts.push(if fine.rows() > 0 { fine } else { study.table.take(&rows[..1]) });
+        }
+    } else {
+        let mut seen = IndexSet::new();
+        let distinct = rows.iter().copied().filter(|&row| seen.insert(labels(&study.table, names, row)));
+        parts.push(study.table.take(&distinct.collect::<Vec<_>>()));
+    }
+    let all = Table::stack(&parts)?;
+    let column = |name: &&str| {
+        let column = all.column(name)?;
+        Ok(Column { log: column.log || (layout.log && layout.x.as_deref() == Some(name)), ..column.clone() })
+    };
+    Ok(Table::new(names.iter().map(column).collect::<Result<Vec<_>>>()?))
+}

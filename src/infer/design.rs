@@ -1,1 +1,0 @@
-//! The expected information of an experiment.

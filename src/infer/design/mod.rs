@@ -1,0 +1,155 @@
+//! The expected information of an experiment (Lindley 1956).
+//!
+//! It is the mean, over draws of the parameters and the measurements, of `log p(y | of) - log p(y)`. Both terms are
+//! integrals over the prior: the first over the nuisance parameters, the second over all.
+
+mod belief;
+mod posterior;
+mod trial;
+
+use serde::{Deserialize, Serialize};
+
+pub use belief::{Belief, names};
+
+use crate::solve::Experiment;
+use crate::work::{Error, Result, Work};
+use belief::Draws;
+use posterior::{OWN_WEIGHT, Outline, evidence, log_sum};
+use trial::{Bench, Trial};
+
+/// The operations in a solve up to which each proposal gets its own.
+const AFFORDABLE: usize = 100_000;
+/// The solver's tolerance where solves cost more than that.
+const COARSE: f64 = 1e-4;
+/// The other draws against which each trial's measurements are weighed.
+const POOL: usize = 1000;
+/// The pool gives `p(y)` where about `exp` of this many of its draws should explain the measurements.
+const POOL_MARGIN: f64 = 2.5;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Utility {
+    /// In nats; `NaN` if the model is undefined at most draws.
+    pub value: f64,
+    pub stderr: f64,
+    /// The draws at which the model is undefined, and why it is at the first.
+    pub failed: usize,
+    pub fault: Option<String>,
+    /// Far-apart parameters explain the same measurements, and with nuisance parameters that cannot be allowed for.
+    pub is_ambiguous: bool,
+}
+
+pub struct Design<'a> {
+    belief: &'a Belief,
+    /// Of the uncertain parameters, those to learn and the others, and the belief about the first alone.
+    of: &'a [usize],
+    nuisance: Vec<usize>,
+    margin: Belief,
+    draws: Draws,
+    outline: Outline,
+    /// Proposals are solved for, rather than taken from a quadratic.
+    pub solves: bool,
+}
+
+/// One draw's part in the utility.
+struct Gain {
+    value: f64,
+    /// Where `p(y)` came from around the draw: the pool's estimate of it over that one.
+    pool_ratio: Option<f64>,
+}
+
+impl<'a> Design<'a> {
+    /// `of` is ascending. The `typical` candidate shows what a solve costs.
+    pub fn new(belief: &'a Belief, of: &'a [usize], samples: usize, typical: &Experiment, work: &Work) -> Result<Self> {
+        let draws = belief.draws(samples, work)?;
+        let outline = Outline::of(&draws.positions).ok_or_else(|| {
+            Error::new("the draws do not vary in every direction: take more `samples`, or `fix` a parameter that others determine")
+        })?;
+        let mut simulator = typical.simulator(&work.cancel);
+        let is_solved =
+            draws.positions.iter().take(20).any(|x| simulator.run(&belief.values(x), false, &mut |_| ()).is_ok());
+        let (solves, margin) = (is_solved && simulator.effort() <= AFFORDABLE, belief.margin(of)?);
+        let nuisance = (0..belief.uncertain.len()).filter(|i| !of.contains(i)).collect();
+        Ok(Design { belief, of, nuisance, margin, draws, outline, solves })
+    }
+
+    /// All candidates see the same draws and the same noise, so their differences are sharper than their values.
+    pub fn utilities(
+        &self,
+        n: usize,
+        candidate: &(dyn Fn(usize) -> Result<Experiment> + Sync),
+        work: &Work,
+    ) -> Result<Vec<Utility>> {
+        work.round("candidates", n, |index, task| {
+            self.utility(&candidate(index)?, &Work::new(work.seed, task.cancel.clone()))
+        })
+    }
+
+    fn utility(&self, experiment: &Experiment, work: &Work) -> Result<Utility> {
+        let (observations, mut simulator) =
+            (&experiment.plan().model().observations, experiment.simulator(&work.cancel));
+        if !self.solves {
+            simulator.set_tolerance(COARSE);
+        }
+        let mut bench = Bench { belief: self.belief, observations, simulator, order: Vec::new() };
+        let (mut trials, mut fault) = (Vec::new(), None);
+        for (draw, x) in self.draws.positions.iter().enumerate() {
+            work.cancel.check()?;
+            match bench.trial(x, &mut work.seed.named("noise").numbered(draw).random()) {
+                Ok(trial) => trials.push((draw, trial)),
+                Err(why) => fault = fault.or(Some(why)),
+            }
+        }
+        let mut gains = Vec::new();
+        for index in 0..trials.len() {
+            work.cancel.check()?;
+            gains.extend(self.gain(&mut bench, &trials, index, work));
+        }
+        let failed = self.draws.positions.len() - gains.len();
+        let (mut value, mut stderr) = mean_and_error(gains.iter().map(|gain| gain.value).collect());
+        // The pool is too sparse for any one sharp posterior, but over all of them it shows modes that were missed.
+        let ratios: Vec<f64> = gains.iter().filter_map(|gain| gain.pool_ratio).collect();
+        let share = ratios.len() as f64 / gains.len() as f64;
+        let (ratio, error) = mean_and_error(ratios);
+        let has_modes = ratio - 3.0 * error > 1.05;
+        if has_modes && self.nuisance.is_empty() {
+            (value, stderr) = (value - share * ratio.ln(), stderr.hypot(share * error / ratio));
+        }
+        let (value, stderr) = if failed < gains.len() { (value.max(0.0), stderr) } else { (f64::NAN, f64::NAN) };
+        Ok(Utility { value, stderr, failed, fault, is_ambiguous: has_modes && !self.nuisance.is_empty() })
+    }
+
+    fn gain(&self, bench: &mut Bench, trials: &[(usize, Trial)], index: usize, work: &Work) -> Option<Gain> {
+        let (draw, trial) = &trials[index];
+        let (x, mut random) = (&self.draws.positions[*draw][..], work.seed.named("proposals").numbered(*draw).random());
+        let mut integrate =
+            |block: &[usize]| evidence(bench, (x, trial), block, &self.outline, self.solves, &mut random);
+        let whole = integrate(&Vec::from_iter(0..x.len()))?;
+        let mut given = 0.0;
+        // Where the bounds cut the copula, both integrals lack the same factor.
+        let mut cut = self.draws.inside.ln();
+        if !self.nuisance.is_empty() {
+            let (part, of) = (integrate(&self.nuisance)?, self.of.iter().map(|&i| x[i]).collect::<Vec<_>>());
+            given = part.log - part.luck - self.margin.log_density(&of);
+            cut = 0.0;
+        }
+        let mut gain = Gain { value: given - (whole.log - cut) + whole.luck, pool_ratio: None };
+        // Two quadratic approximations largely cancel, which one of them and the pool would not.
+        if self.solves || self.nuisance.is_empty() {
+            let others = trials.iter().cycle().skip(index + 1).take(POOL.min(trials.len() - 1));
+            let size = POOL.min(trials.len() - 1) as f64;
+            let sum = log_sum(others.map(|(_, other)| bench.log_ratio(trial, &other.arguments)));
+            let local = whole.log - self.draws.inside.ln();
+            if local + size.ln() > POOL_MARGIN {
+                gain.value += local - (log_sum([sum, OWN_WEIGHT.ln()]) - (size + OWN_WEIGHT).ln());
+            } else {
+                gain.pool_ratio = Some((sum - size.ln() - local).exp());
+            }
+        }
+        gain.value.is_finite().then_some(gain)
+    }
+}
+
+fn mean_and_error(values: Vec<f64>) -> (f64, f64) {
+    let (n, mean) = (values.len() as f64, crate::density::mean(&values));
+    (mean, (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (n * (n - 1.0))).sqrt())
+}

@@ -1,0 +1,122 @@
+//! How much one trial's measurements tell, by importance sampling around their posterior (Beck et al. 2018).
+
+use nalgebra::{DMatrix, DVector};
+use rand::Rng;
+use rand_distr::StandardNormal;
+
+use super::trial::{Bench, Trial};
+use crate::work::Random;
+
+/// Proposals from the Laplace approximation to the posterior, and from a wider normal around the prior.
+const NEAR: usize = 40;
+const WIDE: usize = 8;
+const WIDENING: f64 = 1.5;
+/// With fewer effective proposals than this, they have missed a thin and curved posterior.
+const FEWEST_EFFECTIVE: f64 = 4.0;
+/// The draw itself is one sample of the posterior. Counted at half weight, it cancels the leading bias of the
+/// logarithm of a mean, and bounds the estimate.
+pub const OWN_WEIGHT: f64 = 0.5;
+
+/// A normal distribution with the prior's mean and covariance.
+pub struct Outline {
+    mean: DVector<f64>,
+    precision: DMatrix<f64>,
+}
+
+impl Outline {
+    /// `None` if the draws do not vary in every direction.
+    pub fn of(draws: &[Vec<f64>]) -> Option<Outline> {
+        let mut centred = DMatrix::from_fn(draws[0].len(), draws.len(), |i, draw| draws[draw][i]);
+        let mean = centred.column_mean();
+        centred.column_iter_mut().for_each(|mut column| column -= &mean);
+        let covariance = &centred * centred.transpose() / draws.len() as f64;
+        Some(Outline { mean, precision: covariance.cholesky()?.inverse() })
+    }
+}
+
+struct Normal {
+    mean: DVector<f64>,
+    /// The transposed Cholesky factor of the precision.
+    root: DMatrix<f64>,
+    covariance: DMatrix<f64>,
+}
+
+impl Normal {
+    /// From the slope of its log density at 0.
+    fn new(precision: DMatrix<f64>, slope: &DVector<f64>) -> Option<Normal> {
+        let factor = precision.cholesky()?;
+        Some(Normal { mean: factor.solve(slope), root: factor.l().transpose(), covariance: factor.inverse() })
+    }
+
+    fn draw(&self, random: &mut Random) -> DVector<f64> {
+        let mut offset = DVector::from_fn(self.mean.len(), |_, _| random.sample(StandardNormal));
+        self.root.solve_upper_triangular_mut(&mut offset);
+        offset + &self.mean
+    }
+
+    fn log_density(&self, at: &DVector<f64>) -> f64 {
+        let scale: f64 = self.root.diagonal().iter().map(|d| (d / std::f64::consts::TAU.sqrt()).ln()).sum();
+        scale - 0.5 * (&self.root * (at - &self.mean)).norm_squared()
+    }
+}
+
+pub struct Evidence {
+    /// The log of the likelihood's integral over the prior, relative to the likelihood at the draw.
+    pub log: f64,
+    /// The part of that which is luck in the noise, by the quadratic model. Its mean is exactly 0.
+    pub luck: f64,
+}
+
+/// Integrates over the parameters in `block`, the others staying at `x`. `solves` says whether proposals are
+/// worth a solve each; otherwise the log-likelihood is taken as quadratic, while the prior stays exact.
+pub fn evidence(
+    bench: &mut Bench,
+    (x, trial): (&[f64], &Trial),
+    block: &[usize],
+    outline: &Outline,
+    solves: bool,
+    random: &mut Random,
+) -> Option<Evidence> {
+    let part = |matrix: &DMatrix<f64>| matrix.select_rows(block).select_columns(block);
+    let (score, information) = (trial.score.select_rows(block), part(&trial.information));
+    let pull = (&outline.precision * (&outline.mean - DVector::from_column_slice(x))).select_rows(block);
+    let near = Normal::new(part(&outline.precision) + &information, &(&score + &pull))?;
+    let wide = Normal::new(part(&outline.precision) / WIDENING.powi(2), &(&pull / WIDENING.powi(2)))?;
+
+    // For each proposal, the logarithm of its weight under the quadratic and under the model itself.
+    let mut weights = Vec::with_capacity(NEAR + WIDE + 1);
+    let mut moved = x.to_vec();
+    for k in 0..=NEAR + WIDE {
+        let offset = match k {
+            0 => DVector::zeros(block.len()),
+            1..=NEAR => near.draw(random),
+            _ => wide.draw(random),
+        };
+        block.iter().zip(&offset).for_each(|(&i, offset)| moved[i] = x[i] + offset);
+        let proposal =
+            log_sum([(NEAR as f64).ln() + near.log_density(&offset), (WIDE as f64).ln() + wide.log_density(&offset)]);
+        let weight = bench.belief.log_density(&moved) - proposal + if k == 0 { OWN_WEIGHT.ln() } else { 0.0 };
+        if weight.is_finite() {
+            let quadratic = score.dot(&offset) - 0.5 * offset.dot(&(&information * &offset));
+            let exact = if solves && k > 0 { bench.log_ratio_at(trial, &moved) } else { quadratic };
+            weights.push([weight + quadratic, weight + exact]);
+        }
+    }
+    let [quadratic, exact] = [0, 1].map(|k| log_sum(weights.iter().map(|pair| pair[k])));
+    let effective = (2.0 * exact - log_sum(weights.iter().map(|pair| 2.0 * pair[1]))).exp();
+    let sum = if effective < FEWEST_EFFECTIVE && exact < quadratic { quadratic } else { exact };
+    let shift = &near.covariance * &score;
+    let luck = shift.dot(&(0.5 * &score + pull)) - 0.5 * near.covariance.dot(&information);
+    let log = sum - (OWN_WEIGHT / (NEAR + WIDE) as f64).ln_1p();
+    log.is_finite().then_some(Evidence { log, luck })
+}
+
+/// The logarithm of the sum of exponentials.
+pub fn log_sum(terms: impl IntoIterator<Item = f64>) -> f64 {
+    let (mut largest, mut sum) = (f64::NEG_INFINITY, 0.0);
+    for term in terms.into_iter().filter(|term| *term > f64::NEG_INFINITY) {
+        sum = if term > largest { 1.0 + sum * (largest - term).exp() } else { sum + (term - largest).exp() };
+        largest = largest.max(term);
+    }
+    largest + sum.ln()
+}

@@ -1,0 +1,110 @@
+//! One candidate experiment at one draw of the parameters.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::Belief;
+use crate::infer::likelihood::{Derivatives, Noise, Order};
+use crate::model::Observation;
+use crate::solve::{Block, Simulator};
+use crate::table::Censoring;
+use crate::work::Random;
+
+/// The distributions at a draw, measurements drawn from them, and the log-likelihood of those around the draw.
+pub struct Trial {
+    /// Row after row, in the order in which the simulator visits them, as are `y` and `log_densities`.
+    pub arguments: Vec<f64>,
+    y: Vec<f64>,
+    log_densities: Vec<f64>,
+    pub score: DVector<f64>,
+    pub information: DMatrix<f64>,
+}
+
+/// Runs one candidate, with the scratch memory of one task.
+pub struct Bench<'a> {
+    pub belief: &'a Belief,
+    pub observations: &'a [Observation],
+    pub simulator: Simulator,
+    /// Each row's observation, in the order of visits. The first trial fills it.
+    pub order: Vec<usize>,
+}
+
+/// A likelihood ratio under `exp` of this is nothing; nor will further rows bring it back, as their own has mean 1.
+const NEGLIGIBLE: f64 = -30.0;
+
+fn push_arguments(block: &Block, observation: &Observation, r: usize, arguments: &mut Vec<f64>) {
+    arguments.extend((0..observation.arguments.len()).map(|argument| block.values(argument)[r]));
+}
+
+impl Bench<'_> {
+    /// The error says why the model is undefined at `x`.
+    pub fn trial(&mut self, x: &[f64], random: &mut Random) -> Result<Trial, String> {
+        let (values, n, uncertain) = (self.belief.values(x), x.len(), &self.belief.uncertain);
+        let (score, information) = (DVector::zeros(n), DMatrix::zeros(n, n));
+        let mut trial = Trial { arguments: Vec::new(), y: Vec::new(), log_densities: Vec::new(), score, information };
+        let (mut order, mut derivatives, mut fault) = (Vec::new(), Derivatives::default(), None);
+        let outcome = self.simulator.run(&values, true, &mut |block| {
+            let observation = &self.observations[block.readout];
+            let k = observation.arguments.len();
+            let mut jacobian = DMatrix::zeros(k, n);
+            for r in 0..block.rows.len() {
+                let (first, first_y) = (trial.arguments.len(), trial.y.len());
+                push_arguments(block, observation, r, &mut trial.arguments);
+                trial.y.resize(first_y + observation.columns.len(), 0.0);
+                let (noise, y) = (Noise::new(observation.family, &trial.arguments[first..]), &mut trial.y[first_y..]);
+                if let Some(unfit) = noise.unfit() {
+                    let argument =
+                        observation.family.arguments()[unfit.argument.min(observation.family.arguments().len() - 1)];
+                    fault = Some(format!("the `{argument}` of `{}` must be {}", observation.columns[0], unfit.needs));
+                    return;
+                }
+                noise.draw(random, y);
+                trial.log_densities.push(noise.expand(y, Censoring::Exact, Order::Expected, &mut derivatives));
+                order.push(block.readout);
+                for (i, each) in uncertain.iter().enumerate() {
+                    if let Some(position) = block.parameters.iter().position(|&p| p == each.parameter) {
+                        let stretch = if each.log { values[each.parameter] } else { 1.0 };
+                        (0..k).for_each(|a| jacobian[(a, i)] = stretch * block.gradient(a, position)[r]);
+                    }
+                }
+                trial.score += jacobian.tr_mul(&DVector::from_column_slice(&derivatives.score));
+                trial.information +=
+                    jacobian.tr_mul(&DMatrix::from_row_slice(k, k, &derivatives.information)) * &jacobian;
+            }
+        });
+        let is_finite = trial.score.iter().chain(&trial.information).chain(&trial.log_densities).all(|v| v.is_finite());
+        match outcome.err().map(|failure| failure.to_string()).or(fault) {
+            Some(fault) => Err(fault),
+            None if !is_finite => Err("the likelihood has no derivative there".to_owned()),
+            None => {
+                self.order = order;
+                Ok(trial)
+            }
+        }
+    }
+
+    /// The log-likelihood of a trial's measurements under other arguments, less that under its own.
+    pub fn log_ratio(&self, trial: &Trial, mut arguments: &[f64]) -> f64 {
+        let (mut y, mut sum) = (&trial.y[..], 0.0);
+        for (&index, own) in self.order.iter().zip(&trial.log_densities) {
+            let observation = &self.observations[index];
+            let (now, now_y);
+            (now, arguments) = arguments.split_at(observation.arguments.len());
+            (now_y, y) = y.split_at(observation.columns.len());
+            sum += Noise::new(observation.family, now).log_density(now_y, Censoring::Exact) - own;
+            if sum.is_nan() || sum < NEGLIGIBLE {
+                return f64::NEG_INFINITY;
+            }
+        }
+        sum
+    }
+
+    /// The same at another position, which takes a solve.
+    pub fn log_ratio_at(&mut self, trial: &Trial, x: &[f64]) -> f64 {
+        let mut arguments = Vec::with_capacity(trial.arguments.len());
+        let outcome = self.simulator.run(&self.belief.values(x), false, &mut |block| {
+            (0..block.rows.len())
+                .for_each(|r| push_arguments(block, &self.observations[block.readout], r, &mut arguments));
+        });
+        outcome.map_or(f64::NEG_INFINITY, |()| self.log_ratio(trial, &arguments))
+    }
+}

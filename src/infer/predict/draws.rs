@@ -1,0 +1,56 @@
+//! Predictions from a distribution of the parameters.
+
+use super::forecast::{Forecast, Reading};
+use super::{BATCH, Band, Options, Sites};
+use crate::density::{quantile, sorted};
+use crate::infer::design::Belief;
+use crate::work::{Error, Result, Work};
+
+/// The solver's. Quantiles of draws are far less exact than this.
+const TOLERANCE: f64 = 1e-5;
+
+/// Each row's median and central quantiles over draws, and how many draws could not be solved.
+/// The band for new data holds the quantiles of one noisy observation from each draw.
+pub fn central_bands(belief: &Belief, sites: &Sites, options: &Options, work: &Work) -> Result<(Vec<Band>, usize)> {
+    let rows = 0..sites.target_of.len();
+    let readouts = sites.readout_rows(rows.clone(), true);
+    let readouts: Vec<&[usize]> = readouts.iter().map(Vec::as_slice).collect();
+    let experiment = sites.binding.experiment(&belief.parameters, &vec![false; belief.parameters.len()], &readouts)?;
+    let draws = belief.draws(options.samples, work)?;
+    let batches: Vec<_> = draws.positions.chunks(BATCH).collect();
+    let solved = work.round("batches of draws", batches.len(), |batch, work| {
+        let mut forecast = Forecast { sites, rows: rows.clone(), simulator: experiment.simulator(&work.cancel) };
+        forecast.simulator.set_tolerance(TOLERANCE);
+        let (mut random, mut drawn) = (work.seed.random(), Vec::new());
+        let solve = |x: &Vec<f64>| {
+            let mut readings = vec![[f64::NAN; 2]; rows.len()];
+            let outcome = forecast.visit(&belief.values(x), &mut |row, reading| match reading {
+                Reading::Centre(centre) => readings[row][0] = centre,
+                Reading::Noise(noise, part) => {
+                    drawn.resize(part + 1, 0.0);
+                    noise.draw(&mut random, &mut drawn);
+                    readings[row][1] = drawn[part];
+                }
+            });
+            work.cancel.check().map(|()| outcome.map(|()| readings).map_err(|failure| failure.to_string()))
+        };
+        batches[batch].iter().map(solve).collect::<Result<Vec<_>>>()
+    })?;
+    let (good, bad): (Vec<_>, Vec<_>) = solved.into_iter().flatten().partition(Result::is_ok);
+    if let Some(Err(why)) = bad.first().filter(|_| bad.len() > good.len()) {
+        return Err(Error::new(format!("the model cannot be solved at most of the draws: {why}")));
+    }
+    let quantiles = |row: usize, part: usize, shares: [f64; 3]| {
+        let values = sorted(good.iter().flatten().map(|draw| draw[row][part]).filter(|value| !value.is_nan()));
+        // Quantiles of the few draws at which a row is defined would pass for those of all.
+        shares.map(|share| if 2 * values.len() > good.len() { quantile(&values, share) } else { f64::NAN })
+    };
+    let band = |row: usize| {
+        let [estimate, lower, upper] = quantiles(row, 0, [0.5, 0.5 - 0.5 * options.level, 0.5 + 0.5 * options.level]);
+        let [_, least, most] = quantiles(row, 1, [0.5, options.quantiles[0], options.quantiles[1]]);
+        Band { estimate, mean: [lower, upper], data: [least, most], limited_by: None }
+    };
+    let defined = |row: usize| good.iter().flatten().filter(|draw| !draw[row][0].is_nan()).count();
+    let fewest = rows.clone().map(defined).filter(|&count| 2 * count > good.len()).min().unwrap_or(good.len());
+    Ok((rows.map(band).collect(), options.samples - fewest))
+}

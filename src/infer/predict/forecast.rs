@@ -1,0 +1,210 @@
+//! What is predicted, at which rows, and its evaluation.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::Band;
+use crate::infer::likelihood::{Noise, Problem, Quantity};
+use crate::model::{Binary, Family, Model, NodeId};
+use crate::solve::{Binding, Experiment, Failure, Plan, Simulator};
+use crate::work::{Cancel, Diagnostic, Result};
+
+/// An observed column or an expression.
+pub struct Target {
+    pub name: String,
+    pub observed: Option<Observed>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Observed {
+    pub observation: usize,
+    /// Which of the observation's columns it is.
+    pub part: usize,
+    pub family: Family,
+    /// That of the family's arguments.
+    readout: usize,
+}
+
+/// A model compiled for its targets. The first readouts are their centres, in order.
+pub struct Targets {
+    pub all: Vec<Target>,
+    pub plan: Arc<Plan>,
+}
+
+impl Targets {
+    /// With nothing named, every observed column.
+    pub fn new(mut model: Model, of: &[String]) -> Result<Targets> {
+        let columns = model.observations.iter().flat_map(|observation| observation.columns.clone());
+        let names: IndexSet<String> = if of.is_empty() { columns.collect() } else { of.iter().cloned().collect() };
+        if names.is_empty() {
+            return Err(Diagnostic::new("the model observes nothing").hint("say what to predict in `of`").into());
+        }
+        let (mut all, mut centres, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
+        for name in &names {
+            let has = |columns: &[String]| columns.iter().position(|column| column == name);
+            let found = model.observations.iter().enumerate().find_map(|(o, each)| Some((o, has(&each.columns)?)));
+            let own = found.map(|(observation, part)| centre(&mut model, observation, part));
+            // In `x ~ normal(2 * x, 1)` the name is a state's as well as a column's, and `of` means the state.
+            let is_declared = !of.is_empty() && model.declared_names().any(|declared| declared == name);
+            let node = match own {
+                Some(node) if !is_declared => node,
+                _ => model.expression(name)?,
+            };
+            let observed = found.filter(|_| own == Some(node)).map(|(observation, part)| {
+                let statement = &model.observations[observation];
+                arguments.push(statement.arguments.clone());
+                Observed { observation, part, family: statement.family, readout: names.len() + arguments.len() - 1 }
+            });
+            centres.push(vec![node]);
+            all.push(Target { name: name.clone(), observed });
+        }
+        Ok(Targets { all, plan: Plan::new(model, &[centres, arguments].concat())? })
+    }
+
+    /// The columns that a target's centre depends on, the time and the coordinates first.
+    pub fn needs(&self, target: usize) -> IndexSet<&str> {
+        let conditions = if self.plan.is_dynamic(target) { self.plan.conditions() } else { Vec::new() };
+        self.plan.predictors(target).into_iter().chain(conditions).collect()
+    }
+
+    /// The further columns that its noise depends on.
+    pub fn noise_needs(&self, target: usize) -> IndexSet<&str> {
+        let of_noise = self.all[target].observed.map(|observed| self.needs(observed.readout));
+        &of_noise.unwrap_or_default() - &self.needs(target)
+    }
+}
+
+/// As [`Noise::centre`], as an expression.
+fn centre(model: &mut Model, observation: usize, part: usize) -> NodeId {
+    let (statement, graph) = (&model.observations[observation], &mut model.graph);
+    let a = &statement.arguments;
+    match statement.family {
+        Family::Binomial | Family::Multinomial => graph.binary(Binary::Multiply, a[0], a[1 + part]),
+        Family::Uniform => {
+            let (half, sum) = (graph.number(0.5), graph.binary(Binary::Add, a[0], a[1]));
+            graph.binary(Binary::Multiply, half, sum)
+        }
+        Family::LogUniform => {
+            let (width, ratio) = (graph.binary(Binary::Subtract, a[1], a[0]), graph.binary(Binary::Divide, a[1], a[0]));
+            let logarithm = graph.unary(crate::model::Unary::Log, ratio);
+            graph.binary(Binary::Divide, width, logarithm)
+        }
+        _ => a[0],
+    }
+}
+
+/// Targets tied to a table in which each row predicts one of them.
+pub struct Sites {
+    pub targets: Arc<Targets>,
+    pub binding: Binding,
+    pub target_of: Vec<usize>,
+}
+
+impl Sites {
+    pub fn target(&self, row: usize) -> &Target {
+        &self.targets.all[self.target_of[row]]
+    }
+
+    /// The rows of each readout, without those that lack a value that it reads.
+    pub fn readout_rows(&self, rows: Range<usize>, with_noise: bool) -> Vec<Vec<usize>> {
+        let observed = self.targets.all.iter().filter(|target| target.observed.is_some()).count();
+        let mut all = vec![Vec::new(); self.targets.all.len() + observed];
+        for row in rows {
+            let noise = self.target(row).observed.filter(|_| with_noise).map(|observed| observed.readout);
+            let readouts = noise.into_iter().chain([self.target_of[row]]);
+            readouts
+                .filter(|&readout| self.binding.is_complete(readout, row))
+                .for_each(|readout| all[readout].push(row));
+        }
+        all
+    }
+
+    fn experiment(&self, problem: &Problem, rows: Range<usize>, with_noise: bool) -> Result<Experiment> {
+        let rows = self.readout_rows(rows, with_noise);
+        problem.experiment_of(&self.binding, &rows.iter().map(Vec::as_slice).collect::<Vec<_>>())
+    }
+
+    /// Some rows under a fit's parameters.
+    pub fn forecast(&self, problem: &Problem, rows: Range<usize>, cancel: &Cancel) -> Result<Forecast<'_>> {
+        let simulator = problem.simulator(&self.experiment(problem, rows.clone(), true)?, cancel);
+        Ok(Forecast { sites: self, rows, simulator })
+    }
+
+    /// One row's centre, to be profiled.
+    pub fn quantity(&self, problem: &Problem, row: usize) -> Result<Quantity> {
+        let target = self.target(row);
+        let log = target.observed.is_some_and(|observed| observed.family.is_logarithmic());
+        Ok(Quantity::computed(&target.name, log, self.experiment(problem, row..row + 1, false)?))
+    }
+}
+
+pub enum Reading<'a> {
+    Centre(f64),
+    /// With the column that is meant.
+    Noise(Noise<'a>, usize),
+}
+
+/// Some rows of the sites, with the scratch memory of one task. Results count rows from the first of these.
+pub struct Forecast<'a> {
+    pub sites: &'a Sites,
+    pub rows: Range<usize>,
+    pub simulator: Simulator,
+}
+
+impl Forecast<'_> {
+    pub fn visit(&mut self, values: &[f64], visit: &mut dyn FnMut(usize, Reading)) -> Result<(), Failure> {
+        let (sites, first, mut arguments) = (self.sites, self.rows.start, Vec::new());
+        self.simulator.run(values, false, &mut |block| {
+            for (r, &row) in block.rows.iter().enumerate() {
+                match sites.target(row).observed.filter(|observed| observed.readout == block.readout) {
+                    None => visit(row - first, Reading::Centre(block.values(0)[r])),
+                    Some(Observed { observation, part, family, .. }) => {
+                        let count = sites.targets.plan.model().observations[observation].arguments.len();
+                        arguments.clear();
+                        arguments.extend((0..count).map(|argument| block.values(argument)[r]));
+                        visit(row - first, Reading::Noise(Noise::new(family, &arguments), part));
+                    }
+                }
+            }
+        })
+    }
+
+    /// Widens the bands to hold the centres, and the noise's quantiles, at these values.
+    pub fn widen(&mut self, values: &[f64], quantiles: [f64; 2], bands: &mut [Band]) -> Result<(), Failure> {
+        self.visit(values, &mut |k, reading| match reading {
+            Reading::Centre(centre) => bands[k].mean = super::union(bands[k].mean, [centre; 2]),
+            Reading::Noise(noise, part) if noise.unfit().is_none() => {
+                // A count's quantile takes a search, so the distribution function first says whether it matters.
+                let [lower, upper] = &mut bands[k].data;
+                if lower.is_nan() || noise.cdf(part, lower.next_down()) >= quantiles[0] {
+                    *lower = lower.min(noise.quantile(part, quantiles[0]));
+                }
+                if upper.is_nan() || noise.cdf(part, *upper) < quantiles[1] {
+                    *upper = upper.max(noise.quantile(part, quantiles[1]));
+                }
+            }
+            Reading::Noise(..) => {}
+        })
+    }
+
+    /// Each row's centre, with its gradient in the position `x`.
+    pub fn slopes(&mut self, problem: &Problem, x: &[f64]) -> Result<Vec<(f64, Vec<f64>)>, Failure> {
+        let (values, first, centres) = (problem.values(x), self.rows.start, self.sites.targets.all.len());
+        let mut all = vec![(f64::NAN, vec![0.0; x.len()]); self.rows.len()];
+        self.simulator.run(&values, true, &mut |block| {
+            for (r, &row) in block.rows.iter().enumerate().filter(|_| block.readout < centres) {
+                let (centre, gradient) = &mut all[row - first];
+                *centre = block.values(0)[r];
+                for (position, &parameter) in block.parameters.iter().enumerate() {
+                    if let Some(i) = problem.free_index(parameter) {
+                        let stretch = if problem.coordinates[i].log { values[parameter] } else { 1.0 };
+                        gradient[i] = stretch * block.gradient(0, position)[r];
+                    }
+                }
+            }
+        })?;
+        Ok(all)
+    }
+}

@@ -1,1 +1,0 @@
-//! Parameter vectors that the data support.

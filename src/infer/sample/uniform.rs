@@ -1,0 +1,109 @@
+//! Uniform draws from a confidence region, by slice sampling along lines (Neal 2003).
+//!
+//! The lines follow the information's axes and the chords between each profile's ends, so a region need not
+//! be an ellipsoid, and a flat direction is crossed from bound to bound.
+
+use rand::Rng;
+use rand::seq::IndexedRandom;
+
+use super::{Probe, Region};
+use crate::infer::likelihood::Quantity;
+use crate::infer::profile::{Ending, interval};
+use crate::infer::search::Coordinate;
+use crate::work::{Diagnostic, Random, Result, Work};
+
+/// Draws in one chain, and the sweeps before the first.
+const CHAIN: usize = 100;
+const WARM_UP: usize = 15;
+
+pub struct Uniform {
+    pub points: Vec<Vec<f64>>,
+    /// The free parameters whose draws follow each other so closely that they may not fill the region.
+    pub sluggish: Vec<usize>,
+}
+
+pub fn uniform(region: &Region, n: usize, work: &Work) -> Result<Uniform> {
+    let problem = &region.fit.problem;
+    let sampled: Vec<usize> = (0..problem.free.len()).filter(|&i| !problem.is_noise[i]).collect();
+    let chords = work.round("profiles", sampled.len(), |k, work| chord(region, sampled[k], work))?;
+    let optima = region.optima();
+    let hops: Vec<Vec<f64>> = optima[1..].iter().map(|other| difference(other, &optima[0])).collect();
+    // A flat direction is crossed only along chords.
+    let chords_in_sweep = (2 * region.flat.len() + 1).min(chords.len());
+    let chains = work.round("chains", n.div_ceil(CHAIN), |chain, work| {
+        let (probe, random) = (region.probe(&work.cancel), work.seed.random());
+        let mut walker = Walker { region, probe, random, x: optima[0].clone() };
+        let mut points = Vec::new();
+        for sweep in 0..WARM_UP + CHAIN.min(n - chain * CHAIN) {
+            work.cancel.check()?;
+            region.axes.iter().for_each(|axis| walker.slide(axis, 4.0));
+            chords.choose_multiple(&mut walker.random, chords_in_sweep).for_each(|chord| walker.slide(chord, 1.5));
+            for hop in &hops {
+                let sign = if walker.random.random() { 1.0 } else { -1.0 };
+                walker.try_step(hop, sign);
+            }
+            points.extend((sweep >= WARM_UP).then(|| walker.x.clone()));
+        }
+        Ok(points)
+    })?;
+    let points = chains.concat();
+    Ok(Uniform { sluggish: sampled.into_iter().filter(|&i| is_sluggish(&points, i)).collect(), points })
+}
+
+fn difference(to: &[f64], from: &[f64]) -> Vec<f64> {
+    to.iter().zip(from).map(|(to, from)| to - from).collect()
+}
+
+/// From one end of a parameter's profile to the other; an error if the region has no end that way.
+fn chord(region: &Region, i: usize, work: &Work) -> Result<Vec<f64>> {
+    let problem = &region.fit.problem;
+    let ends = interval(region.fit, &Quantity::parameter(problem, i), region.threshold, None, work)?.ends;
+    if let Some(side) = ends.iter().position(|end| end.ending == Ending::Far) {
+        let (name, side) = (problem.name(i), ["lower", "upper"][side]);
+        let fault = Diagnostic::new(format!("the region has no {side} end in `{name}`, so it has no uniform sample"));
+        return Err(fault.hint(format!("give `{name}` bounds, or reduce the model with `reparameterise`")).into());
+    }
+    Ok(difference(&ends[1].x, &ends[0].x))
+}
+
+/// Successive draws have a correlation above 0.9, by von Neumann's ratio.
+fn is_sluggish(points: &[Vec<f64>], i: usize) -> bool {
+    let mean = points.iter().map(|x| x[i]).sum::<f64>() / points.len() as f64;
+    let spread: f64 = points.iter().map(|x| (x[i] - mean).powi(2)).sum();
+    points.windows(2).map(|pair| (pair[1][i] - pair[0][i]).powi(2)).sum::<f64>() < 0.2 * spread
+}
+
+struct Walker<'a> {
+    region: &'a Region<'a>,
+    probe: Probe<'a>,
+    random: Random,
+    x: Vec<f64>,
+}
+
+impl Walker<'_> {
+    /// Moves to a uniform point of the region on a stretch of that many steps, laid at random over `x`.
+    fn slide(&mut self, step: &[f64], steps: f64) {
+        let from = -steps * self.random.random::<f64>();
+        let mut ends = [from, from + steps];
+        for _ in 0..60 {
+            let share = ends[0] + (ends[1] - ends[0]) * self.random.random::<f64>();
+            if self.try_step(step, share) {
+                return;
+            }
+            ends[usize::from(share > 0.0)] = share;
+        }
+    }
+
+    fn try_step(&mut self, step: &[f64], share: f64) -> bool {
+        let problem = &self.region.fit.problem;
+        let moved = |i: usize| self.x[i] + if problem.is_noise[i] { 0.0 } else { share * step[i] };
+        let mut x: Vec<f64> = (0..step.len()).map(moved).collect();
+        let is_allowed = |(coordinate, &x): (&Coordinate, &f64)| coordinate.clamp(x) == x;
+        let is_inside =
+            problem.coordinates.iter().zip(&x).all(is_allowed) && self.probe.deviance(&mut x) <= self.region.threshold;
+        if is_inside {
+            self.x = x;
+        }
+        is_inside
+    }
+}

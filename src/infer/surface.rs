@@ -1,1 +1,0 @@
-//! Confidence regions of two quantities.

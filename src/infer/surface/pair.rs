@@ -1,0 +1,29 @@
+use crate::infer::fit::{Fit, Optimum};
+use crate::infer::likelihood::Study;
+use crate::infer::search::Landscape;
+use crate::work::{Cancel, Result};
+
+/// A fit in which all but two parameters are fixed, so that solves carry only two sensitivities.
+pub struct Pair {
+    pub fit: Fit,
+    /// Of the two among its free parameters, in the order in which they were asked for.
+    pub indices: [usize; 2],
+}
+
+impl Pair {
+    /// `kept` are two of the fit's free parameters, and `values` those of all its parameters.
+    pub fn of(fit: &Fit, kept: [usize; 2], values: &[f64], cancel: &Cancel) -> Result<Pair> {
+        let (whole, study, best) = (&fit.problem, &fit.problem.study, fit.best());
+        let mut setup = study.setup.clone();
+        let others = (0..whole.free.len()).filter(|i| !kept.contains(i));
+        setup.fix.extend(others.map(|i| (whole.name(i).to_owned(), values[whole.free[i]])));
+        let study =
+            Study::new(study.model.clone(), study.table.clone(), study.tables.clone(), study.by.clone(), setup)?;
+        let problem = study.problem(&whole.used_rows())?;
+        let mut x = problem.position(values);
+        let cost = problem.objective(cancel).cost(&mut x);
+        cancel.check()?;
+        let optima = vec![Optimum::new(&problem, &x, cost, best.converged)];
+        Ok(Pair { fit: Fit { problem, optima }, indices: if kept[0] < kept[1] { [0, 1] } else { [1, 0] } })
+    }
+}
