@@ -18,7 +18,7 @@ const CONTRACTION: f64 = 0.7;
 #[derive(Clone)]
 pub struct Station {
     pub x: Vec<f64>,
-    deviance: f64,
+    pub deviance: f64,
     pub information: Information,
     /// The cost's slope along each of the information's axes.
     pull: Vec<f64>,

@@ -12,6 +12,8 @@ use crate::infer::sample::Region;
 use crate::work::{Error, Result, Work};
 
 const SIDES: [f64; 2] = [-1.0, 1.0];
+/// In deviance, and in standard errors of a prediction.
+const SAME: f64 = 0.01;
 
 #[derive(Serialize, Deserialize)]
 pub enum Outcome {
@@ -23,6 +25,8 @@ pub enum Outcome {
 struct Chain<'a> {
     climber: Climber<'a>,
     origin: Station,
+    /// At the other optima inside the region.
+    rivals: Vec<Station>,
     /// For each side, where the last climb ended.
     stations: [Option<Station>; 2],
     /// The last interval that had to be profiled.
@@ -40,7 +44,8 @@ pub fn chain(region: &Region, sites: &Sites, rows: Range<usize>, quantiles: [f64
     }
     let mut climber = Climber { region, objective, forecast };
     let origin = climber.station(&x).ok_or_else(|| problem.explain(&x, cancel))?;
-    let mut chain = Chain { climber, origin, stations: [None, None], neighbour: None, probes: None, work };
+    let rivals = region.optima().iter().skip(1).filter_map(|x| climber.station(x)).collect();
+    let mut chain = Chain { climber, origin, rivals, stations: [None, None], neighbour: None, probes: None, work };
     let mut bands = vec![Band::default(); rows.len()];
     for (k, band) in bands.iter_mut().enumerate() {
         let (estimate, gradient) = &chain.origin.rows[k];
@@ -71,7 +76,10 @@ pub fn chain(region: &Region, sites: &Sites, rows: Range<usize>, quantiles: [f64
 
 impl Chain<'_> {
     fn climbed(&mut self, row: usize) -> Option<[Summit; 2]> {
-        if self.climber.region.optima().len() > 1 {
+        // An optimum that predicts the same is a mirror image of the estimate, or lies along a flat direction.
+        let (estimate, gradient) = &self.origin.rows[row];
+        let slack = SAME * self.origin.information.reach(gradient);
+        if !self.rivals.iter().all(|rival| rival.deviance < SAME && (rival.rows[row].0 - estimate).abs() < slack) {
             return None;
         }
         let mut side = |k: usize| {
