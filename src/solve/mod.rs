@@ -6,6 +6,7 @@
 mod bind;
 mod course;
 mod engine;
+mod fourier;
 mod ode;
 mod plan;
 mod shape;

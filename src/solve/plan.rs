@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::engine::{Dynamics, Quantity};
+use super::fourier::Fourier;
 use super::ode::Ode;
 use super::space::Volumes;
 use crate::model::compile::{Layout, Tape};
@@ -75,6 +76,11 @@ impl Plan {
         let wanted: Vec<Quantity> = quantities.iter().copied().collect();
         let dynamics: Option<Arc<dyn Dynamics>> = match model.space.clone() {
             _ if wanted.is_empty() => None,
+            _ if paths == Paths::Fastest
+                && let Some(fourier) = Fourier::recognise(&mut model, &conditions, &wanted) =>
+            {
+                Some(Arc::new(fourier))
+            }
             None => Some(Arc::new(Ode::new(&mut model, &conditions, &wanted, paths))),
             Some(space) => Some(Arc::new(Volumes::new(&mut model, &space, &conditions, &wanted)?)),
         };

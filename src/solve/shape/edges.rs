@@ -57,7 +57,12 @@ impl Placed<'_> {
         let Some(up) = cuts.get(1) else {
             return Ok(vec![Line { y: 0.0, weight: 1.0, edges: self.cross(&xs, 0.0)?.edges }]);
         };
-        let heights = self.heights(&mut xs, &scan(up, 2))?;
+        let (ys, scanned) = (scan(up, 2), xs.len());
+        let mut heights = self.heights(&mut xs, &ys)?;
+        // A line close to a tip may have missed its short chord, which a scan through the tip cannot.
+        if xs.len() > scanned {
+            heights = self.heights(&mut xs, &ys)?;
+        }
         let (width, mut lines) = ((across[across.len() - 1] - across[0]) / (across.len() - 1) as f64, Vec::new());
         for band in heights.windows(2) {
             let (from, to) = (band[0], band[1]);
