@@ -97,7 +97,8 @@ impl Panel {
 
     /// How many of its points a logarithmic axis cannot show.
     pub fn lost_to_logs(&self) -> usize {
-        let lost = |[x, y]: &&[f64; 2]| (self.x.log && *x <= 0.0) || (self.y.log && *y <= 0.0);
+        let view = super::View::of(self);
+        let lost = |[x, y]: &&[f64; 2]| view.x.share(*x).min(view.y.share(*y)) == f64::NEG_INFINITY;
         let count = |layer: &Layer| match &layer.mark {
             Mark::Points(points) | Mark::Line(points) => points.iter().filter(lost).count(),
             _ => 0,

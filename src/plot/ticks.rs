@@ -12,7 +12,11 @@ pub struct Tick {
 pub fn ticks(scale: &Scale, categories: &[String], most: usize, fit: impl Fn(&[Tick]) -> bool) -> Vec<Tick> {
     let attempt = |most: usize| {
         let labelled = match (categories, scale.log) {
-            ([], true) => logarithmic(scale, most),
+            ([], true) => {
+                let zero = Some((0.0, "0".to_owned())).filter(|_| (0.0..=1.0).contains(&scale.share(0.0)));
+                let others = logarithmic(scale, most).into_iter().filter(|tick| !scale.crowds_zero(tick.0));
+                zero.into_iter().chain(others).collect()
+            }
             ([], false) => linear(scale, most),
             _ => {
                 let named = categories.iter().enumerate().map(|(i, name)| (i as f64, name.clone()));

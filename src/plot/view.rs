@@ -1,12 +1,14 @@
 //! Which part of the plane a panel shows.
 
 use super::heat::edges;
-use super::{Axis, Mark, Panel};
+use super::{Axis, Layer, Mark, Panel};
 
 /// Positions stay within this, so that their differences are finite.
 const FARTHEST: f64 = 1e300;
 /// The share of the marks' range that is left free at each end.
 const MARGIN: f64 = 0.03;
+/// The share of the marks' range that sets zero apart on a log scale.
+const ZERO_GAP: f64 = 0.15;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct View {
@@ -21,6 +23,8 @@ pub struct Scale {
     /// Both are powers of ten on a log scale.
     from: f64,
     to: f64,
+    /// Where a log scale shows zero, such as the controls of a dilution series; also a power of ten.
+    zero: Option<f64>,
 }
 
 impl Scale {
@@ -29,20 +33,21 @@ impl Scale {
         let (from, to) = (from.min(to).clamp(-limit, limit), from.max(to).clamp(-limit, limit));
         let size = from.abs().max(to.abs()).max(if log { 1.0 } else { 0.0 });
         if to - from > 1e-12 * size + 1.0 / FARTHEST {
-            return Scale { log, from, to };
+            return Scale { log, from, to, zero: None };
         }
         let half = match size {
             _ if log => 0.3,
             ..1e-290 => 1.0,
             _ => 0.1 * size,
         };
-        Scale { log, from: from - half, to: to + half }
+        Scale { log, from: from - half, to: to + half, zero: None }
     }
 
-    /// How far along a value lies: 0 and 1 at the ends. On a log scale, what is not positive lies infinitely low.
+    /// How far along a value lies: 0 and 1 at the ends. On a log scale, what has no place lies infinitely low.
     pub fn share(&self, value: f64) -> f64 {
         let position = match value {
-            ..=0.0 if self.log => f64::NEG_INFINITY,
+            0.0 if self.log => self.zero.unwrap_or(f64::NEG_INFINITY),
+            ..0.0 if self.log => f64::NEG_INFINITY,
             _ if self.log => value.log10(),
             _ => value,
         };
@@ -54,6 +59,11 @@ impl Scale {
         if self.log { 10f64.powf(position) } else { position }
     }
 
+    /// Whether a tick at this value would stand too near the place of zero to be told from it.
+    pub(super) fn crowds_zero(&self, value: f64) -> bool {
+        self.zero.is_some() && self.share(value) < self.share(0.0) + 0.5 * ZERO_GAP
+    }
+
     /// In decades on a log scale.
     pub(super) fn span(&self) -> f64 {
         self.to - self.from
@@ -62,8 +72,12 @@ impl Scale {
     /// The part between two shares, unless it is too narrow or too wide to show.
     fn part(self, from: f64, to: f64) -> Scale {
         let (from, to) = (self.from + from * self.span(), self.from + to * self.span());
-        let part = Scale::between(from, to, self.log);
+        let part = Scale { zero: self.zero, ..Scale::between(from, to, self.log) };
         if part.from == from && part.to == to { part } else { self }
+    }
+
+    fn with_zero(self) -> Scale {
+        Scale { zero: Some(self.from - ZERO_GAP * self.span()), ..self }.part(-ZERO_GAP - MARGIN, 1.0)
     }
 
     fn zoomed(self, factor: f64, about: f64) -> Scale {
@@ -128,7 +142,7 @@ impl View {
         let mut margin = MARGIN;
         for layer in &panel.layers {
             let mut point = |x: f64, y: f64| {
-                if across.admits(x) && up.admits(y) {
+                if (across.admits(x) || (x == 0.0 && matches!(layer.mark, Mark::Points(_)))) && up.admits(y) {
                     across.add(x);
                     up.add(y);
                 }
@@ -155,7 +169,10 @@ impl View {
                 }
             }
         }
-        View { x: across.scale(&panel.x, margin), y: up.scale(&panel.y, margin) }
+        let x = across.scale(&panel.x, margin);
+        let at_zero = |layer: &Layer| matches!(&layer.mark, Mark::Points(points) if points.iter().any(|p| p[0] == 0.0));
+        let shows_zero = log_x && panel.x.range.is_none() && panel.layers.iter().any(at_zero);
+        View { x: if shows_zero { x.with_zero() } else { x }, y: up.scale(&panel.y, margin) }
     }
 
     pub fn centre(&self) -> [f64; 2] {

@@ -43,3 +43,13 @@ fn a_histogram_has_unit_area() {
         assert!((bars.iter().map(|bar| (bar[1] - bar[0]) * bar[2]).sum::<f64>() - 1.0).abs() < 1e-12);
     }
 }
+
+#[test]
+fn a_log_axis_sets_the_points_at_zero_apart() {
+    let points = Mark::Points(vec![[0.0, 9.0], [0.1, 2.0], [100.0, 1.0]]);
+    let panel = Panel::new(Axis::new("dose").log(true), Axis::new("response")).with(0, "", points);
+    let View { x, y } = View::of(&panel);
+    assert!(0.0 < x.share(0.0) && x.share(0.0) + 0.1 < x.share(0.1) && x.share(100.0) < 1.0);
+    assert!(y.share(9.0) < 1.0);
+    assert_eq!(panel.lost_to_logs(), 0);
+}

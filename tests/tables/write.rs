@@ -47,7 +47,8 @@ fn json_stops_at_the_cap_and_has_only_finite_numbers() {
 
 #[test]
 fn the_cache_keeps_every_bit_in_less_room() {
-    let kinds: [(fn(f64) -> f64, usize); 6] = [
+    type Numbers = fn(f64) -> f64;
+    let kinds: [(Numbers, usize); 6] = [
         (|_| f64::NAN, 0),
         (|i| i % 200.0, 1),
         (|i| 1.0 - i - 1e4, 2),
