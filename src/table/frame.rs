@@ -39,6 +39,12 @@ pub(super) fn free_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     std::iter::once(name.to_owned()).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }
 
+/// `Time` of `Time (min)` and of `Time [min]`. Without the blank it is a level, as in `Vm[treated]`, or a function.
+fn without_unit(name: &str) -> &str {
+    let bracketed = |(open, close)| name.strip_suffix(close)?.split_once(open).map(|(bare, _)| bare);
+    [(" (", ')'), (" [", ']')].into_iter().find_map(bracketed).unwrap_or(name)
+}
+
 impl Table {
     /// A later column replaces an earlier one of the same name.
     pub fn new(columns: impl IntoIterator<Item = Column>) -> Self {
@@ -67,15 +73,17 @@ impl Table {
         }
     }
 
-    /// The column with that name, else the only one with it in any letter case. `t` also finds `time`.
+    /// The column with that name, else the only one with it in any letter case, else the only one with it before a
+    /// unit in brackets. `t` also finds `time`.
     pub fn find(&self, name: &str) -> Option<&Column> {
-        let in_any_case = |name: &str| {
+        let only = |spelling: fn(&str) -> &str, name: &str| {
             let name = name.to_lowercase();
-            let mut matches = self.columns.iter().filter(|column| column.name.to_lowercase() == name);
+            let mut matches = self.columns.iter().filter(|column| spelling(&column.name).to_lowercase() == name);
             matches.next().filter(|_| matches.next().is_none())
         };
+        let loosely = |name: &str| only(|whole| whole, name).or_else(|| only(without_unit, name));
         let exact = self.columns.iter().find(|column| column.name == name);
-        exact.or_else(|| in_any_case("time").filter(|_| name == "t")).or_else(|| in_any_case(name))
+        exact.or_else(|| (name == "t").then(|| loosely("time")).flatten()).or_else(|| loosely(name))
     }
 
     /// As `find`, with an error that offers the nearest names.

@@ -14,7 +14,12 @@ impl Table {
         let mut parts = IndexMap::<&str, Vec<Option<&Column>>>::new();
         for (index, table) in tables.iter().enumerate() {
             for column in &table.columns {
-                parts.entry(&column.name).or_insert_with(|| vec![None; tables.len()])[index] = Some(column);
+                let is_its_twin = |(name, taken): &(&&str, &Vec<Option<&Column>>)| {
+                    taken[index].is_none() && are_alike(name, &column.name) && table.names().all(|own| own != **name)
+                };
+                let is_new = !column.parameter && !parts.contains_key(column.name.as_str());
+                let twin = is_new.then(|| parts.iter().find(is_its_twin).map(|(name, _)| *name)).flatten();
+                parts.entry(twin.unwrap_or(&column.name)).or_insert_with(|| vec![None; tables.len()])[index] = Some(column);
             }
         }
         check_size(tables.iter().map(Table::rows).sum(), parts.len())?;
@@ -41,6 +46,12 @@ impl Table {
         }
         Table::stack(&tables.into_iter().map(|(_, table)| table).collect::<Vec<_>>())
     }
+}
+
+/// Whether two files mean the same by these names. Single letters differ by their case, as `t` and `T` do.
+fn are_alike(a: &str, b: &str) -> bool {
+    let is_time = |name: &str| name == "t" || name.eq_ignore_ascii_case("time");
+    (a.len() > 1 && a.eq_ignore_ascii_case(b)) || (is_time(a) && is_time(b))
 }
 
 /// One column of a table after another; `None` stands for a column of missing values.

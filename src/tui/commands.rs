@@ -127,7 +127,7 @@ const CELLS: &[Row] = &[
 const TEXT: &[Row] = &[
     row(Leave, "done", &["Esc", "Ctrl+c"], "Keep the text and leave"),
     row(Complete, "complete", &["Tab"], "Complete a column, parameter or function"),
-    row(Declare, "declare", &["Ctrl+p"], "Declare the unknown name at the cursor, or the first, as a parameter"),
+    row(Declare, "declare", &["Ctrl+p"], "Declare the unknown name at the cursor as a parameter, or else all of them"),
     row(Undo, "undo", &["Ctrl+z"], "Undo typing"),
     row(Redo, "redo", &["Ctrl+r"], "Redo typing"),
     row(Save, "save", &["Ctrl+s"], "Keep the text, leave and save"),

@@ -1,4 +1,4 @@
-use fitbook::plot::{Mark, View, histogram};
+use fitbook::plot::{Axis, Mark, Panel, View, histogram};
 
 use crate::gallery::{curve, normals, one, panel, steps};
 

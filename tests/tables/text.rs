@@ -170,3 +170,30 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_second_table_is_left_unread_and_named() {
+    let first = "t,a,b,c\n0,1,2,3\n1,4,5,6\n";
+    for second in ["\nResults\nwell,top\nA,7\nB,8\n", "\nwell,top,lag,rate,note\nA,7,1,2,x\n"] {
+        let both = reading(format!("{first}{second}"));
+        assert_eq!(json(&both.table), json(&reading(first).table), "{second}");
+        assert_says(&both.warnings.concat(), &["another table starts on line", "skip ="]);
+    }
+    for more in ["\n2,7,8,9\n3,1,1,1\n", "\n2,7,,\n3,1,1,1\n", "\nt,a,b,c\n2,7,8,9\n3,1,1,1\n"] {
+        assert_eq!(reading(format!("{first}{more}")).table.rows(), 4, "{more}");
+    }
+}
+
+#[test]
+fn a_name_finds_its_column_without_the_unit() {
+    let table = reading("Time (min),Dose [mg],Vm[a],y (a),y (b)\n1,2,3,4,5\n").table;
+    let found = ["t", "dose", "Vm", "y"].map(|name| table.find(name).map(|column| column.name.as_str()));
+    assert_eq!(found, [Some("Time (min)"), Some("Dose [mg]"), None, None]);
+}
+
+#[test]
+fn stacked_files_may_spell_a_name_differently() {
+    let tables = ["t,blot,K\n1,2,3\n", "Time,Blot,k\n4,5,6\n"].map(|text| reading(text).table);
+    let expected = json!({ "t": [1, 4], "blot": [2, 5], "K": [3, null], "k": [null, 6] });
+    assert_eq!(json(&fitbook::table::Table::stack(&tables).unwrap()), expected);
+}

@@ -20,6 +20,14 @@ fn a_model_is_checked_as_it_is_typed() {
 }
 
 #[test]
+fn away_from_an_unknown_name_all_are_declared() {
+    let sandbox = enzyme();
+    let mut desk = Desk::open(&sandbox, "session.toml");
+    desk.press("j<Enter><Enter>top = gain * Vm + lag + 1").shows("`lag` is neither").press("<Ctrl+p><Esc>");
+    assert!(desk.text().contains("param gain\nparam lag\nrate ~"));
+}
+
+#[test]
 fn a_broken_model_is_kept_and_blocks_what_needs_it() {
     let sandbox = enzyme();
     let mut desk = Desk::open(&sandbox, "session.toml");
@@ -92,7 +100,7 @@ fn a_mistyped_key_can_be_removed_in_the_form() {
     let sandbox = enzyme();
     sandbox.write("session.toml", format!("{ENZYME}strats = 3\n"));
     let mut desk = Desk::open(&sandbox, "session.toml");
-    desk.press("G").shows("✗ failed").press("<Enter>").fill("strats", "").press("<Esc>").shows("○ new");
+    desk.press("G").shows("✗ failed").press("<Enter>").fill("strats", "").press("<Esc>").shows("~ stale");
     assert_eq!(desk.text(), ENZYME);
 }
 

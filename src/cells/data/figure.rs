@@ -1,7 +1,7 @@
 //! A first look at a table.
 
 use crate::plot::{Axis, Figure, Mark, Panel};
-use crate::table::{Column, Table, Values};
+use crate::table::{Column, Table, Values, seconds_since};
 
 const MOST_POINTS: usize = 20_000;
 const MOST_PANELS: usize = 4;
@@ -23,7 +23,11 @@ pub fn overview(table: &Table) -> Option<Figure> {
     };
     let is_index = |column: &Column| matches!(column.name.as_str(), "i" | "j" | "k" | "column1") && !column.parameter;
     let numeric: Vec<_> = shown.columns().iter().filter(varies).filter(|column| !is_index(column)).collect();
-    let x = shown.find("t").filter(varies).or(numeric.first().copied())?;
+    let clock = shown.find("t").filter(|time| time.is_text()).and_then(|time| {
+        let hours = seconds_since(time, None, None).ok()?.into_iter().map(|seconds| seconds / 3600.0);
+        Some(Column::of_numbers(&format!("{} (hours)", time.name), hours.collect::<Vec<_>>()))
+    });
+    let x = clock.as_ref().or(shown.find("t")).filter(varies).or(numeric.first().copied())?;
     let ys: Vec<_> = numeric.into_iter().filter(|column| column.name != x.name).collect();
 
     let few_groups = |labels: &Column| {

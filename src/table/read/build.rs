@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::cells::{Cells, doubt, notations, typed};
+use super::first::FirstTable;
 use super::header::{Layout, is_unit};
 use super::records::{Record, Records, Separator};
 use super::{ReadOptions, Reading, footer};
@@ -55,16 +56,18 @@ pub fn build(origin: Origin, records: &mut dyn Records, options: &ReadOptions) -
 
     let (columns, lines) = (vec![Cells::default(); layout.names.len()], Lines::new(origin.unit(), origin.name));
     let mut body = Body { origin, names: &layout.names, columns, lines, rows: 0, short: None, passed_over: None };
-    sample[layout.body..].iter().try_for_each(|record| body.push(record))?;
-    let mut record = Record::default();
-    while records.next(&mut record)? {
-        body.push(&record)?;
+    let mut rows = FirstTable::new(sample[layout.body..].to_vec(), records, &layout.names);
+    while let Some(record) = rows.next_row()? {
+        body.push(record)?;
         if body.rows.is_multiple_of(4096) {
             options.cancel.check()?;
             check_size(body.rows, body.columns.len())?;
         }
     }
     let mut reading = Reading::default();
+    reading.warnings.extend(rows.second.map(|header| {
+        format!("another table starts on {}, and was not read; `skip = {}` reads it", origin.place(&header), header.line - 1)
+    }));
     describe(&layout, &sample, origin, &mut reading);
     body.finish(options, reading)
 }

@@ -30,7 +30,7 @@ pub fn is_value(cell: &str) -> bool {
     [Notation::Point, Notation::Comma].iter().any(|notation| notation.parse(cell).is_some()) || dates::is_moment(cell)
 }
 
-fn is_word(cell: &str) -> bool {
+pub fn is_word(cell: &str) -> bool {
     !notation::is_missing(cell) && !is_value(cell)
 }
 
@@ -151,7 +151,8 @@ fn is_plain_data(row: &Record) -> bool {
 
 fn names_in(row: &Record) -> Vec<String> {
     let mut names: Vec<String> = row.cells().map(str::to_owned).collect();
-    if row.lead == b'#' && (row.is_comment() || names[0].chars().nth(1).is_some_and(char::is_alphabetic)) {
+    let is_number_sign = names.first().is_some_and(|first| first == "#") && !row.is_aligned;
+    if row.lead == b'#' && !is_number_sign && (row.is_comment() || names[0].chars().nth(1).is_some_and(char::is_alphabetic)) {
         names[0] = names[0].trim_start_matches(['#', ' ']).to_owned();
         // Among blanks the mark is a cell of its own.
         if names[0].is_empty() && row.is_aligned {

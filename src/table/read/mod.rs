@@ -2,6 +2,7 @@
 
 mod build;
 mod cells;
+mod first;
 mod footer;
 mod header;
 mod numerals;

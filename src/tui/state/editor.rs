@@ -101,11 +101,16 @@ impl Editor {
             touching.filter(|token| token.kind == TokenKind::Word).map(|token| &line[token.span]).collect();
         let unknown = |finding: &Finding| finding.unknown.clone();
         let names: Vec<_> = self.findings.iter().filter_map(unknown).collect();
-        let name = names.iter().find(|name| words.contains(&name.as_str())).or(names.first());
-        let name = name.ok_or_else(|| Error::new("No name is known to lack a declaration."))?;
-        let last = self.typing.lines().iter().rposition(|line| line.starts_with("param "));
-        self.typing.insert_line(last.map_or(0, |last| last + 1), &format!("param {}", quoted_if_needed(name)));
-        self.findings.retain(|finding| finding.unknown.as_ref() != Some(name));
+        let at_cursor = names.iter().find(|name| words.contains(&name.as_str()));
+        let chosen = at_cursor.map_or(&names[..], std::slice::from_ref);
+        if chosen.is_empty() {
+            return Err(Error::new("No name is known to lack a declaration."));
+        }
+        for name in chosen {
+            let last = self.typing.lines().iter().rposition(|line| line.starts_with("param "));
+            self.typing.insert_line(last.map_or(0, |last| last + 1), &format!("param {}", quoted_if_needed(name)));
+        }
+        self.findings.retain(|finding| !finding.unknown.as_ref().is_some_and(|name| chosen.contains(name)));
         Ok(())
     }
 }
@@ -117,7 +122,9 @@ fn unknown_names(model: &Model, table: &Table) -> Vec<Finding> {
         let diagnostic = diagnostic.suggest(&column.name, table.names().chain(model.declared_names()));
         Finding { diagnostic, unknown: Some(column.name.clone()) }
     };
-    model.columns.iter().filter(|column| table.find(&column.name).is_none()).map(finding).collect()
+    let mut unknown: Vec<_> = model.columns.iter().filter(|column| table.find(&column.name).is_none()).collect();
+    unknown.sort_by_key(|column| column.place.span.start);
+    unknown.into_iter().map(finding).collect()
 }
 
 impl Workbench {
