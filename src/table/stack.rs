@@ -19,7 +19,8 @@ impl Table {
                 };
                 let is_new = !column.parameter && !parts.contains_key(column.name.as_str());
                 let twin = is_new.then(|| parts.iter().find(is_its_twin).map(|(name, _)| *name)).flatten();
-                parts.entry(twin.unwrap_or(&column.name)).or_insert_with(|| vec![None; tables.len()])[index] = Some(column);
+                parts.entry(twin.unwrap_or(&column.name)).or_insert_with(|| vec![None; tables.len()])[index] =
+                    Some(column);
             }
         }
         check_size(tables.iter().map(Table::rows).sum(), parts.len())?;

@@ -25,7 +25,7 @@ pub fn overview(table: &Table) -> Option<Figure> {
     let numeric: Vec<_> = shown.columns().iter().filter(varies).filter(|column| !is_index(column)).collect();
     let clock = shown.find("t").filter(|time| time.is_text()).and_then(|time| {
         let hours = seconds_since(time, None, None).ok()?.into_iter().map(|seconds| seconds / 3600.0);
-        Some(Column::of_numbers(&format!("{} (hours)", time.name), hours.collect::<Vec<_>>()))
+        Some(Column::of_numbers(format!("{} (hours)", time.name), hours))
     });
     let x = clock.as_ref().or(shown.find("t")).filter(varies).or(numeric.first().copied())?;
     let ys: Vec<_> = numeric.into_iter().filter(|column| column.name != x.name).collect();

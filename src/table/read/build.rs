@@ -66,7 +66,11 @@ pub fn build(origin: Origin, records: &mut dyn Records, options: &ReadOptions) -
     }
     let mut reading = Reading::default();
     reading.warnings.extend(rows.second.map(|header| {
-        format!("another table starts on {}, and was not read; `skip = {}` reads it", origin.place(&header), header.line - 1)
+        format!(
+            "another table starts on {}, and was not read; `skip = {}` reads it",
+            origin.place(&header),
+            header.line - 1
+        )
     }));
     describe(&layout, &sample, origin, &mut reading);
     body.finish(options, reading)

@@ -51,7 +51,8 @@ impl<'a> FirstTable<'a> {
         let numeric: Vec<_> = (0..self.names.len()).filter(|&column| is_value(self.previous.cell(column))).collect();
         let among_numeric = |test: fn(&str) -> bool| numeric.iter().filter(|&&column| test(row.cell(column))).count();
         let is_announced = (titles > 0 && !self.current.is_comment()) || among_numeric(is_word) > 1;
-        let is_foreign = 2 * among_numeric(is_value) < numeric.len() && !row.cells().eq(self.names.iter().map(String::as_str));
+        let is_foreign =
+            2 * among_numeric(is_value) < numeric.len() && !row.cells().eq(self.names.iter().map(String::as_str));
         Ok((is_announced && is_foreign && below.next().is_some()).then(|| row.clone()))
     }
 }

@@ -152,7 +152,10 @@ fn is_plain_data(row: &Record) -> bool {
 fn names_in(row: &Record) -> Vec<String> {
     let mut names: Vec<String> = row.cells().map(str::to_owned).collect();
     let is_number_sign = names.first().is_some_and(|first| first == "#") && !row.is_aligned;
-    if row.lead == b'#' && !is_number_sign && (row.is_comment() || names[0].chars().nth(1).is_some_and(char::is_alphabetic)) {
+    if row.lead == b'#'
+        && !is_number_sign
+        && (row.is_comment() || names[0].chars().nth(1).is_some_and(char::is_alphabetic))
+    {
         names[0] = names[0].trim_start_matches(['#', ' ']).to_owned();
         // Among blanks the mark is a cell of its own.
         if names[0].is_empty() && row.is_aligned {

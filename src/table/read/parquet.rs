@@ -36,7 +36,8 @@ fn read_columns(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Readi
         options.cancel.check()?;
         // A dictionary is only a way to store its values.
         let dtype = if let Type::Dictionary(_, values, _) = &field.dtype { values } else { &field.dtype };
-        let dtype = if matches!(dtype, Type::Utf8 | Type::LargeUtf8) { &Type::Utf8View } else { dtype };
+        let is_text = matches!(dtype, Type::Utf8 | Type::LargeUtf8 | Type::Utf8View | Type::Binary | Type::LargeBinary);
+        let dtype = if is_text { &Type::BinaryView } else { dtype };
         if dtype.is_nested() {
             nested.push(field.name.as_str());
             continue;
@@ -103,7 +104,7 @@ fn column(name: &str, dtype: &Type, arrays: &[Box<dyn Array>]) -> Column {
 }
 
 fn texts(array: &dyn Array) -> impl Iterator<Item = String> {
-    // Old writers store text as plain bytes.
+    // Text of every kind is decoded as bytes.
     let (bytes, display) = (array.as_any().downcast_ref::<BinaryViewArray>(), get_value_display::<String>(array, ""));
     (0..array.len()).map(move |row| {
         let mut text = String::new();

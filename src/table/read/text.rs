@@ -96,7 +96,7 @@ fn is_one_column(lines: &[Record]) -> bool {
 }
 
 /// Greater is better; `None` if the separator makes no table of the text.
-fn merit(sample: &[Record], separator: Separator, header_is_first: bool) -> Option<([bool; 4], usize)> {
+fn merit(sample: &[Record], separator: Separator, header_is_first: bool) -> Option<([bool; 3], usize)> {
     let layout = Layout::find(sample, Some(separator), header_is_first)?;
     let body: Vec<_> = sample[layout.body..].iter().filter(|record| !record.is_comment()).collect();
     let is_delimited = matches!(separator, Separator::Byte(_));
@@ -106,7 +106,8 @@ fn merit(sample: &[Record], separator: Separator, header_is_first: bool) -> Opti
     let is_even = share(&|record| if is_delimited { record.extent() <= width } else { record.extent() == width });
     let in_values = body.iter().flat_map(|record| record.cells()).filter(|cell| is_value(cell));
     let in_values: usize = in_values.map(|cell| cell.len() + 1).sum();
-    let is_all_values = body.iter().flat_map(|record| record.filled()).all(is_value);
-    let marks = [is_even, layout.has_header, is_all_values, is_delimited];
+    // A row of data that is split at its decimal comma can pass for a header, but starts with a number.
+    let is_named = layout.has_header && !layout.names.first().is_some_and(|first| is_value(first));
+    let marks = [is_even, is_named, is_delimited];
     (is_split && (is_delimited || in_values > 0)).then_some((marks, in_values))
 }

@@ -123,7 +123,14 @@ fn remarks(card: &Card, editor: &Editor) -> Lines {
     }
     if findings.iter().any(|(_, finding)| finding.unknown.is_some()) {
         let key = look.keymap.key(Scope::Text, Command::Declare);
-        lines.push(message(&format!("  `{key}` declares the unknown name at the cursor as a parameter, or all."), Style::new(), theme).line());
+        lines.push(
+            message(
+                &format!("  `{key}` declares the unknown name at the cursor as a parameter, or all."),
+                Style::new(),
+                theme,
+            )
+            .line(),
+        );
     }
     // Room is kept for an error, so that what is below does not jump with each key.
     lines.resize(lines.len().max(3), Line::default());
