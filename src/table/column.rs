@@ -26,6 +26,8 @@ pub struct Column {
     pub parameter: bool,
     /// Where its text was read, for messages about it.
     pub lines: Option<Arc<Lines>>,
+    /// Quotes two labels that may or may not be the same.
+    pub doubt: Option<Arc<str>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -65,6 +67,7 @@ impl Column {
             smoothed: false,
             parameter: false,
             lines: None,
+            doubt: None,
         }
     }
 
@@ -189,7 +192,7 @@ impl Column {
         let censored = parsed.iter().any(|cell| cell.1 != Censoring::Exact);
         let censoring = censored.then(|| Arc::new(cells().map(|cell| cell.1).collect()));
         let values = if are_flags { Values::Flags(numbers) } else { Values::Numbers(numbers) };
-        Column { values, censoring, lines: None, ..self }
+        Column { values, censoring, lines: None, doubt: None, ..self }
     }
 
     /// A value as it names a group or a level; `None` if it is missing.

@@ -14,6 +14,7 @@ impl Table {
     /// The groups of the named columns, in order of first appearance. Missing is a value of its own.
     pub fn groups(&self, by: &[String]) -> Result<Vec<Group>> {
         let columns = by.iter().map(|name| self.column(name)).collect::<Result<Vec<_>>>()?;
+        columns.iter().try_for_each(|column| column.check_labels())?;
         let (numbers, count) = number_groups(&columns, self.rows());
         let mut sizes = vec![0; count];
         numbers.iter().for_each(|&group| sizes[group as usize] += 1);

@@ -105,3 +105,15 @@ fn an_empty_table_stays_empty() {
         derive("y,g\n", "if(y > 0, mean(y), 1) + movmean(y, 3) + randn() + days(g, \"2024-01-01\")", "where = '1'");
     assert_eq!(ran.ok().at("d.table"), &json!({ "y": [], "g": [], "z": [] }));
 }
+
+#[test]
+fn labels_that_differ_only_in_case_need_the_users_word() {
+    let (mixed, test) = ("route,y\noral,1\nOral,2\niv,3\n", "where = 'route == \"ORAL\"'");
+    assert_eq!(data(mixed, "").ok().numbers("d.table.y"), [1.0, 2.0, 3.0]);
+    for keys in [test, "by = 'route'\nderive = { m = 'mean(y)' }"] {
+        assert_says(&data(mixed, keys).stderr, &["`oral` (line 2", "`Oral` (line 3", "letter case"]);
+    }
+    assert_eq!(data(mixed, &format!("{test}\ncase = 'ignore'")).ok().numbers("d.table.y"), [1.0, 2.0]);
+    assert_eq!(data(mixed, "where = 'route == \"Oral\"'\ncase = 'keep'").ok().numbers("d.table.y"), [2.0]);
+    assert_eq!(data("g,y\nAa,1\nAA,2\n", "where = 'g == \"AA\"'").ok().numbers("d.table.y"), [2.0]);
+}

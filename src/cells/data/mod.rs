@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Block, Cell, Context, Grid, Names, Needs, Output, Role};
-use crate::table::{Censoring, Column, DateOrder, Reading, Table};
+use crate::table::{Censoring, Column, DateOrder, LetterCase, Reading, Table};
 use crate::work::{Result, count, listed};
 use expression::Scope;
 
@@ -57,6 +57,8 @@ pub struct DataCell {
     skip: Option<usize>,
     /// How to read `01/02/2024`, where no other date shows it.
     dates: Option<DateOrder>,
+    /// Whether labels such as `Oral` and `oral` are one or two. Left out, a column that has both cannot split or pick rows.
+    case: Option<LetterCase>,
     /// A NIfTI image whose voxels that are not zero pick those to read.
     mask: Option<String>,
 }
@@ -109,7 +111,11 @@ impl Cell for DataCell {
     }
 
     fn run(&self, context: &dyn Context) -> Result<Output> {
-        let Reading { table, notes, mut warnings } = self.source(context)?;
+        let Reading { mut table, notes, mut warnings } = self.source(context)?;
+        // One other cell's table comes with that cell's choice.
+        if self.case.is_some() || self.from.as_ref().is_none_or(|from| from.as_slice().len() > 1) {
+            table.settle_case(self.case);
+        }
         let table = self.reshape(table, context)?;
         let before = table.rows();
         let table = self.compute(table, context, &mut warnings)?;

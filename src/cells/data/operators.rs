@@ -24,7 +24,7 @@ impl Evaluation<'_> {
         let rows = if left.len() == 1 { right.len() } else { left.len() };
         if operator.is_comparison() && (left.is_text() || right.is_text()) {
             if matches!(operator, Binary::Equal | Binary::NotEqual) {
-                let equal = self.same_labels(left, right, rows);
+                let equal = self.same_labels(left, right, rows)?;
                 return Ok(Column::of_flags(
                     "",
                     equal.into_iter().map(|equal| Some(equal? == (operator == Binary::Equal))),
@@ -74,12 +74,16 @@ impl Evaluation<'_> {
         Ok(Column { censoring, ..computed(results, is_test, &[left, right]) })
     }
 
-    fn same_labels(&mut self, left: &Column, right: &Column, rows: usize) -> Vec<Option<bool>> {
+    fn same_labels(&mut self, left: &Column, right: &Column, rows: usize) -> Result<Vec<Option<bool>>> {
         let (column, other) = if left.len() == 1 && left.name.is_empty() { (right, left) } else { (left, right) };
         let is_literal = other.len() == 1 && other.name.is_empty();
         if is_literal && other.is_text() && other.is_missing(0) {
-            return (0..rows).map(|row| Some(column.is_missing(row))).collect();
+            return Ok((0..rows).map(|row| Some(column.is_missing(row))).collect());
         }
+        let written = (is_literal && other.is_text()).then(|| other.label(0)).flatten();
+        let meant =
+            written.map(|written| column.meant(&written).map(|label| Column::of_text("", [label]))).transpose()?;
+        let other = meant.as_ref().unwrap_or(other);
         if let (Values::Text { levels, .. }, true, Some(label)) = (&column.values, is_literal, other.label(0))
             && !levels.iter().any(|level| *level == label)
             && let [near, ..] = nearest(&label, levels.iter().map(String::as_str))[..]
@@ -99,7 +103,7 @@ impl Evaluation<'_> {
             let (one, other) = (one?, other?);
             Some(one == other || is_mixed && one.parse::<f64>().is_ok_and(|number| other.parse() == Ok(number)))
         };
-        (0..rows).map(same).collect()
+        Ok((0..rows).map(same).collect())
     }
 
     pub fn refuse_censored(&self, column: &Column, rows: impl IntoIterator<Item = usize>) -> Result<()> {
