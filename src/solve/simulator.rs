@@ -1,8 +1,8 @@
 //! Evaluates an experiment: a solve for each condition, then its rows batch by batch.
 
-use super::bind::{Batch, Condition, Experiment};
+use super::bind::{Batch, Experiment};
 use super::engine::{DEFAULT_TOLERANCE, Engine, Failure, Job, Request};
-use super::plan::{Plan, Readout};
+use super::plan::Readout;
 use crate::model::compile::{Lanes, Sheet, Tape, wide};
 use crate::model::{Node, NodeId};
 use crate::work::Cancel;
@@ -114,9 +114,9 @@ impl Simulator {
     /// Evaluates at the parameter `values`, and shows every row to `visit` once, always in the same order.
     /// Values that are undefined at a row are `NaN`; only a solve can fail.
     pub fn run(&mut self, values: &[f64], with_gradient: bool, visit: &mut dyn FnMut(&Block)) -> Result<(), Failure> {
-        let Experiment { plan, conditions } = self.experiment.clone();
-        for (index, condition) in conditions.iter().enumerate() {
-            let width = self.solve(&plan, index, condition, values, with_gradient)?;
+        for index in 0..self.experiment.conditions.len() {
+            let width = self.solve(index, values, with_gradient)?;
+            let (plan, condition) = (&self.experiment.plan, &self.experiment.conditions[index]);
             let mut answers = &self.answers[..];
             for batch in &condition.batches {
                 if self.cancel.is_requested() {
@@ -148,14 +148,8 @@ impl Simulator {
     }
 
     /// Fills the answers for a condition, and returns their width.
-    fn solve(
-        &mut self,
-        plan: &Plan,
-        index: usize,
-        condition: &Condition,
-        values: &[f64],
-        with_gradient: bool,
-    ) -> Result<usize, Failure> {
+    fn solve(&mut self, index: usize, values: &[f64], with_gradient: bool) -> Result<usize, Failure> {
+        let (plan, condition) = (&*self.experiment.plan, &self.experiment.conditions[index]);
         let Some(engine) = self.engine.as_mut().filter(|_| condition.solves) else { return Ok(1) };
         let requests = &mut self.requests[index];
         if requests.is_empty() || condition.batches.iter().any(|batch| plan.readouts[batch.readout].has_moving_times) {
@@ -195,7 +189,7 @@ impl Simulator {
         let Experiment { plan, conditions } = self.experiment.clone();
         let holds = |batch: &Batch| batch.readout == readout && batch.rows.contains(&row);
         let (index, condition) = conditions.iter().enumerate().find(|(_, each)| each.batches.iter().any(holds))?;
-        self.solve(&plan, index, condition, values, false).ok()?;
+        self.solve(index, values, false).ok()?;
         let earlier = condition.batches.iter().take_while(|batch| !holds(batch));
         let skipped: usize = earlier.map(|batch| plan.readouts[batch.readout].readings.len() * batch.rows.len()).sum();
         let batch = condition.batches.iter().find(|batch| holds(batch))?;

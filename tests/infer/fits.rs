@@ -84,3 +84,15 @@ fn a_prior_shifts_the_estimate_as_in_the_conjugate_case() {
     assert_near(fit.best().values[0], (0.25 + 10.0) / 2.25, 1e-9);
     assert_near(fit.information(&Cancel::default()).unwrap().stderr(&[1.0]), 1.0 / 1.5, 1e-9);
 }
+
+#[test]
+fn a_prior_on_the_logarithm_has_no_jacobian() {
+    let data = || table(&[("y", &[4.0, 6.0])]);
+    let normal = fit("param k log ~ log10 normal(1, 2)\ny ~ normal(log10(k), 1)", data());
+    let mode: f64 = (0.25 + 10.0) / 2.25;
+    assert_near(normal.best().values[0].log10(), mode, 1e-7);
+    assert_near(normal.best().logprior, -(mode - 1.0).powi(2) / 8.0 - (8.0 * std::f64::consts::PI).sqrt().ln(), 1e-7);
+    let uniform = fit("param k log ~ log uniform(-1, 0.3)\ny ~ normal(k, 1)", data());
+    assert_near(uniform.best().values[0], 0.3f64.exp(), 1e-12);
+    assert_near(uniform.best().logprior, -1.3f64.ln(), 1e-12);
+}

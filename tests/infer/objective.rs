@@ -31,6 +31,9 @@ fn gradients_equal_finite_differences() {
         format!(
             "{curve}param b = 2 log ~ lognormal(1, 0.5)\nparam c = 1 ~ student_t(0, 2, 3)\ny ~ normal(b * m + c, s)"
         ),
+        format!(
+            "{curve}param b = 2 log ~ log10 normal(1, 0.5)\nparam c = 3 in [0, 9] ~ log laplace(0, 2)\ny ~ normal(b * m + c, s)"
+        ),
         format!("{events}y ~ normal(x, 0.3)"),
     ];
     for model in models {

@@ -2,6 +2,7 @@
 
 use crate::infer::fit::{Estimate, Estimates, Fit, Found, Method, Search, Threshold, residual_warnings};
 use crate::infer::likelihood::{Residuals, Study};
+use crate::infer::search::Coordinate;
 use crate::work::{count, listed, significant};
 
 pub fn warnings(
@@ -47,6 +48,13 @@ pub fn warnings(
         warnings.push(format!("{why}; there are no standard errors or intervals"));
         return warnings;
     }
+    let adrift: Vec<String> = adrift(fit, estimates).map(|e| format!("`{}`", e.name)).collect();
+    if !adrift.is_empty() {
+        warnings.push(format!(
+            "the data hardly determine {}: the best fit may lie at zero or infinity, so use a profile",
+            listed(adrift)
+        ));
+    }
     warnings.extend(rival(fit, estimates));
     warnings.extend(residual_warnings(&fit.problem, residuals));
     warnings
@@ -81,4 +89,18 @@ fn rival(fit: &Fit, estimates: &Estimates) -> Option<String> {
         (deviance < threshold && !values.is_empty())
             .then(|| format!("another optimum fits {how}, with {}", listed(values)))
     })
+}
+
+/// Estimates whose standard errors dwarf them, and their start values too where they may be near zero by chance.
+pub fn adrift<'a>(fit: &'a Fit, estimates: &'a Estimates) -> impl Iterator<Item = &'a Estimate> {
+    let is_adrift = |(e, coordinate): &(&Estimate, &Coordinate)| {
+        let typical = if coordinate.typical.is_finite() { coordinate.typical } else { 1.0 };
+        let is_vague = if e.log {
+            e.stderr > 10.0 * e.value
+        } else {
+            e.value.abs() > 3.0 * typical && e.stderr > 1e3 * e.value.abs()
+        };
+        is_vague && !e.at_bound
+    };
+    estimates.free().zip(&fit.problem.coordinates).filter(is_adrift).map(|pair| pair.0)
 }

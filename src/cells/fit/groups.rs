@@ -20,6 +20,7 @@ struct Row {
     left_out: Vec<usize>,
     is_unsettled: bool,
     is_without_intervals: bool,
+    is_undetermined: bool,
     error: Option<Error>,
 }
 
@@ -33,6 +34,8 @@ impl Row {
         Ok(Row {
             fit: group,
             is_without_intervals: estimates.without_intervals.is_some(),
+            is_undetermined: estimates.all.iter().any(|e| e.is_flat)
+                || advice::adrift(&fit, &estimates).next().is_some(),
             estimates: estimates.all,
             left_out: fit.problem.left_out,
             is_unsettled: !found.settled,
@@ -142,7 +145,7 @@ fn warnings(study: &Study, rows: &[Row], labels: &Table) -> Vec<String> {
     note("the search did not converge", &|row| row.converged() == Some(false));
     note("few starts reached the best optimum, so there may be a better one", &|row| row.is_unsettled);
     note("an estimate is on a bound", &|row| row.at_bound() == Some(true));
-    note("the data do not determine every parameter", &|row| row.estimates.iter().any(|e| e.is_flat));
+    note("the data do not determine every parameter", &|row| row.is_undetermined);
     note("the fit is perfect, so there are no standard errors", &|row| row.is_without_intervals);
     warnings
 }

@@ -33,6 +33,7 @@ pub fn single(study: &Arc<Study>, search: Search, work: &Work) -> Result<(Output
     let fields = json!({
         "loglik": best.loglik(), "logprior": best.logprior, "n": group.n, "k": group.k,
         "aic": group.aic(), "bic": group.bic(), "converged": best.converged, "settled": found.settled,
+        "evaluations": found.evaluations,
         "parameters": entries(false), "derived": entries(true),
         "starts": found.costs.iter().map(|cost| -cost).collect::<Vec<_>>(),
     });

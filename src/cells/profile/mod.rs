@@ -69,7 +69,7 @@ impl Asked {
         detail: Detail,
         spread: Spread,
         work: &Work,
-        preview: &dyn Fn(&Traced),
+        preview: &(dyn Fn(&Traced) + Sync),
     ) -> Result<Traced> {
         let (problem, x) = (&fit.problem, fit.position());
         let quantities = match &self.formulas {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fit, Method};
+use super::{Fit, Information, Method};
 use crate::infer::likelihood::Formulas;
 use crate::work::{Cancel, Result};
 
@@ -39,8 +39,9 @@ impl Estimates {
         let (problem, x) = (&fit.problem, fit.position());
         // Away from an optimum the information says nothing about the estimates' errors.
         let is_optimum = method != Method::None;
-        let without_intervals = if is_optimum { fit.without_intervals(cancel)? } else { None };
-        let information = is_optimum.then(|| fit.information(cancel).ok()).flatten();
+        let mut objective = problem.objective(cancel);
+        let without_intervals = if is_optimum { objective.without_intervals(&fit.best().values)? } else { None };
+        let information = is_optimum.then(|| Information::from_objective(&mut objective, &x).ok()).flatten();
         cancel.check()?;
         let uncertainty = |gradient: &[f64]| match &information {
             Some(information) if without_intervals.is_some() => (f64::NAN, information.is_flat(gradient)),

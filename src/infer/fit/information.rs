@@ -2,7 +2,7 @@
 
 use nalgebra::{DMatrix, SymmetricEigen};
 
-use crate::infer::likelihood::Problem;
+use crate::infer::likelihood::{Objective, Problem};
 use crate::infer::search::dot;
 use crate::work::{Cancel, Result};
 
@@ -25,8 +25,11 @@ pub struct Information {
 
 impl Information {
     pub fn at(problem: &Problem, x: &[f64], cancel: &Cancel) -> Result<Self> {
-        let mut objective = problem.objective(cancel);
-        let matrix = objective.expected(x)?.curvature;
+        Information::from_objective(&mut problem.objective(cancel), x)
+    }
+
+    pub(super) fn from_objective(objective: &mut Objective, x: &[f64]) -> Result<Self> {
+        let (problem, matrix) = (objective.problem, objective.expected(x)?.curvature);
         let inflation = problem.residual_degrees().map_or(1.0, |degrees| (problem.n as f64 / degrees as f64).sqrt());
         Ok(Information { inflation, ..Information::of(matrix, objective.precision()) })
     }

@@ -83,13 +83,6 @@ impl Fit {
 
     /// Why the data cannot say how uncertain the estimates are, if they cannot.
     pub fn without_intervals(&self, cancel: &Cancel) -> Result<Option<&'static str>> {
-        Ok(match self.problem.residual_degrees() {
-            None => None,
-            Some(0) => Some("there are no more observations than parameters, so none is left to estimate the noise"),
-            Some(_) => self
-                .problem
-                .is_perfect(&self.best().values, cancel)?
-                .then_some("the fit is perfect, so the estimated noise is only rounding error"),
-        })
+        self.problem.objective(cancel).without_intervals(&self.best().values)
     }
 }

@@ -10,6 +10,8 @@ use crate::work::{Result, Work};
 
 /// Optima whose cost is further above the best matter to no interval.
 const RELEVANT: f64 = 15.0;
+/// Optima further above the best than this cannot overtake it by being finished.
+const CLOSE: f64 = 3.0;
 /// Operations after which a fit counts as expensive, and makes do with fewer starts: a second or two.
 const AMPLE_EFFORT: f64 = 2e9;
 /// Operations that nobody notices.
@@ -40,6 +42,8 @@ pub struct Found {
     pub hits: usize,
     /// More starts are unlikely to find a better optimum.
     pub settled: bool,
+    /// Of the likelihood, in all.
+    pub evaluations: usize,
 }
 
 impl Search {
@@ -51,8 +55,14 @@ impl Search {
         } else if is_single && self.method != Method::ParticleSwarm {
             let starts = Starts::new(problem, &searcher.coordinates);
             let start = starts.first(&mut searcher.objective, &mut work.seed.random());
-            let end = searcher.finish(self.method, &start);
-            Found { optima: vec![searcher.optimum(&end)], costs: vec![end.cost], hits: 1, settled: true }
+            let end = searcher.finish_alone(self.method, &start);
+            Found {
+                optima: vec![searcher.optimum(&end)],
+                costs: vec![end.cost],
+                hits: 1,
+                settled: true,
+                evaluations: searcher.objective.evaluations(),
+            }
         } else {
             self.in_rounds(&mut searcher, spread, work)?
         };
@@ -96,6 +106,9 @@ impl Search {
     fn conclude(&self, searcher: &mut Searcher, mut ends: Vec<End>, settled: bool, spread: Spread) -> Found {
         let (most, relevant) = if spread == Spread::Alone { (12, RELEVANT) } else { (4, 0.4 * RELEVANT) };
         let mut finished: Vec<(usize, Vec<f64>)> = Vec::new();
+        let (explored, before) =
+            (ends.iter().map(|end| end.evaluations).sum::<usize>(), searcher.objective.evaluations());
+        let is_free = spread == Spread::Alone && ends.iter().map(|end| end.effort).sum::<f64>() < AMPLE_EFFORT / 10.0;
         let levels = levels(&ends);
         let lowest = levels.first().map_or(f64::INFINITY, |level| ends[level[0]].cost);
         for level in &levels {
@@ -109,11 +122,15 @@ impl Search {
                     continue;
                 }
                 tried += 1;
-                let end = searcher.finish(self.method, &ends[number].x);
+                let rough = &ends[number];
+                let is_enough = !is_free && rough.converged && rough.cost > lowest + CLOSE;
+                let end = if is_enough { rough.clone() } else { searcher.finish(self.method, &rough.x) };
                 let is_new = end.cost.is_finite() && !known(&ends, &end);
                 ends[number] = End { hopped: ends[number].hopped, ..end };
                 if is_new {
-                    let curvature = searcher.curvature(self.method, &ends[number].x);
+                    // Without a curvature, all ends of its level count as the same.
+                    let curvature =
+                        if is_enough { Vec::new() } else { searcher.curvature(self.method, &ends[number].x) };
                     finished.push((number, curvature));
                 }
             }
@@ -128,7 +145,13 @@ impl Search {
         let mut costs: Vec<f64> = ends.iter().map(|end| end.cost).collect();
         costs.sort_by(f64::total_cmp);
         let hits = order.first().map_or(0, |&best| ends.iter().filter(|end| is_level(&ends[best], end)).count());
-        Found { optima: order.iter().map(|&number| searcher.optimum(&ends[number])).collect(), costs, hits, settled }
+        Found {
+            optima: order.iter().map(|&number| searcher.optimum(&ends[number])).collect(),
+            costs,
+            hits,
+            settled,
+            evaluations: explored + searcher.objective.evaluations() - before,
+        }
     }
 }
 
@@ -137,7 +160,7 @@ fn evaluate(searcher: &mut Searcher) -> Found {
     (0..x.len()).filter(|&i| !searcher.problem.start[i].is_nan()).for_each(|i| searcher.objective.release(i));
     let cost = searcher.objective.cost(&mut x);
     let optimum = Optimum::new(searcher.problem, &x, cost, true);
-    Found { optima: vec![optimum], costs: vec![cost], hits: 1, settled: true }
+    Found { optima: vec![optimum], costs: vec![cost], hits: 1, settled: true, evaluations: 1 }
 }
 
 fn is_level(a: &End, b: &End) -> bool {

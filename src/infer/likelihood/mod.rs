@@ -4,6 +4,7 @@
 //! evaluates that at one position after another.
 
 mod density;
+mod exactness;
 mod layout;
 mod noise;
 mod objective;

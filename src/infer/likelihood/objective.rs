@@ -16,7 +16,7 @@ const COARSE: f64 = 1e-5;
 /// A noise scale with a closed-form optimum is not searched for: each evaluation overwrites its entry of the
 /// position with that optimum, unless it was [released](Objective::release).
 pub struct Objective<'a> {
-    problem: &'a Problem,
+    pub problem: &'a Problem,
     simulator: Simulator,
     cancel: Cancel,
     values: Vec<f64>,
@@ -78,6 +78,10 @@ impl<'a> Objective<'a> {
         self.simulator.precision()
     }
 
+    pub fn evaluations(&self) -> usize {
+        self.evaluations
+    }
+
     /// A rough count of the operations so far, the search's own included.
     pub fn effort(&self) -> f64 {
         let p = self.problem.free.len();
@@ -90,10 +94,16 @@ impl<'a> Objective<'a> {
         if self.fill(&mut local, Order::Expected) { Ok(local) } else { Err(self.problem.explain(x, &self.cancel)) }
     }
 
+    /// Why the data cannot say how uncertain the estimates at these values are, if they cannot.
+    pub fn without_intervals(&mut self, values: &[f64]) -> Result<Option<&'static str>> {
+        Ok(super::exactness::without_intervals(self.problem, &mut self.simulator, values)?)
+    }
+
     /// Runs the model, fills the sums and solves for the scales. Returns the cost.
     fn evaluate(&mut self, x: &mut [f64], order: Order) -> f64 {
         let Objective { problem, sums, adder, values, .. } = self;
         self.evaluations += 1;
+
         problem.fill_values(x, values);
         problem.scales.iter().for_each(|&i| values[problem.free[i]] = 1.0);
         sums.iter_mut().for_each(|sums| sums.reset(order));

@@ -88,25 +88,6 @@ impl Problem {
         Ok(all)
     }
 
-    /// Whether some estimated spread is no more than the error of the model's own arithmetic.
-    pub fn is_perfect(&self, values: &[f64], cancel: &Cancel) -> Result<bool> {
-        let mut simulator = self.simulator(&self.experiment, cancel);
-        let (least, mut sums) = (10.0 * simulator.precision(), vec![[0.0; 2]; self.rows.len()]);
-        simulator.run(values, false, &mut |block| {
-            let y = &self.observed[block.readout].columns[0];
-            for (&row, centre) in block.rows.iter().zip(block.values(0)) {
-                sums[block.readout][0] += (y[row] - centre).powi(2);
-                sums[block.readout][1] += y[row] * y[row];
-            }
-        })?;
-        // A solver is mostly far better than a loose tolerance, so that does not make real noise count as none.
-        let is_perfect = |(o, [misfit, size]): (usize, &[f64; 2])| {
-            let has_scale = self.study.model.observations[o].family.has_scale();
-            *misfit <= least.min(1e-6).powi(2) * size + 1e-150 && has_scale && self.estimates_spread(o)
-        };
-        Ok(sums.iter().enumerate().any(is_perfect))
-    }
-
     /// The centre of an observed column at the rows of another table, for each (observation, part, table).
     pub fn centres(&self, values: &[f64], wanted: &[(usize, usize, &Table)], cancel: &Cancel) -> Result<Vec<Vec<f64>>> {
         let study = &self.study;

@@ -83,7 +83,7 @@ impl Setup {
             // A prior says where to begin, if nothing else does.
             if !matches!(prior.family, Family::Uniform | Family::LogUniform) {
                 parameter.start =
-                    parameter.start.or(Some(prior.noise().centre(0)).filter(|&c| c > 0.0 || !parameter.log));
+                    parameter.start.or(Some(prior.own(prior.noise().centre(0))).filter(|&c| c > 0.0 || !parameter.log));
             }
         }
         let given = lookup(&self.start, name);

@@ -109,7 +109,9 @@ impl<'a> Holder<'a> {
     pub fn rival(&mut self, like: &Point, start: &[f64]) -> Option<Point> {
         let spans = self.aim(like, &like.held);
         self.objective.set_coarse(true);
+        self.descent.known = Some(like.local.clone());
         let rough = self.settle(start, &like.held, &spans, ON_TRIAL);
+        self.descent.known = None;
         self.objective.set_coarse(false);
         let rough =
             rough.filter(|rough| rough.deviance < like.deviance + if rough.converged { -0.005 } else { 1.0 })?;
@@ -183,7 +185,7 @@ impl<'a> Holder<'a> {
         } else {
             self.descent.run(&mut cost, &self.coordinates, &start, effort)
         };
-        if stop == Stop::Undefined {
+        if matches!(stop, Stop::Undefined | Stop::Joined) {
             return None;
         }
         // The step that the search did not bother to take still sharpens the deviance and its slopes.

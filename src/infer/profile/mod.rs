@@ -10,6 +10,8 @@ pub use held::{Holder, Point};
 pub use path::{Ending, Sample, between};
 pub use summary::{Interval, Limit, Profile, Verdict};
 
+use std::sync::OnceLock;
+
 use super::fit::{Fit, Spread, include, polish};
 use super::likelihood::Quantity;
 use crate::work::{Error, Result, Work};
@@ -17,8 +19,6 @@ use side::{Side, follow};
 
 /// Each better optimum starts the profiles again; this many in a row suggest that there is no best one.
 const MOST_RESTARTS: usize = 25;
-/// Quantities in one round, after which a preview is due.
-const BATCH: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
@@ -45,33 +45,41 @@ pub fn profiles(
     requests: &[Request],
     spread: Spread,
     work: &Work,
-    preview: &dyn Fn(&Fit, &[Profile]),
+    preview: &(dyn Fn(&Fit, &[Profile]) + Sync),
 ) -> Result<Vec<Profile>> {
-    'again: for restart in 0..MOST_RESTARTS {
-        let mut done: Vec<Profile> = Vec::new();
-        // The first rounds are small, so that a preview comes soon, where rounds take long enough to matter.
-        while done.len() < requests.len() {
-            let size = if fit.problem.is_dynamic() { done.len().clamp(2, BATCH) } else { BATCH };
-            let batch = &requests[done.len()..requests.len().min(done.len() + size)];
-            let (part, current) = (work.part(restart).part(done.len()), &*fit);
-            let task = |k: usize, task: &Work| follow(current, &batch[k / 2], k % 2 == 1, None, task);
-            let sides: Vec<Side> = match spread {
-                Spread::Alone => part.round("sides", 2 * batch.len(), task)?,
-                Spread::AmongMany => (0..2 * batch.len()).map(|k| task(k, &part.part(k))).collect::<Result<_>>()?,
-            };
-            if sides.iter().any(|side| side.better.is_some()) {
-                let found = sides.iter().filter_map(|side| side.better.as_ref());
-                let optima = found.map(|x| polish(&fit.problem, x, &work.cancel)).collect::<Result<Vec<_>>>()?;
-                optima.into_iter().for_each(|optimum| include(&mut fit.optima, optimum));
-                continue 'again;
+    for restart in 0..MOST_RESTARTS {
+        let (part, current) = (work.part(restart), &*fit);
+        let summarise = |sides: &[Side]| -> Vec<Profile> {
+            requests
+                .iter()
+                .zip(sides.as_chunks::<2>().0)
+                .map(|(request, pair)| Profile::of(current, request, pair))
+                .collect()
+        };
+        let finished: Vec<OnceLock<Side>> = (0..2 * requests.len()).map(|_| OnceLock::new()).collect();
+        let task = |k: usize, task: &Work| {
+            // Only the first side that finds a better optimum counts, so those after it need not run.
+            if finished[..k].iter().filter_map(OnceLock::get).any(|side| side.better.is_some()) {
+                return Ok(None);
             }
-            let pairs = batch.iter().zip(sides.as_chunks::<2>().0);
-            done.extend(pairs.map(|(request, sides)| Profile::of(fit, request, sides)));
-            if done.len() < requests.len() {
-                preview(fit, &done);
+            let side = follow(current, &requests[k / 2], k % 2 == 1, None, task)?;
+            finished[k].get_or_init(|| side.clone());
+            if spread == Spread::Alone && current.problem.is_dynamic() {
+                let sound = finished.iter().map_while(|side| side.get().filter(|side| side.better.is_none()));
+                let sound: Vec<Side> = sound.cloned().collect();
+                if (k | 1) < sound.len() {
+                    preview(current, &summarise(&sound));
+                }
             }
-        }
-        return Ok(done);
+            Ok(Some(side))
+        };
+        let sides: Vec<Option<Side>> = match spread {
+            Spread::Alone => part.round("sides", finished.len(), task)?,
+            Spread::AmongMany => (0..finished.len()).map(|k| task(k, &part.part(k))).collect::<Result<_>>()?,
+        };
+        let sides: Vec<Side> = sides.into_iter().flatten().collect();
+        let Some(better) = sides.iter().find_map(|side| side.better.as_ref()) else { return Ok(summarise(&sides)) };
+        include(&mut fit.optima, polish(&fit.problem, better, &work.cancel)?);
     }
     Err(Error::new(
         "the profiles keep finding better optima, so the likelihood may have no maximum: bound the parameters",

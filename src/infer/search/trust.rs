@@ -12,6 +12,9 @@ const WIDEST: f64 = 8.0;
 /// Beyond this many moving coordinates a simplex gets nowhere.
 const MOST_FOR_SIMPLEX: usize = 12;
 
+/// In squared standard errors: a point this close to an optimum leads to it.
+const JOINED: f64 = 0.1;
+
 /// How hard a search tries.
 #[derive(Debug, Clone, Copy)]
 pub struct Effort {
@@ -28,6 +31,8 @@ pub enum Stop {
     /// The gradient promises a gain that no step delivers, as at a corner of the cost.
     Stalled,
     OutOfSteps,
+    /// It was about to step onto the known optimum.
+    Joined,
     /// The cost is undefined at the start.
     Undefined,
 }
@@ -37,6 +42,8 @@ pub enum Stop {
 pub struct Descent {
     /// The best point so far.
     pub here: Local,
+    /// An optimum that there is no need to find again.
+    pub known: Option<Local>,
     trial: Local,
     spare: Local,
     stepper: Stepper,
@@ -63,7 +70,7 @@ impl Descent {
         }
         // Corners are rounded off less and less, each search starting where the last one ended.
         let mut stop = self.descend(cost, coordinates, Effort { tolerance: 1e-4, ..effort });
-        while stop != Stop::Undefined && width > effort.tolerance.max(1e-8) {
+        while !matches!(stop, Stop::Undefined | Stop::Joined) && width > effort.tolerance.max(1e-8) {
             width *= 0.1;
             cost.smooth(width);
             stop = self.descend(cost, coordinates, Effort { tolerance: 1e-3 * width, ..effort });
@@ -156,13 +163,26 @@ impl Descent {
             let stop = if settled { Stop::Converged } else { Stop::Stalled };
             return if self.revive(cost, coordinates, tolerance) { None } else { Some(stop) };
         }
+        land(&mut self.trial.x, &self.here.x, &self.stepper.step, coordinates);
+        if self.joins(coordinates) {
+            return Some(Stop::Joined);
+        }
         self.attempt(cost, coordinates, proposal);
         None
     }
 
+    /// Whether the trial point is a small part of a standard error from the known optimum, and near it in size too.
+    fn joins(&mut self, coordinates: &[Coordinate]) -> bool {
+        let Some(known) = self.known.as_ref().filter(|known| known.cost <= self.here.cost) else { return false };
+        let (gap, size) = (&mut self.spare.x, &self.stepper.size);
+        for (i, c) in coordinates.iter().enumerate() {
+            gap[i] = if c.moves { self.trial.x[i] - known.x[i] } else { 0.0 };
+        }
+        gap.iter().zip(size).all(|(gap, size)| gap.abs() < 0.2 * size) && quadratic(&known.curvature, gap) < JOINED
+    }
+
     /// Evaluates the proposed step, takes it if it is good, and adapts the radius.
     fn attempt(&mut self, cost: &mut dyn Landscape, coordinates: &[Coordinate], proposal: Proposal) {
-        land(&mut self.trial.x, &self.here.x, &self.stepper.step, coordinates);
         if !cost.expand(&mut self.trial) {
             self.pushed.fill(false);
             self.radius = 0.3 * proposal.length.min(self.radius);

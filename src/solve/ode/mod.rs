@@ -1,8 +1,10 @@
 //! Ordinary differential equations.
 
+mod convolution;
 mod linear;
 mod propagator;
 mod states;
+mod timeline;
 
 use std::sync::Arc;
 
@@ -12,6 +14,7 @@ use super::plan::{Ingredients, Paths};
 use super::step::{Automatic, Sparsity};
 use crate::model::compile::{Kernel, Tape};
 use crate::model::{Assignments, Model, NodeId};
+use convolution::{Convolution, Convolver};
 use linear::{Exact, Linear};
 use states::States;
 
@@ -28,10 +31,12 @@ pub struct Ode {
     /// For each event, and last for the resets after settling: the states assigned, and their values.
     assignments: Vec<(Vec<usize>, Formula)>,
     linear: Option<Arc<Linear>>,
+    convolution: Option<Arc<Convolution>>,
 }
 
 impl Ode {
     pub fn new(model: &mut Model, conditions: &Ingredients, quantities: &[Quantity], paths: Paths) -> Ode {
+        let convolution = Convolution::recognise(model, conditions, quantities).filter(|_| paths == Paths::Fastest);
         let mut protocol = Protocol::new(model, conditions, quantities);
         let (graph, states) = (&mut model.graph, model.states.len());
         let mut formula = |outputs: Vec<NodeId>| {
@@ -68,18 +73,26 @@ impl Ode {
             sparsity: Arc::new(Sparsity::new(&rows, None)),
             protocol: Arc::new(protocol),
             linear: linear.map(Arc::new),
+            convolution: convolution.map(Arc::new),
             forcing,
             initial,
             assignments,
+        }
+    }
+
+    fn course(self: Arc<Self>) -> Box<dyn Engine> {
+        match self.linear.clone() {
+            Some(linear) => Box::new(Course::new(States::new(self), Exact::new(linear))),
+            None => Box::new(Course::new(States::new(self.clone()), Automatic::new(self.sparsity.clone()))),
         }
     }
 }
 
 impl Dynamics for Ode {
     fn engine(self: Arc<Self>) -> Box<dyn Engine> {
-        match self.linear.clone() {
-            Some(linear) => Box::new(Course::new(States::new(self), Exact::new(linear))),
-            None => Box::new(Course::new(States::new(self.clone()), Automatic::new(self.sparsity.clone()))),
+        match self.convolution.clone() {
+            Some(system) => Box::new(Convolver::new(system, Box::new(move || self.clone().course()))),
+            None => self.course(),
         }
     }
 

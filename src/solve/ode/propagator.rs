@@ -21,13 +21,13 @@ pub struct Propagator {
     /// Leaving out the identity keeps slow rates exact beside fast ones.
     maps: [Vec<f64>; 3],
     /// Where the maps can differ from zero: one state feeds the other, at any remove.
-    reachable: Vec<(usize, usize)>,
+    pub reachable: Vec<(usize, usize)>,
     terms: [Vec<f64>; 3],
 }
 
 /// `sum += factor * a * b` for rows of lanes, by the product rule.
 #[inline(always)]
-fn add_product(sum: &mut [f64], factor: f64, a: &[f64], b: &[f64]) {
+pub fn add_product(sum: &mut [f64], factor: f64, a: &[f64], b: &[f64]) {
     let (a0, b0) = (factor * a[0], factor * b[0]);
     let value = sum[0] + a0 * b[0];
     for ((sum, a), b) in sum.as_chunks_mut::<4>().0.iter_mut().zip(a.as_chunks::<4>().0).zip(b.as_chunks::<4>().0) {
@@ -53,6 +53,9 @@ impl Propagator {
         matrix.clone_into(&mut self.matrix);
         for each in self.maps.iter_mut().chain(&mut self.terms) {
             each.resize(states * states * width, 0.0);
+        }
+        if self.reachable.len() == states {
+            return;
         }
         // The eighth root of the norm of the eighth power of |A|.
         let largest = matrix.iter().step_by(width).fold(f64::MIN_POSITIVE, |largest, entry| entry.abs().max(largest));
@@ -93,8 +96,46 @@ impl Propagator {
         );
     }
 
+    /// One entry of the growth (0), or of its integral against 1 (1) or against the time (2).
     #[inline(always)]
-    fn prepare(&mut self, whole: f64) {
+    pub fn map(&self, which: usize, row: usize, column: usize) -> &[f64] {
+        &self.maps[which][(row * self.states + column) * self.width..][..self.width]
+    }
+
+    /// Finds the maps for a step.
+    #[inline(always)]
+    pub fn prepare(&mut self, h: f64) {
+        if self.reachable.len() == self.states {
+            self.prepare_apart(h)
+        } else {
+            wide(
+                #[inline(always)]
+                || self.prepare_coupled(h),
+            )
+        }
+        self.h = h;
+    }
+
+    /// States that do not feed each other need only functions of single numbers.
+    #[inline(always)]
+    fn prepare_apart(&mut self, h: f64) {
+        let (states, width) = (self.states, self.width);
+        for (map, alone) in self.maps.iter_mut().zip([0.0, h, 0.5 * h * h]) {
+            map.fill(0.0);
+            (0..states).for_each(|state| map[state * (states + 1) * width] = alone);
+        }
+        for (&(state, _), rate) in self.entries.iter().zip(self.matrix.chunks_exact(width)) {
+            let maps = self.maps.iter_mut().zip([1.0, h, h * h]);
+            for ((map, unit), [value, slope]) in maps.zip(exponential_integrals(rate[0] * h)) {
+                let entry = &mut map[state * (states + 1) * width..][..width];
+                entry.iter_mut().zip(rate).for_each(|(entry, lane)| *entry = unit * slope * h * lane);
+                entry[0] = unit * value;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn prepare_coupled(&mut self, whole: f64) {
         let (states, width) = (self.states, self.width);
         let at = |row: usize, column: usize| (row * states + column) * width..(row * states + column + 1) * width;
         let doublings = (self.radius * whole * 4.0).log2().ceil().clamp(0.0, 1100.0) as i32;
@@ -135,6 +176,20 @@ impl Propagator {
             std::mem::swap(&mut self.maps, &mut self.terms);
             h *= 2.0;
         }
-        self.h = whole;
     }
+}
+
+/// `exp(z) - 1`, that over `z`, and that less 1 over `z` again, each with its derivative.
+#[inline(always)]
+fn exponential_integrals(z: f64) -> [[f64; 2]; 3] {
+    if z.abs() < 1.0 {
+        let third = (4..20).rev().fold(1.0, |sum, order| 1.0 + sum * (z * f64::from(order).recip())) / 6.0;
+        let second = 0.5 + z * third;
+        let first = 1.0 + z * second;
+        return [[z * first, 1.0 + z * first], [first, first - second], [second, second - 2.0 * third]];
+    }
+    let growth = z.exp();
+    let first = (growth - 1.0) / z;
+    let (second, slope) = ((first - 1.0) / z, (growth - first) / z);
+    [[growth - 1.0, growth], [first, slope], [second, (slope - second) / z]]
 }

@@ -1,0 +1,244 @@
+//! Systems `x' = A x + B u(t)` with constant coefficients and no events. Their solution is a convolution of the
+//! inputs, which a tight loop carries from sample to sample.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::propagator::{Propagator, add_product};
+use super::timeline::{Drive, Run, Timeline};
+use crate::model::compile::{Layout, wide};
+use crate::model::{Binary, Graph, Model, Node, NodeId, Reads, Unary, Variable};
+use crate::solve::course::{Formula, Frame};
+use crate::solve::engine::{Engine, Failure, Job, Quantity};
+use crate::solve::plan::Ingredients;
+
+/// More states than this no longer fit in the processor's registers.
+const MOST_STATES: usize = 4;
+
+pub struct Convolution {
+    states: usize,
+    /// The row and column of each entry of `A`.
+    entries: Vec<(usize, usize)>,
+    drives: Vec<Drive>,
+    /// The state and the drive of each entry of `B`.
+    gains: Vec<(usize, usize)>,
+    /// The entries of `A`, those of `B`, and the initial values.
+    coefficients: Formula,
+    /// For each of the plan's quantities, the state that it is.
+    read: Vec<usize>,
+}
+
+impl Convolution {
+    pub fn recognise(model: &mut Model, conditions: &Ingredients, quantities: &[Quantity]) -> Option<Convolution> {
+        let (graph, states) = (&mut model.graph, model.states.len());
+        let (rates, initial): (Vec<_>, Vec<_>) = model.states.iter().map(|state| (state.rate, state.initial)).unzip();
+        let is_plain = model.events.is_empty() && model.settling.is_none() && !model.steady;
+        if !is_plain || states > MOST_STATES || !initial.iter().all(|&id| is_constant(graph, id)) {
+            return None;
+        }
+        let state_of = |quantity: &Quantity| match (quantity, graph.node(quantity.of())) {
+            (Quantity::Value(_), Node::Variable(Variable::State(state))) => Some(state),
+            _ => None,
+        };
+        let read = quantities.iter().map(state_of).collect::<Option<_>>()?;
+        let terms = linear_terms(graph, &rates)?;
+
+        let (mut entries, mut matrix, mut drives, mut gains, mut factors) = (vec![], vec![], vec![], vec![], vec![]);
+        let mut add_gain = |state: usize, drive: Drive, factor: NodeId| {
+            let known = drives.iter().position(|&known| known == drive).unwrap_or(drives.len());
+            drives.extend((known == drives.len()).then_some(drive));
+            gains.push((state, known));
+            factors.push(factor);
+        };
+        let zero = graph.number(0.0);
+        let rests = graph.substitute(&rates, &terms.iter().map(|&term| (term, zero)).collect::<FxHashMap<_, _>>());
+        for (state, (partials, rest)) in graph.partials(&rates, &terms).into_iter().zip(rests).enumerate() {
+            for (term, partial) in partials {
+                match graph.node(terms[term]) {
+                    Node::Variable(Variable::State(column)) => {
+                        entries.push((state, column));
+                        matrix.push(partial);
+                    }
+                    Node::Input(input, _) => add_gain(state, Drive::Input(input), partial),
+                    _ => add_gain(state, Drive::Time, partial),
+                }
+            }
+            if graph.as_number(rest) != Some(0.0) {
+                add_gain(state, Drive::One, rest);
+            }
+        }
+        // The derivative of a quotient may repeat its numerator, where it no longer matters.
+        let outputs = [matrix, factors, initial].concat();
+        let outputs = graph.substitute(&outputs, &terms.iter().map(|&term| (term, zero)).collect());
+        let outputs = graph.with_pieces(&outputs);
+        let slots = conditions.slots.iter().copied().map(Variable::Parameter);
+        let given = slots.chain(conditions.columns.iter().copied().map(Variable::Column));
+        let layout: Layout = given.map(|variable| graph.variable(variable)).collect();
+        Some(Convolution { states, entries, drives, gains, coefficients: Formula::new(graph, &layout, &outputs), read })
+    }
+}
+
+fn is_constant(graph: &Graph, id: NodeId) -> bool {
+    !graph.reads(id).any(Reads::TIME | Reads::STATE | Reads::SETTLING)
+}
+
+/// The states, the inputs at the time and the time itself, if the rates are sums of constant multiples of them.
+fn linear_terms(graph: &Graph, rates: &[NodeId]) -> Option<Vec<NodeId>> {
+    let is_term = |id| match graph.node(id) {
+        Node::Input(_, at) => graph.node(at) == Node::Variable(Variable::Time),
+        node => matches!(node, Node::Variable(Variable::State(_) | Variable::Time)),
+    };
+    let is_constant = |id| is_constant(graph, id);
+    let is_linear = |&id: &NodeId| match graph.node(id) {
+        _ if is_constant(id) || is_term(id) => true,
+        Node::Binary(Binary::Add | Binary::Subtract, ..) | Node::Unary(Unary::Negate, _) => true,
+        Node::Binary(Binary::Multiply, a, b) => is_constant(a) || is_constant(b),
+        Node::Binary(Binary::Divide, _, constant) | Node::If(constant, ..) => is_constant(constant),
+        _ => false,
+    };
+    let nodes = graph.reachable(rates, &|id| is_constant(id) || is_term(id));
+    nodes.iter().all(is_linear).then(|| nodes.iter().copied().filter(|&id| is_term(id)).collect())
+}
+
+/// Four neighbouring lanes.
+type Quad = [f64; 4];
+
+pub struct Convolver {
+    system: Arc<Convolution>,
+    /// For steady states, and for saying why a solve fails. It is built when first needed.
+    general: Option<Box<dyn Engine>>,
+    build_general: Box<dyn Fn() -> Box<dyn Engine> + Send>,
+    frame: Frame,
+    coefficients: Vec<f64>,
+    propagator: Propagator,
+    timeline: Timeline,
+    /// For each state and each of its quads, the solution at every time of the timeline.
+    path: Vec<Quad>,
+    /// What a step makes of one drive's level, then of its slope.
+    weights: Vec<f64>,
+}
+
+impl Engine for Convolver {
+    fn solve(&mut self, job: &Job, answers: &mut [f64]) -> Result<usize, Failure> {
+        let is_timed = job.requests.last().is_some_and(|last| last.time.is_finite());
+        if is_timed {
+            self.timeline.lay_out(job, &self.system.drives);
+            let is_defined = wide(
+                #[inline(always)]
+                || self.convolve(job, answers),
+            );
+            if is_defined {
+                return Ok(self.system.states * self.path.len() * 8 + 100 * self.timeline.runs.len());
+            }
+        }
+        self.general.get_or_insert_with(&self.build_general).solve(job, answers)
+    }
+}
+
+impl Convolver {
+    pub fn new(system: Arc<Convolution>, build_general: Box<dyn Fn() -> Box<dyn Engine> + Send>) -> Convolver {
+        let (general, frame, coefficients, propagator, timeline, path, weights) = Default::default();
+        Convolver { system, general, build_general, frame, coefficients, propagator, timeline, path, weights }
+    }
+
+    /// False if the solution is not finite.
+    #[inline(always)]
+    fn convolve(&mut self, job: &Job, answers: &mut [f64]) -> bool {
+        let Convolver { system, frame, coefficients, propagator, timeline, path, weights, .. } = self;
+        let (width, times) = (job.width.max(4), timeline.steps + 1);
+        frame.width = width;
+        frame.values.clear();
+        frame.values.extend(job.condition.sources.iter().map(|source| source.value(job.values)));
+        frame.values.extend(&job.condition.columns);
+        frame.lanes.clear();
+        frame.lanes.extend(job.condition.lane_of.iter().map(|&lane| if job.width > 1 { lane } else { 0 }));
+        if !frame.curves.iter().map(Arc::as_ptr).eq(job.condition.curves.iter().map(Arc::as_ptr)) {
+            frame.curves.clone_from(&job.condition.curves);
+        }
+        system.coefficients.total(frame, &[], &[], coefficients);
+        let (matrix, rest) = coefficients.split_at(system.entries.len() * width);
+        let (gains, initial) = rest.split_at(system.gains.len() * width);
+        propagator.load(system.states, width, &system.entries, matrix);
+        path.clear();
+        path.resize(system.states * width / 4 * times, [0.0; 4]);
+        path.chunks_exact_mut(times).zip(initial.as_chunks::<4>().0).for_each(|(series, first)| series[0] = *first);
+        weights.resize(2 * width, 0.0);
+
+        for run in &timeline.runs {
+            propagator.prepare(run.step);
+            // Each time's place first holds what the drives add over the step that ends there.
+            for (&(fed, drive), gain) in system.gains.iter().zip(gains.chunks_exact(width)) {
+                for &(state, _) in propagator.reachable.iter().filter(|pair| pair.1 == fed) {
+                    weights.fill(0.0);
+                    let (once, twice) = weights.split_at_mut(width);
+                    add_product(once, 1.0, propagator.map(1, state, fed), gain);
+                    add_product(twice, 1.0, propagator.map(2, state, fed), gain);
+                    for (quad, (&once, &twice)) in
+                        once.as_chunks::<4>().0.iter().zip(twice.as_chunks::<4>().0).enumerate()
+                    {
+                        let series = &mut path[(state * width / 4 + quad) * times + 1..][run.steps.clone()];
+                        for (sum, &[level, slope]) in series.iter_mut().zip(&timeline.lines(drive)[run.steps.clone()]) {
+                            *sum = std::array::from_fn(|lane| sum[lane] + (once[lane] * level + twice[lane] * slope));
+                        }
+                    }
+                }
+            }
+            match system.states {
+                1 => carry::<1>(path, times, propagator, run),
+                2 => carry::<2>(path, times, propagator, run),
+                3 => carry::<3>(path, times, propagator, run),
+                _ => carry::<MOST_STATES>(path, times, propagator, run),
+            }
+        }
+
+        let places = job.requests.iter().zip(&timeline.places);
+        if job.width == 1 {
+            places.for_each(|(request, at)| {
+                answers[request.answer] = path[system.read[request.quantity] * times + at][0]
+            });
+        } else {
+            let (answers, quads) = (answers.as_chunks_mut::<4>().0, width / 4);
+            for quad in 0..quads {
+                for (request, at) in places.clone() {
+                    answers[request.answer * quads + quad] =
+                        path[(system.read[request.quantity] * quads + quad) * times + at];
+                }
+            }
+        }
+        path.chunks_exact(times).all(|series| series[times - 1].iter().all(|lane| lane.is_finite()))
+    }
+}
+
+/// Adds to each time of a run what becomes of the solution at the time before.
+#[inline(always)]
+fn carry<const STATES: usize>(path: &mut [Quad], times: usize, propagator: &Propagator, run: &Run) {
+    use std::array::from_fn;
+    let quads = path.len() / (STATES * times);
+    let growth: [[f64; STATES]; STATES] = from_fn(|row| from_fn(|column| propagator.map(0, row, column)[0]));
+    // The first quad comes last, since the others need the drives' part of its values.
+    for quad in (0..quads).rev() {
+        let lanes = |row, column| {
+            from_fn(|lane| if quad + lane == 0 { 0.0 } else { propagator.map(0, row, column)[4 * quad + lane] })
+        };
+        let slopes: [[Quad; STATES]; STATES] = from_fn(|row| from_fn(|column| lanes(row, column)));
+        let at = |state: usize, quad: usize, time: usize| (state * quads + quad) * times + time;
+        let mut values: [f64; STATES] = from_fn(|state| path[at(state, 0, run.steps.start)][0]);
+        let mut now: [Quad; STATES] = from_fn(|state| path[at(state, quad, run.steps.start)]);
+        for time in run.steps.start + 1..run.steps.end + 1 {
+            let (before, earlier) = (values, now);
+            for row in 0..STATES {
+                values[row] += path[at(row, 0, time)][0];
+                let driven = &mut path[at(row, quad, time)];
+                now[row] = from_fn(|lane| earlier[row][lane] + driven[lane]);
+                for column in 0..STATES {
+                    let (growth, slopes) = (growth[row][column], slopes[row][column]);
+                    values[row] += growth * before[column];
+                    now[row] =
+                        from_fn(|lane| now[row][lane] + slopes[lane] * before[column] + growth * earlier[column][lane]);
+                }
+                *driven = now[row];
+            }
+        }
+    }
+}
