@@ -4,7 +4,7 @@ use super::bind::{Batch, Experiment};
 use super::engine::{DEFAULT_TOLERANCE, Engine, Failure, Job, Request};
 use super::plan::Readout;
 use crate::model::compile::{Lanes, Sheet, Tape, wide};
-use crate::model::{Node, NodeId};
+use crate::model::{Binary, Node, NodeId};
 use crate::work::Cancel;
 
 /// An experiment with the scratch memory of one task.
@@ -32,11 +32,13 @@ pub struct Block<'a> {
 }
 
 impl Block<'_> {
+    #[inline]
     pub fn values(&self, output: usize) -> &[f64] {
         self.sheet.output(output)
     }
 
     /// The derivative by `parameters[position]`, on that parameter's own scale. Only in a run with gradient.
+    #[inline]
     pub fn gradient(&self, output: usize, position: usize) -> &[f64] {
         &self.gradients[(output * self.parameters.len() + position) * self.rows.len()..][..self.rows.len()]
     }
@@ -50,13 +52,15 @@ struct Given<'a> {
     /// The batch's own: reading after reading, row after row.
     answers: &'a [f64],
     width: usize,
+    /// How many of the batch's columns no parameter moves.
+    fixed: usize,
 }
 
 impl<'a> Given<'a> {
+    #[inline]
     fn lanes(&self, index: usize) -> Lanes<'a> {
-        let rows = self.batch.rows.len();
-        match index.checked_sub(self.batch.fixed.len() / rows) {
-            None => Lanes::Each(&self.batch.fixed[index * rows..]),
+        match index.checked_sub(self.fixed) {
+            None => Lanes::Each(&self.batch.fixed[index * self.batch.rows.len()..]),
             Some(slot) => match self.batch.sources.get(slot) {
                 Some(source) => Lanes::Same(source.value(self.values)),
                 None => Lanes::Strided(self.reading(slot), self.width),
@@ -65,6 +69,7 @@ impl<'a> Given<'a> {
     }
 
     /// The answers for the reading at a position that counts on from the first slot.
+    #[inline]
     fn reading(&self, position: usize) -> &'a [f64] {
         let size = self.batch.rows.len() * self.width;
         &self.answers[(position - self.batch.sources.len()) * size..][..size]
@@ -123,7 +128,7 @@ impl Simulator {
                     return Err(Failure::Cancelled);
                 }
                 let readout = &plan.readouts[batch.readout];
-                let given = Given { batch, values, answers, width };
+                let given = Given { batch, values, answers, width, fixed: readout.fixed.outputs() };
                 let tape = if with_gradient { &readout.gradient } else { &readout.values };
                 given.run(tape, &mut self.sheet);
                 if with_gradient {
@@ -156,7 +161,8 @@ impl Simulator {
             requests.clear();
             for batch in &condition.batches {
                 let readout = &plan.readouts[batch.readout];
-                Given { batch, values, answers: &[], width: 1 }.run(&readout.requests, &mut self.sheet);
+                Given { batch, values, answers: &[], width: 1, fixed: readout.fixed.outputs() }
+                    .run(&readout.requests, &mut self.sheet);
                 for (reading, &quantity) in readout.readings.iter().enumerate() {
                     let [time, x, y] = [0, 1, 2].map(|part| self.sheet.output(3 * reading + part));
                     let first = requests.len();
@@ -168,7 +174,9 @@ impl Simulator {
                     }));
                 }
             }
-            requests.sort_by(|a, b| a.time.total_cmp(&b.time));
+            if !requests.is_sorted_by(|a, b| a.time <= b.time) {
+                requests.sort_by(|a, b| a.time.total_cmp(&b.time));
+            }
         }
         if [requests.first(), requests.last()].into_iter().flatten().any(|request| request.time.is_nan()) {
             return Err(Failure::Undefined("the time in `value` or `peak` is undefined".to_owned()));
@@ -195,7 +203,7 @@ impl Simulator {
         let batch = condition.batches.iter().find(|batch| holds(batch))?;
         let (own, position) = (&plan.readouts[readout], batch.rows.iter().position(|&other| other == row)?);
         let nodes = plan.model.graph.reachable(&own.outputs, &|id| own.layout.contains(&id));
-        let given = Given { batch, values, answers: &self.answers[skipped..], width: 1 };
+        let given = Given { batch, values, answers: &self.answers[skipped..], width: 1, fixed: own.fixed.outputs() };
         given.run(&Tape::new(&plan.model.graph, &own.layout, &nodes), &mut self.sheet);
         let value = |id| nodes.binary_search(&id).ok().map(|index| self.sheet.output(index)[position]);
         culprit(&plan.model, &own.outputs, &value)
@@ -228,8 +236,11 @@ pub(super) fn culprit(
 fn apply_chain_rule(readout: &Readout, given: &Given, lanes: usize, sheet: &Sheet, gradients: &mut Vec<f64>) {
     let batch = given.batch;
     let (rows, parameters) = (batch.rows.len(), batch.parameters.len());
-    gradients.clear();
-    gradients.resize(readout.outputs.len() * parameters * rows, 0.0);
+    let size = readout.outputs.len() * parameters * rows;
+    if gradients.len() < size {
+        gradients.resize(size, 0.0);
+    }
+    gradients[..size].fill(0.0);
     let mut next = readout.outputs.len();
     for (output, partials) in readout.partials.iter().enumerate() {
         let gradient = &mut gradients[output * parameters * rows..][..parameters * rows];
@@ -238,16 +249,29 @@ fn apply_chain_rule(readout: &Readout, given: &Given, lanes: usize, sheet: &Shee
             next += 1;
             match batch.positions.get(position) {
                 Some(None) => {}
-                Some(Some(at)) => gradient[at * rows..].iter_mut().zip(partial).for_each(|(sum, term)| *sum += term),
-                None => {
-                    for (lane, gradient) in gradient.chunks_exact_mut(rows).take(lanes).enumerate() {
-                        let sensitivities = given.reading(position).chunks_exact(given.width);
-                        for ((sum, partial), sensitivity) in gradient.iter_mut().zip(partial).zip(sensitivities) {
-                            *sum += crate::model::Binary::Chain.apply(*partial, sensitivity[1 + lane]);
-                        }
+                Some(Some(at)) => {
+                    let (sum, partial) = (&mut gradient[at * rows..][..rows], &partial[..rows]);
+                    for row in 0..rows {
+                        sum[row] += partial[row];
                     }
                 }
+                // A width that the compiler knows lets it use vector instructions.
+                None if given.width == 4 => add_through(gradient, partial, given.reading(position), lanes, 4),
+                None => add_through(gradient, partial, given.reading(position), lanes, given.width),
             }
+        }
+    }
+}
+
+/// Adds what each lane does to an output through one reading, whose rows are `width` wide.
+#[inline(always)]
+fn add_through(gradient: &mut [f64], partial: &[f64], reading: &[f64], lanes: usize, width: usize) {
+    let rows = partial.len();
+    let reading = &reading[..rows * width];
+    for lane in 1..width.min(1 + lanes) {
+        let sum = &mut gradient[(lane - 1) * rows..][..rows];
+        for row in 0..rows {
+            sum[row] += Binary::Chain.apply(partial[row], reading[row * width + lane]);
         }
     }
 }

@@ -16,12 +16,16 @@ pub fn warnings(
     if search.method == Method::None {
         return warnings;
     }
-    if !fit.best().converged {
+    if let Some(why) = estimates.without_intervals {
+        warnings.push(format!("{why}; there are no standard errors or intervals"));
+    }
+    let is_regular = estimates.without_intervals.is_none();
+    if is_regular && !fit.best().converged {
         warnings.push(
             "the search did not converge, so these may not be the best values; try other starts or bounds".into(),
         );
     }
-    if !found.settled {
+    if is_regular && !found.settled {
         let (hits, starts) = (found.hits, found.costs.len());
         warnings.push(format!(
             "only {hits} of {starts} starts reached the best optimum, so there may be a better one; raise `starts`, or narrow the bounds"
@@ -44,8 +48,7 @@ pub fn warnings(
             count(estimates.flat_directions, "flat direction"),
         )),
     }
-    if let Some(why) = estimates.without_intervals {
-        warnings.push(format!("{why}; there are no standard errors or intervals"));
+    if !is_regular {
         return warnings;
     }
     let adrift: Vec<String> = adrift(fit, estimates).map(|e| format!("`{}`", e.name)).collect();
@@ -95,12 +98,8 @@ fn rival(fit: &Fit, estimates: &Estimates) -> Option<String> {
 pub fn adrift<'a>(fit: &'a Fit, estimates: &'a Estimates) -> impl Iterator<Item = &'a Estimate> {
     let is_adrift = |(e, coordinate): &(&Estimate, &Coordinate)| {
         let typical = if coordinate.typical.is_finite() { coordinate.typical } else { 1.0 };
-        let is_vague = if e.log {
-            e.stderr > 10.0 * e.value
-        } else {
-            e.value.abs() > 3.0 * typical && e.stderr > 1e3 * e.value.abs()
-        };
-        is_vague && !e.at_bound
+        let usual = if e.log { 10.0 * e.value } else { 1e3 * e.value.abs().max(typical) };
+        e.stderr > usual && !e.at_bound
     };
     estimates.free().zip(&fit.problem.coordinates).filter(is_adrift).map(|pair| pair.0)
 }

@@ -11,12 +11,30 @@ const MOST_CURVES: usize = 8;
 const POINTS: usize = 160;
 
 pub fn all(fit: &Fit, found: &Found, residuals: &[Residuals], cancel: &Cancel) -> Result<Vec<Figure>> {
-    let residuals: Vec<&Residuals> = residuals.iter().filter(|observed| !observed.rows.is_empty()).collect();
-    let layouts = residuals.iter().map(|observed| Layout::of(&fit.problem, observed.observation));
-    let observed: Vec<(&Residuals, Layout)> = residuals.iter().copied().zip(layouts).collect();
+    let observed = laid_out(fit, residuals);
     let mut figures = vec![curves(fit, &observed, cancel)?, residual_figure(fit, &observed)?];
     figures.extend(starts(found));
     Ok(figures.into_iter().map(Figure::thinned).collect())
+}
+
+/// Data and fit of some of `total` groups, each with its name.
+pub fn of_groups(fits: &[(String, Fit)], total: usize, cancel: &Cancel) -> Result<Figure> {
+    let mut panels = Vec::new();
+    for (name, fit) in fits {
+        let residuals = fit.problem.residuals(&fit.best().values, cancel)?;
+        for panel in curves(fit, &laid_out(fit, &residuals), cancel)?.panels.into_iter().take(MOST_PANELS / fits.len())
+        {
+            let title = if panel.title.is_empty() { name.clone() } else { format!("{name}, {}", panel.title) };
+            panels.push(panel.titled(title));
+        }
+    }
+    let shown = if total > fits.len() { format!(" ({} of {total} groups)", fits.len()) } else { String::new() };
+    Ok(Figure::new(format!("Data and fit{shown}"), panels).thinned())
+}
+
+fn laid_out<'a>(fit: &Fit, residuals: &'a [Residuals]) -> Vec<(&'a Residuals, Layout)> {
+    let observed = residuals.iter().filter(|observed| !observed.rows.is_empty());
+    observed.map(|observed| (observed, Layout::of(&fit.problem, observed.observation))).collect()
 }
 
 fn curves(fit: &Fit, observed: &[(&Residuals, Layout)], cancel: &Cancel) -> Result<Figure> {

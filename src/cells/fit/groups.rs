@@ -6,12 +6,16 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{GroupFit, advice, group_figures, report};
-use crate::cells::{Block, Output};
-use crate::infer::fit::{Estimate, Estimates, Fit, Role, Search, Spread};
+use super::maps::{group_name, group_summary};
+use super::{GroupFit, advice, figures, group_figures, report};
+use crate::cells::Output;
+use crate::infer::fit::{Estimate, Fit, Role, Search, Spread};
 use crate::infer::likelihood::{Formulas, Study};
 use crate::table::{Column, Table};
 use crate::work::{Error, Result, Work, count, listed};
+
+/// Groups whose curves are drawn.
+const MOST_DRAWN: usize = 12;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Row {
@@ -27,10 +31,10 @@ struct Row {
 impl Row {
     fn of(study: &Arc<Study>, rows: &[usize], derived: &Formulas, search: Search, work: &Work) -> Result<Row> {
         let problem = study.problem(rows)?;
-        let found = search.run(&problem, Spread::AmongMany, work)?;
+        let (found, estimates) = search.estimate(&problem, derived, Spread::AmongMany, work)?;
         let group = GroupFit::of(&problem, &found);
         let fit = Fit { problem, optima: found.optima };
-        let estimates = Estimates::of(&fit, derived, search.method, &work.cancel)?;
+
         Ok(Row {
             fit: group,
             is_without_intervals: estimates.without_intervals.is_some(),
@@ -82,12 +86,19 @@ pub fn each(study: &Arc<Study>, search: Search, work: &Work) -> Result<(Output, 
     let stuck = rows.iter().filter(|row| row.converged() == Some(false)).count();
     let failures = if failed > 0 { format!(", {failed} failed") } else { String::new() };
     let convergence = if stuck == 0 { "all converged".to_owned() } else { format!("{stuck} did not converge") };
+    let drawn = (0..rows.len()).filter(|&group| rows[group].error.is_none()).take(MOST_DRAWN).map(|group| {
+        let fit = Fit { problem: study.problem(&groups[group].rows)?, optima: rows[group].fit.optima.clone() };
+        Ok((format!("{} = {}", study.by.join("/"), group_name(&labels, group)), fit))
+    });
+    let curves = figures::of_groups(&drawn.collect::<Result<Vec<_>>>()?, rows.len(), &work.cancel)?;
+    let mut figures = group_figures(&labels, &columns)?;
+    figures.insert(if rows.len() <= MOST_DRAWN { 0 } else { figures.len() }, curves);
     let output = Output {
         fields: json!({ "groups": rows.len(), "failed": failed }),
         badge: format!("{}{failures}", count(rows.len(), "group")),
         verdict: format!("Fitted {} of {}; {convergence}.", rows.len() - failed, count(rows.len(), "group")),
-        summary: vec![Block::Table(quartiles(&columns)?), Block::Preview("table".to_owned())],
-        figures: group_figures(&labels, &columns)?,
+        summary: group_summary(quartiles(&columns)?, &table),
+        figures,
         warnings: warnings(study, &rows, &labels),
         unsound: failed + stuck > 0,
         tables: [("table".to_owned(), table.with_geometry_of(&study.table)), ("estimates".to_owned(), tidy)].into(),
@@ -137,7 +148,7 @@ fn warnings(study: &Study, rows: &[Row], labels: &Table) -> Vec<String> {
     let mut note = |what: &str, applies: &dyn Fn(&Row) -> bool| {
         let groups: Vec<usize> = (0..rows.len()).filter(|&group| applies(&rows[group])).collect();
         if !groups.is_empty() {
-            let names = listed(groups.iter().map(|&group| super::maps::group_name(labels, group)));
+            let names = listed(groups.iter().map(|&group| group_name(labels, group)));
             warnings.push(format!("in {} {what}: {names}", count(groups.len(), "group")));
         }
     };
@@ -146,6 +157,6 @@ fn warnings(study: &Study, rows: &[Row], labels: &Table) -> Vec<String> {
     note("few starts reached the best optimum, so there may be a better one", &|row| row.is_unsettled);
     note("an estimate is on a bound", &|row| row.at_bound() == Some(true));
     note("the data do not determine every parameter", &|row| row.is_undetermined);
-    note("the fit is perfect, so there are no standard errors", &|row| row.is_without_intervals);
+    note("no noise is left to estimate, so there are no standard errors", &|row| row.is_without_intervals);
     warnings
 }

@@ -1,10 +1,28 @@
 //! Figures of a result for each group: histograms, and maps where the groups have coordinates.
 
+use crate::cells::Block;
 use crate::plot::{Axis, Figure, Mark, Panel, histogram};
 use crate::table::{Column, Table};
 use crate::work::Result;
 
 const MOST_PANELS: usize = 12;
+/// Fewer groups than this have no distribution to speak of.
+const FEW: usize = 8;
+/// Up to this many groups are all listed.
+const MOST_LISTED: usize = 24;
+
+/// What people see of the output's `table`, which has one row a group, and of an overview of it.
+pub fn group_summary(overview: Table, table: &Table) -> Vec<Block> {
+    let has_text = |column: &&Column| {
+        column.name != "error" || (0..column.len()).any(|row| column.label(row).is_some_and(|text| !text.is_empty()))
+    };
+    let listing = || Block::Table(Table::new(table.columns().iter().filter(has_text).cloned()));
+    match table.rows() {
+        ..FEW => vec![listing()],
+        FEW..=MOST_LISTED => vec![listing(), Block::Table(overview)],
+        _ => vec![Block::Table(overview), Block::Preview("table".to_owned())],
+    }
+}
 
 /// `a`, or `3/1/0` for several columns.
 pub fn group_name(labels: &Table, group: usize) -> String {
@@ -33,7 +51,7 @@ pub fn group_figures(labels: &Table, columns: &[Column]) -> Result<Vec<Figure>> 
     let bars = |(axis, values): &(Axis, std::sync::Arc<Vec<f64>>)| {
         Panel::new(axis.clone(), Axis::new("density")).with(0, "", histogram(values, axis.log))
     };
-    figures.push(Figure::new("Across groups", varying.iter().map(bars).collect()));
+    figures.extend((labels.rows() >= FEW).then(|| Figure::new("Across groups", varying.iter().map(bars).collect())));
     Ok(figures)
 }
 

@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use maps::{group_figures, group_name};
+pub use maps::{group_figures, group_name, group_summary};
 pub use open::{Opened, declare_numbers, input_tables, open, open_named, resolve, resolve_all};
 
 use super::{Cell, Context, Names, Needs, Number, Output, Role, Value};

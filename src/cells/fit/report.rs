@@ -13,10 +13,10 @@ use crate::work::{Result, Work, count, significant};
 
 pub fn single(study: &Arc<Study>, search: Search, work: &Work) -> Result<(Output, Vec<GroupFit>)> {
     let problem = study.problem(&(0..study.table.rows()).collect::<Vec<_>>())?;
-    let found = search.run(&problem, Spread::Alone, work)?;
+    let (found, estimates) = search.estimate(&problem, &study.derived()?, Spread::Alone, work)?;
     let group = GroupFit::of(&problem, &found);
     let fit = Fit { problem, optima: found.optima.clone() };
-    let estimates = Estimates::of(&fit, &study.derived()?, search.method, &work.cancel)?;
+
     let residuals = fit.problem.residuals(&fit.best().values, &work.cancel)?;
 
     let entries = |derived: bool| -> Map<_, _> {

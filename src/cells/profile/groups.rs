@@ -5,18 +5,20 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Asked;
-use super::report::{Summary, curve, path_table, percent};
-use crate::cells::fit::{Opened, group_name};
-use crate::cells::{Block, Output};
+use super::report::{Summary, curve, path_table};
+use crate::cells::Output;
+use crate::cells::fit::{Opened, group_name, group_summary};
 use crate::infer::fit::{Optimum, Spread};
 use crate::infer::profile::{Detail, Verdict};
 use crate::plot::{Axis, Figure, Mark, Panel};
 use crate::table::{Column, Table};
-use crate::work::{Error, Result, Work, count};
+use crate::work::{Error, Result, Work, count, percent};
 
 /// Groups whose curves are kept.
 const MOST_CURVES: usize = 100;
 const MOST_DRAWN: usize = 12;
+/// More groups than this are sorted, and their intervals drawn as one band.
+const MOST_BARS: usize = 30;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Row {
@@ -98,6 +100,7 @@ pub fn each(opened: &Opened, asked: &Asked, work: &Work) -> Result<(Output, Vec<
         |row: &&Row| row.error.is_none() && row.summaries.iter().all(|s| s.verdict == Some(Verdict::Identifiable));
     let (identified, groups) = (rows.iter().filter(is_identified).count(), count(rows.len(), "group"));
     let level = asked.levels.iter().copied().fold(0.0, f64::max);
+    let summary = group_summary(verdict_counts(&by_name), &table);
     let tables = [
         ("table", table.with_geometry_of(&opened.study.table)),
         ("estimates", estimates),
@@ -108,7 +111,7 @@ pub fn each(opened: &Opened, asked: &Asked, work: &Work) -> Result<(Output, Vec<
         fields: json!({ "groups": rows.len(), "failed": failed }),
         verdict: format!("In {identified} of {groups} every {} interval has both ends.", percent(level)),
         badge: groups,
-        summary: vec![Block::Table(verdict_counts(&by_name)), Block::Preview("table".to_owned())],
+        summary,
         figures: figures(&by_name, &rows, &labels),
         warnings,
         unsound: failed > 0,
@@ -129,13 +132,8 @@ fn verdict_counts(by_name: &IndexMap<&str, Vec<Option<&Summary>>>) -> Table {
 fn figures(by_name: &IndexMap<&str, Vec<Option<&Summary>>>, rows: &[Row], labels: &Table) -> Vec<Figure> {
     let (mut intervals, mut curves) = (Vec::new(), Vec::new());
     for (name, summaries) in by_name.iter().take(MOST_DRAWN) {
-        let mut sorted: Vec<&Summary> = summaries.iter().flatten().copied().collect();
-        sorted.sort_by(|a, b| a.value.total_cmp(&b.value));
-        let axis = Axis::new(*name).log(sorted.iter().all(|summary| summary.log));
-        let ranked = || sorted.iter().zip((1..).map(f64::from));
-        let band = ranked().map(|(s, rank)| [rank, s.ends[0].max(f64::NEG_INFINITY), s.ends[1].min(f64::INFINITY)]);
-        let panel = Panel::new(Axis::new("group, sorted"), axis.clone()).with(0, "", Mark::Band(band.collect()));
-        intervals.push(panel.with(0, "", Mark::Points(ranked().map(|(s, rank)| [rank, s.value]).collect())));
+        let axis = Axis::new(*name).log(summaries.iter().flatten().all(|summary| summary.log));
+        intervals.push(interval_panel(summaries, labels, axis.clone()));
 
         let mut panel = Panel::new(axis, Axis::new("deviance"));
         for (group, row) in rows.iter().enumerate().take(MOST_DRAWN) {
@@ -148,4 +146,24 @@ fn figures(by_name: &IndexMap<&str, Vec<Option<&Summary>>>, rows: &[Row], labels
     let title =
         if rows.len() > MOST_DRAWN { format!("Profiles of the first {MOST_DRAWN} groups") } else { "Profiles".into() };
     vec![Figure::new("Estimates and intervals", intervals).thinned(), Figure::new(title, curves)]
+}
+
+fn interval_panel(summaries: &[Option<&Summary>], labels: &Table, axis: Axis) -> Panel {
+    let span = |x: f64, s: &Summary| [x, s.ends[0].max(f64::NEG_INFINITY), s.ends[1].min(f64::INFINITY)];
+    let mut placed: Vec<(f64, &Summary)> =
+        (0..).map(f64::from).zip(summaries).filter_map(|(x, s)| Some((x, (*s)?))).collect();
+    let panel = if summaries.len() <= MOST_BARS {
+        let categories = (0..summaries.len()).map(|group| group_name(labels, group)).collect();
+        let x = Axis { categories, ..Axis::new(labels.names().collect::<Vec<_>>().join("/")) };
+        let bar = |panel: Panel, &(x, s): &(f64, &Summary)| {
+            panel.with(0, "", Mark::Band(vec![span(x - 0.15, s), span(x + 0.15, s)]))
+        };
+        placed.iter().fold(Panel::new(x, axis), bar)
+    } else {
+        placed.sort_by(|a, b| a.1.value.total_cmp(&b.1.value));
+        placed.iter_mut().zip(1..).for_each(|(place, rank)| place.0 = f64::from(rank));
+        let band = placed.iter().map(|&(x, s)| span(x, s)).collect();
+        Panel::new(Axis::new("group, sorted"), axis).with(0, "", Mark::Band(band))
+    };
+    panel.with(0, "", Mark::Points(placed.iter().map(|(x, s)| [*x, s.value]).collect()))
 }

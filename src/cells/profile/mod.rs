@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::fit::open;
+use super::settings::checked_levels;
 use super::{Cell, Context, Grid, Names, Needs, Output, Role, Value};
 use crate::infer::fit::{Fit, Optimum, Spread, Threshold};
 use crate::infer::likelihood::{Formulas, Quantity};
@@ -103,7 +104,9 @@ impl Asked {
             return Ok(traced(&fit, &[], Some(why)));
         }
         let done = profiles(&mut fit, &requests, spread, work, &|fit, done| preview(&traced(fit, done, None)))?;
-        Ok(traced(&fit, &done, None))
+        // A better optimum may be a perfect fit.
+        let why = if fit.best().cost < before { fit.without_intervals(&work.cancel)? } else { None };
+        Ok(traced(&fit, if why.is_none() { &done } else { &[] }, why))
     }
 
     /// For each quantity, on its search scale.
@@ -130,11 +133,7 @@ impl Cell for ProfileCell {
     }
 
     fn run(&self, context: &dyn Context) -> Result<Output> {
-        let levels = self.levels.clone().unwrap_or_else(|| vec![0.95]);
-        if levels.is_empty() || !levels.iter().all(|&level| level > 0.0 && level < 1.0) {
-            let fault = Diagnostic::new("`levels` must be one or more numbers between 0 and 1");
-            return Err(fault.hint("95% is written 0.95").into());
-        }
+        let levels = checked_levels(self.levels.as_deref())?;
         let opened = open(context)?;
         let formulas = self.of.as_ref().map(|of| opened.study.formulas(of.as_slice())).transpose()?;
         let grid = self.grid.as_ref().map_or(Ok(Vec::new()), Grid::axes)?;

@@ -9,7 +9,7 @@ use crate::infer::likelihood::{Problem, Quantity};
 use crate::infer::profile::{Ending, Interval, Limit, Profile, Verdict, between};
 use crate::plot::{Axis, Figure, Mark, Panel};
 use crate::table::{Column, Table};
-use crate::work::{Cancel, Result, count, listed, significant};
+use crate::work::{Cancel, Result, count, listed, percent, significant};
 
 const MOST_PANELS: usize = 36;
 /// Compensating profiles in one panel: those that move most.
@@ -60,10 +60,6 @@ impl Summary {
             Column::of_text("verdict", rows.map(Summary::verdict_name)),
         ])
     }
-}
-
-pub fn percent(level: f64) -> String {
-    format!("{}%", significant(100.0 * level, 6))
 }
 
 fn at_threshold(profile: &Profile, threshold: f64) -> Option<&Interval> {
@@ -142,20 +138,31 @@ fn readable(traced: &Traced, summaries: &[Summary], levels: &[f64]) -> Table {
         Column::of_numbers("estimate", summaries.iter().map(|summary| summary.value)),
     ]);
     for (&level, &threshold) in levels.iter().zip(&traced.thresholds).filter(|_| traced.without_intervals.is_none()) {
-        let text = |profile: &Profile| {
-            let piece = |ends: &[f64; 2]| {
-                // Enough digits to tell the ends apart.
-                let digits = (3.5 - ((ends[1] - ends[0]) / ends[0]).abs().min(0.3).log10()).min(15.0) as usize;
-                let [lower, upper] =
-                    ends.map(|end| if end.is_finite() { significant(end, digits) } else { "open".into() });
-                format!("{lower} to {upper}")
-            };
-            at_threshold(profile, threshold).map_or(String::new(), |interval| listed(interval.pieces.iter().map(piece)))
-        };
+        let text = |profile| at_threshold(profile, threshold).map_or(String::new(), in_words);
         table.set(Column::of_text(format!("{} interval", percent(level)), traced.profiles.iter().map(text)));
     }
     table.set(Column::of_text("verdict", summaries.iter().map(|summary| summary.verdict_name().replacen('-', " ", 1))));
     table
+}
+
+fn in_words(interval: &Interval) -> String {
+    let piece = |ends: &[f64; 2]| {
+        // Enough digits to tell the ends apart.
+        let digits = (3.5 - ((ends[1] - ends[0]) / ends[0]).abs().min(0.3).log10()).min(15.0) as usize;
+        let end = |k: usize| match &interval.ends[k] {
+            _ if ends[k].is_finite() => Some(significant(ends[k], digits)),
+            Limit { ending: Ending::Bound, .. } => Some("bound".to_owned()),
+            Limit { ending: Ending::Lost, .. } => Some("unknown".to_owned()),
+            _ => None,
+        };
+        match (end(0), end(1)) {
+            (Some(lower), Some(upper)) => format!("{lower} to {upper}"),
+            (Some(lower), None) => format!("from {lower} up"),
+            (None, Some(upper)) => format!("up to {upper}"),
+            (None, None) => "unbounded".to_owned(),
+        }
+    };
+    listed(interval.pieces.iter().map(piece))
 }
 
 fn verdict(traced: &Traced, summaries: &[Summary]) -> String {
@@ -235,7 +242,7 @@ fn figures(traced: &Traced, levels: &[f64], tables: &[Table]) -> Result<Vec<Figu
         for (k, (&level, &threshold)) in levels.iter().zip(&traced.thresholds).enumerate() {
             panel = panel.with(k + 1, percent(level), Mark::Horizontal(threshold));
         }
-        deviances.push(panel);
+        deviances.push(panel.with(0, "", Mark::Points(vec![[profile.estimate, 0.0]])));
         compensating.extend(compensation(x, profile, table)?);
     }
     let figures = [("Profiles", deviances), ("Compensating profiles", compensating)];

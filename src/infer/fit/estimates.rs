@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fit, Information, Method};
-use crate::infer::likelihood::Formulas;
+use super::{Information, Method, Optimum};
+use crate::infer::likelihood::{Formulas, Objective};
 use crate::work::{Cancel, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,18 +30,25 @@ pub struct Estimates {
     /// The parameters in their order, then the derived quantities.
     pub all: Vec<Estimate>,
     pub flat_directions: usize,
-    /// As [`Fit::without_intervals`].
+    /// As [`Objective::without_intervals`].
     pub without_intervals: Option<&'static str>,
 }
 
 impl Estimates {
-    pub fn of(fit: &Fit, derived: &Formulas, method: Method, cancel: &Cancel) -> Result<Self> {
-        let (problem, x) = (&fit.problem, fit.position());
+    pub(super) fn at(
+        objective: &mut Objective,
+        best: &Optimum,
+        derived: &Formulas,
+        method: Method,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let problem = objective.problem;
+        let x = problem.position(&best.values);
         // Away from an optimum the information says nothing about the estimates' errors.
         let is_optimum = method != Method::None;
-        let mut objective = problem.objective(cancel);
-        let without_intervals = if is_optimum { objective.without_intervals(&fit.best().values)? } else { None };
-        let information = is_optimum.then(|| Information::from_objective(&mut objective, &x).ok()).flatten();
+
+        let without_intervals = if is_optimum { objective.without_intervals(&best.values)? } else { None };
+        let information = is_optimum.then(|| Information::from_objective(objective, &x).ok()).flatten();
         cancel.check()?;
         let uncertainty = |gradient: &[f64]| match &information {
             Some(information) if without_intervals.is_some() => (f64::NAN, information.is_flat(gradient)),
@@ -49,7 +56,7 @@ impl Estimates {
             None => (f64::NAN, false),
         };
         let (mut all, mut gradient) = (Vec::new(), vec![0.0; x.len()]);
-        for (parameter, &value) in problem.parameters.iter().zip(&fit.best().values) {
+        for (parameter, &value) in problem.parameters.iter().zip(&best.values) {
             let (name, log) = (parameter.name.clone(), parameter.log);
             all.push(Estimate {
                 name,

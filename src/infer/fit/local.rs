@@ -3,13 +3,17 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Information, Optimum, Starts};
+use super::saddle::downhill;
+use super::tally::AMPLE_EFFORT;
+use super::{Information, Optimum, Spread, Starts};
 use crate::infer::likelihood::{Objective, Problem};
 use crate::infer::search::{Coordinate, Descent, Effort, Landscape, Stop, nelder_mead, particle_swarm};
 use crate::work::{Cancel, Result, Seed};
 
 /// Enough to tell optima apart.
 pub const EXPLORE: Effort = Effort { tolerance: 1e-4, iterations: 200, radius: 1.0 };
+/// A parameter has lost its influence if a large step changes the deviance by less than this.
+const IDLE: f64 = 1e-6;
 /// Within a millionth of a standard error.
 pub const EXACT: Effort = Effort { tolerance: 2e-13, iterations: 3000, radius: 1.0 };
 
@@ -28,7 +32,7 @@ pub enum Method {
 }
 
 /// Where one search ended, on the scale of the search.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct End {
     pub x: Vec<f64>,
     pub cost: f64,
@@ -40,6 +44,10 @@ pub struct End {
     pub evaluations: usize,
     /// It began near the best point so far, so its falling back there is no fresh evidence.
     pub hopped: bool,
+    /// It lies on a plateau, or its residuals show a trend, so a better optimum would be no surprise.
+    pub is_doubtful: bool,
+    /// The noise of a few rows has shrunk to nothing, where the likelihood grows without limit.
+    pub is_spike: bool,
 }
 
 /// All that one task needs for searches.
@@ -57,27 +65,22 @@ impl<'a> Searcher<'a> {
     }
 
     /// A quick search from the start with that number.
-    pub fn explore(&mut self, method: Method, number: usize, best: Option<&[f64]>, seed: Seed) -> End {
+    pub fn explore(&mut self, method: Method, number: usize, best: Option<&[f64]>, spread: Spread, seed: Seed) -> End {
         let before = (self.objective.effort(), self.objective.evaluations());
         self.objective.set_coarse(true);
+        self.descent.is_cautious = number == 0 && spread == Spread::Alone && self.can_change_sign();
         let starts = Starts::new(self.problem, &self.coordinates);
-        let mut start = match number {
+        let start = match number {
             0 => starts.first(&mut self.objective, &mut seed.random()),
             _ => starts.numbered(number, best, &mut self.objective, seed),
         };
-        if method == Method::ParticleSwarm {
-            let ([low, high], random) = (starts.corners(&start), seed.named("swarm").numbered(number).random());
-            start = particle_swarm(&mut self.objective, &self.coordinates, &start, [&low, &high], random);
+        let mut end = self.explore_from(start, method, number, seed);
+        if number > 0 && !end.cost.is_finite() {
+            let start = Starts::new(self.problem, &self.coordinates).defined(number, best, &mut self.objective, seed);
+            end = start.map_or(end, |start| self.explore_from(start, method, number, seed));
         }
-        // The user's start deserves more patience than a random one.
-        let effort = Effort { iterations: if number == 0 { 1000 } else { EXPLORE.iterations }, ..EXPLORE };
-        let end = match method {
-            Method::NelderMead => self.simplex(start, effort.tolerance),
-            _ => {
-                let stop = self.descent.run(&mut self.objective, &self.coordinates, &start, effort);
-                self.remember(stop)
-            }
-        };
+        end.is_spike = end.cost.is_finite() && self.objective.is_spike(&end.x);
+        self.descent.is_cautious = false;
         self.objective.set_coarse(false);
         End {
             effort: self.objective.effort() - before.0,
@@ -85,6 +88,31 @@ impl<'a> Searcher<'a> {
             hopped: best.is_some() && number.is_multiple_of(4),
             ..end
         }
+    }
+
+    fn explore_from(&mut self, mut start: Vec<f64>, method: Method, number: usize, seed: Seed) -> End {
+        if method == Method::NelderMead {
+            return self.simplex(start, EXPLORE.tolerance);
+        }
+        if method == Method::ParticleSwarm {
+            let [low, high] = Starts::new(self.problem, &self.coordinates).corners(&start);
+            let random = seed.named("swarm").numbered(number).random();
+            start = particle_swarm(&mut self.objective, &self.coordinates, &start, [&low, &high], random);
+        }
+        // The user's start deserves more patience than a random one.
+        let effort = Effort { iterations: if number == 0 { 1000 } else { EXPLORE.iterations }, ..EXPLORE };
+        let stop = self.descent.run(&mut self.objective, &self.coordinates, &start, effort);
+        let here = &self.descent.here;
+        let is_idle =
+            |(i, c): (usize, &Coordinate)| c.moves && here.diagonal(i) * c.size(here.x[i], 0.0, 0.0).powi(2) < IDLE;
+        let is_doubtful =
+            stop != Stop::Joined && (self.objective.misses_trend() || self.coordinates.iter().enumerate().any(is_idle));
+        End { is_doubtful, ..self.remember(stop) }
+    }
+
+    /// A long step that takes a parameter across zero often leaves the start's basin for good.
+    fn can_change_sign(&self) -> bool {
+        self.coordinates.iter().any(|c| c.moves && !c.log && c.lower < 0.0 && c.upper > 0.0)
     }
 
     /// Keeps the best end so far, so that this searcher's next starts can stop on meeting it.
@@ -95,6 +123,8 @@ impl<'a> Searcher<'a> {
                 here.clone_from(known);
                 return self.ended(Stop::Converged);
             }
+            // Between kinks, distinct optima lie close together.
+            _ if self.problem.study.has_kinks => {}
             (Stop::Converged, known) if known.as_ref().is_none_or(|known| here.cost < known.cost) => {
                 *known = Some(here.clone())
             }
@@ -103,38 +133,34 @@ impl<'a> Searcher<'a> {
         self.ended(stop)
     }
 
-    /// As `finish`, and on from any saddle: the gradient never leaves a start of zeros, or one where two terms are alike.
+    /// The only search of a fit. Where it ends on a plateau or a saddle, it tries other ways down from there.
     pub fn finish_alone(&mut self, method: Method, start: &[f64]) -> End {
+        let is_cautious = self.can_change_sign();
+        self.descent.is_cautious = is_cautious;
         let mut end = self.finish(method, start);
-        for _ in 0..start.len() {
-            let Some(lower) = self.downhill_along_flats(&end) else { break };
-            end = self.finish(method, &lower);
+        self.descent.is_cautious = false;
+        let ceiling = |end: &End| end.cost - (10.0 * end.noise).max(1e-8);
+        for attempt in 0..3 {
+            let flat = Information::from_objective(&mut self.objective, &end.x).map_or(Vec::new(), |found| found.flat);
+            if flat.is_empty() && end.converged {
+                break;
+            }
+            if attempt == 0 && is_cautious && self.objective.effort() < AMPLE_EFFORT {
+                let bold = self.finish(method, start);
+                if bold.cost < ceiling(&end) {
+                    end = bold;
+                    continue;
+                }
+            }
+            let Some(lower) = downhill(&mut self.objective, &self.coordinates, &end.x, &flat, ceiling(&end)) else {
+                break;
+            };
+            let further = self.finish(method, &lower);
+            if further.cost < end.cost {
+                end = further;
+            }
         }
         end
-    }
-
-    fn downhill_along_flats(&mut self, end: &End) -> Option<Vec<f64>> {
-        let flat = Information::from_objective(&mut self.objective, &end.x).ok()?.flat;
-        let sizes: Vec<f64> = self.coordinates.iter().zip(&end.x).map(|(c, &x)| c.size(x, 0.0, 0.0)).collect();
-        let in_sizes = |direction: &Vec<f64>| {
-            let longest = direction.iter().zip(&sizes).map(|(d, size)| d.abs() / size).fold(0.0, f64::max);
-            direction.iter().map(|d| d / longest).collect()
-        };
-        let mut directions: Vec<Vec<f64>> = flat.iter().map(in_sizes).collect();
-        // A product of zeros moves only if they all do, and its sign may have to change.
-        for sign in [1.0, -1.0].into_iter().filter(|_| flat.len() > 1) {
-            let rest = |i: usize| directions[1..flat.len()].iter().map(|direction| direction[i]).sum::<f64>();
-            directions.push((0..sizes.len()).map(|i| sign * directions[0][i] + rest(i)).collect());
-        }
-        let worth = (10.0 * end.noise).max(1e-8);
-        let mut steps = [0.1, -0.1, 1e-3, -1e-3]
-            .into_iter()
-            .flat_map(|share| directions.iter().map(move |direction| (share, direction)));
-        steps.find_map(|(share, direction)| {
-            let moved = |(i, c): (usize, &Coordinate)| c.clamp(end.x[i] + share * direction[i]);
-            let mut x: Vec<f64> = self.coordinates.iter().enumerate().map(moved).collect();
-            (self.objective.cost(&mut x) < end.cost - worth).then_some(x)
-        })
     }
 
     pub fn finish(&mut self, method: Method, start: &[f64]) -> End {
@@ -143,21 +169,16 @@ impl<'a> Searcher<'a> {
             return self.simplex(start.to_vec(), 1e-11);
         }
         let stop = self.descent.run_past_corners(&mut self.objective, &self.coordinates, start, EXACT);
+        if stop != Stop::Undefined {
+            self.descent.rest_on_bounds(&mut self.objective, &self.coordinates);
+        }
         self.ended(stop)
     }
 
     fn ended(&self, stop: Stop) -> End {
         let here = &self.descent.here;
         let noise = if stop == Stop::Undefined { 0.0 } else { here.noise };
-        End {
-            x: here.x.clone(),
-            cost: here.cost,
-            noise,
-            converged: stop == Stop::Converged,
-            effort: 0.0,
-            evaluations: 0,
-            hopped: false,
-        }
+        End { x: here.x.clone(), cost: here.cost, noise, converged: stop == Stop::Converged, ..End::default() }
     }
 
     /// A simplex can collapse short of the optimum, so it starts afresh until that gains nothing.
@@ -174,7 +195,7 @@ impl<'a> Searcher<'a> {
             (x, cost, _) = nelder_mead(&mut self.objective, &self.coordinates, &x, &spread, 0.1 * tolerance, 300);
             converged = before - cost <= 100.0 * tolerance;
         }
-        End { x, cost, noise: 0.0, converged, effort: 0.0, evaluations: 0, hopped: false }
+        End { x, cost, converged, ..End::default() }
     }
 
     /// The curvature at the end of the latest `finish`.

@@ -5,7 +5,9 @@ mod estimates;
 mod information;
 mod local;
 mod multistart;
+mod saddle;
 mod starts;
+mod tally;
 mod threshold;
 
 use serde::{Deserialize, Serialize};

@@ -13,6 +13,9 @@ const STRATA: usize = 8;
 /// Draws before a start is given up as undefined.
 const MOST_DRAWS: usize = 30;
 
+/// Draws of which a screened start is the best.
+const SCREENED: usize = 8;
+
 /// Draws points for one problem, on the scale of the search.
 pub struct Starts<'a> {
     problem: &'a Problem,
@@ -54,38 +57,57 @@ impl<'a> Starts<'a> {
     /// The start with that number, after the first. Every fourth one hops from `best`, if that is given.
     pub fn numbered(&self, number: usize, best: Option<&[f64]>, cost: &mut dyn Landscape, seed: Seed) -> Vec<f64> {
         let random = &mut seed.numbered(number).random();
-        let mut x = self.plain();
-        let (mut chosen, mut lowest) = (x.clone(), f64::INFINITY);
+        let mut chosen = self.draw(number, 0, best, seed, random);
         // The best of several draws starts nearer the data, but favours plateaus; so only some starts are screened.
-        let screened = if number % 4 == 1 { 8 } else { 1 };
-        for draw in 0..MOST_DRAWS {
-            for i in self.moving() {
-                let share = if draw == 0 {
-                    stratified(number, seed.named("strata").numbered(i), random)
-                } else {
-                    random.random()
-                };
-                x[i] = match (number % 4, best) {
-                    (0, Some(best)) if random.random::<f64>() > 2.0 / (1.0 + x.len() as f64) => best[i],
-                    (2, _) if draw < MOST_DRAWS / 3 && !self.problem.start[i].is_nan() => {
-                        self.around(i, self.problem.start[i], share, 1.0)
-                    }
-                    _ => self.anywhere(i, share, random),
-                };
-            }
-            let value = cost.cost(&mut x);
-            if value < lowest {
-                lowest = value;
-                chosen.copy_from_slice(&x);
-            }
-            if lowest.is_finite() && draw + 1 >= screened {
-                break;
+        if number % 4 == 1 && number > 1 {
+            let mut lowest = cost.cost(&mut chosen);
+            for draw in 1..SCREENED {
+                let mut x = self.draw(number, draw, best, seed, random);
+                let value = cost.cost(&mut x);
+                if value < lowest {
+                    (lowest, chosen) = (value, x);
+                }
             }
         }
         if number % 8 == 5 {
             self.scan(cost, &mut chosen, &self.moving().collect::<Vec<_>>(), 6, random);
         }
         chosen
+    }
+
+    /// In place of a numbered start at which the model is undefined.
+    pub fn defined(
+        &self,
+        number: usize,
+        best: Option<&[f64]>,
+        cost: &mut dyn Landscape,
+        seed: Seed,
+    ) -> Option<Vec<f64>> {
+        let random = &mut seed.named("defined").numbered(number).random();
+        let mut draws = (1..MOST_DRAWS).map(|draw| self.draw(number, draw, best, seed, random));
+        draws.find_map(|mut x| cost.cost(&mut x).is_finite().then_some(x))
+    }
+
+    fn draw(&self, number: usize, draw: usize, best: Option<&[f64]>, seed: Seed, random: &mut Random) -> Vec<f64> {
+        let (mut x, strata) = (self.plain(), seed.named("strata"));
+        for i in self.moving() {
+            let share = if draw == 0 { stratified(number, strata.numbered(i), random) } else { random.random() };
+            x[i] = match (number % 4, best) {
+                (0, Some(best)) if random.random::<f64>() > 2.0 / (1.0 + x.len() as f64) => best[i],
+                (2, _) if draw < MOST_DRAWS / 3 && !self.problem.start[i].is_nan() => {
+                    self.around(i, self.problem.start[i], share, 1.0)
+                }
+                _ => self.anywhere(i, share, random),
+            };
+        }
+        x
+    }
+
+    /// How far a point lies from the user's values, in large steps and squared.
+    pub fn distance(&self, x: &[f64]) -> f64 {
+        let start = &self.problem.start;
+        let gap = |i: usize| (x[i] - start[i]) / self.coordinates[i].size(start[i], 0.0, 0.0);
+        self.moving().filter(|&i| !start[i].is_nan()).map(|i| gap(i).powi(2)).sum()
     }
 
     /// Tries other values for one coordinate at a time, and keeps those that lower the cost.
@@ -127,12 +149,16 @@ impl<'a> Starts<'a> {
         }
         for _ in 0..8 {
             let known = !start.is_nan() && (c.log || start != 0.0);
-            let magnitudes = self.problem.magnitudes();
+
             let log_size = match random.random_range(0..4) {
                 0 | 1 if known => (if c.log { start } else { start.abs().ln() }) + (4.0 * share - 2.0) * DECADE,
-                _ if width.is_finite() => (nearest + width).ln() - 5.0 * share * DECADE,
+                // Bounds that are very wide only stand in for infinity.
+                _ if (known && width <= 1e4 * start.abs()) || (width.is_finite() && random.random()) => {
+                    (nearest + width).ln() - 5.0 * share * DECADE
+                }
                 2 if random.random() => (12.0 * share - 6.0) * DECADE,
                 _ => {
+                    let magnitudes = self.problem.magnitudes();
                     let [low, high] = magnitudes[random.random_range(0..magnitudes.len())];
                     low + share * (high - low)
                 }

@@ -3,6 +3,9 @@
 use super::Problem;
 use crate::solve::{Failure, Simulator};
 
+pub const SPIKE: &str =
+    "the fit is perfect at some rows and their estimated noise shrinks to nothing, so the likelihood has no maximum";
+
 /// Why the data cannot say how uncertain the estimates at `values` are, if they cannot.
 pub fn without_intervals(
     problem: &Problem,
@@ -40,7 +43,7 @@ pub fn without_intervals(
         let why = if misfit.squares <= negligible {
             "the fit is perfect, so the estimated noise is only rounding error"
         } else if misfit.least_spread.powi(2) <= negligible {
-            "the fit is perfect at some rows and their estimated noise shrinks to nothing, so the likelihood has no maximum"
+            SPIKE
         } else {
             return None;
         };

@@ -70,7 +70,11 @@ impl Layout {
             x = None;
         }
         let values = x.as_ref().and_then(|name| table.find(name)?.numbers().ok());
-        let log = values.is_some_and(|values| is_spread_out(rows.iter().map(|&row| values[row]).collect()));
+        let log = values.is_some_and(|values| {
+            // An untreated control does not keep a dilution series off a log axis.
+            let keeps_zero = x.as_deref().is_some_and(|name| name == "t" || is_coordinate(name));
+            is_spread_out(rows.iter().map(|&row| values[row]).filter(|&value| keeps_zero || value != 0.0).collect())
+        });
         Layout { x, log, keys, conditions, time }
     }
 
@@ -117,6 +121,9 @@ impl Layout {
         let high = x.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         if name == "t" && !self.log && !study.model.states.is_empty() {
             low = low.min(study.model.start_time);
+        }
+        if self.log && low == 0.0 {
+            low = x.iter().copied().filter(|&x| x > 0.0).reduce(f64::min).map_or(0.0, |least| least / 3.0);
         }
         if x.len() > points {
             x.clear();

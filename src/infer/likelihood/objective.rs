@@ -2,9 +2,11 @@
 
 use super::Problem;
 use super::density::Order;
+use super::exactness::{SPIKE, without_intervals};
 use super::sums::{Adder, Sums};
 use crate::infer::search::{Coordinate, Landscape, Local};
 use crate::model::Family;
+use crate::model::compile::wide;
 use crate::solve::{Block, Simulator};
 use crate::work::{Cancel, Result};
 
@@ -91,12 +93,52 @@ impl<'a> Objective<'a> {
     /// The cost, its gradient and the expected information; an error says what is undefined.
     pub fn expected(&mut self, x: &[f64]) -> Result<Local> {
         let mut local = Local::new(x.to_vec());
-        if self.fill(&mut local, Order::Expected) { Ok(local) } else { Err(self.problem.explain(x, &self.cancel)) }
+        if !self.fill_near(&mut local, Order::Expected) {
+            return Err(self.problem.explain(x, &self.cancel));
+        }
+        // A probability or mean of exactly 0 has no expected information, so its squared score stands in.
+        for i in (0..x.len()).filter(|&i| self.problem.coordinates[i].is_bound(x[i])) {
+            if local.diagonal(i) == 0.0 {
+                local.curvature[i * x.len() + i] = local.gradient[i].powi(2);
+            }
+        }
+        Ok(local)
     }
 
     /// Why the data cannot say how uncertain the estimates at these values are, if they cannot.
     pub fn without_intervals(&mut self, values: &[f64]) -> Result<Option<&'static str>> {
-        Ok(super::exactness::without_intervals(self.problem, &mut self.simulator, values)?)
+        Ok(without_intervals(self.problem, &mut self.simulator, values)?)
+    }
+
+    /// Whether the likelihood grows without limit around `x`, as the noise of a few rows shrinks to nothing.
+    pub fn is_spike(&mut self, x: &[f64]) -> bool {
+        let problem = self.problem;
+        let noises = problem.is_noise.iter().filter(|is_noise| **is_noise).count();
+        // Scales with a closed form belong to whole sets of rows, and the search cannot single out a few.
+        noises > problem.scales.len() && self.without_intervals(&problem.values(x)).is_ok_and(|why| why == Some(SPIKE))
+    }
+
+    /// Whether, in the latest evaluation, the residuals of neighbouring rows agreed far more than by chance.
+    pub fn misses_trend(&self) -> bool {
+        self.sums.iter().any(|sums| sums.serial * (sums.rows as f64).sqrt() > 3.0 * sums.squares)
+    }
+
+    /// On a bound where the model has no derivative, as a root has none at 0, takes those from just inside.
+    fn fill_near(&mut self, local: &mut Local, order: Order) -> bool {
+        if self.fill(local, order) {
+            return true;
+        }
+        let coordinates = &self.problem.coordinates;
+        if !local.cost.is_finite() || !coordinates.iter().zip(&local.x).any(|(c, &x)| c.is_bound(x)) {
+            return false;
+        }
+        let (x, cost) = (local.x.clone(), local.cost);
+        for (x, c) in local.x.iter_mut().zip(coordinates).filter(|(x, c)| c.is_bound(**x)) {
+            *x += 1e-12 * c.size(*x, 0.0, 0.0) * if *x <= c.lower { 1.0 } else { -1.0 };
+        }
+        let is_defined = self.fill(local, order);
+        (local.x, local.cost) = (x, cost);
+        is_defined
     }
 
     /// Runs the model, fills the sums and solves for the scales. Returns the cost.
@@ -107,6 +149,7 @@ impl<'a> Objective<'a> {
         problem.fill_values(x, values);
         problem.scales.iter().for_each(|&i| values[problem.free[i]] = 1.0);
         sums.iter_mut().for_each(|sums| sums.reset(order));
+        adder.rewind();
         let mut add = |block: &Block| add(problem, block, order, adder, sums);
         if self.simulator.run(values, order != Order::Value, &mut add).is_err() {
             return f64::INFINITY;
@@ -189,7 +232,10 @@ fn add(problem: &Problem, block: &Block, order: Order, adder: &mut Adder, sums: 
     let sums = &mut sums[scale.unwrap_or(problem.scales.len())];
     let is_normal = matches!(family, Family::Normal | Family::Lognormal) && observed.censoring.is_none();
     if is_normal && (scale.is_some() || !moving.contains(&1)) {
-        adder.add_normal(block, &observed.columns[0], family.is_logarithmic(), order, sums);
+        wide(
+            #[inline(always)]
+            || adder.add_normal(block, &observed.columns[0], family.is_logarithmic(), order, sums),
+        );
     } else {
         adder.add_any(block, family, observed, moving, order, sums);
     }
@@ -197,7 +243,7 @@ fn add(problem: &Problem, block: &Block, order: Order, adder: &mut Adder, sums: 
 
 impl Landscape for Objective<'_> {
     fn expand(&mut self, local: &mut Local) -> bool {
-        self.fill(local, Order::Search { smoothing: self.smoothing })
+        self.fill_near(local, Order::Search { smoothing: self.smoothing })
     }
 
     fn cost(&mut self, x: &mut [f64]) -> f64 {

@@ -49,8 +49,12 @@ impl Study {
     pub fn problem(self: &Arc<Self>, all_rows: &[usize]) -> Result<Problem> {
         let counts = |o: usize, row: usize| self.observed[o].has(row) && self.binding.is_complete(o, row);
         let observations = 0..self.observed.len();
-        let rows: Vec<Vec<usize>> =
-            observations.clone().map(|o| all_rows.iter().copied().filter(|&row| counts(o, row)).collect()).collect();
+        let counted = |o: usize| {
+            let mut rows = all_rows.to_vec();
+            rows.retain(|&row| counts(o, row));
+            rows
+        };
+        let rows: Vec<Vec<usize>> = observations.clone().map(counted).collect();
         let (used, left_out): (Vec<usize>, Vec<usize>) = match rows.iter().find(|rows| rows.len() == all_rows.len()) {
             Some(all) => (all.clone(), Vec::new()),
             None => all_rows.iter().partition(|&&row| observations.clone().any(|o| counts(o, row))),
@@ -59,6 +63,21 @@ impl Study {
             return Err(Error::new("there are no observations: every row lacks a value that the model reads"));
         }
         for (o, rows) in rows.iter().enumerate() {
+            if rows.is_empty()
+                && let Some(&row) = all_rows.iter().find(|&&row| self.observed[o].has(row))
+            {
+                let observation = &self.model.observations[o];
+                let message = format!(
+                    "every row with `{}` lacks a value that the model reads, as {} does",
+                    observation.columns.join(", "),
+                    self.describe(row)
+                );
+                return Err(self
+                    .model
+                    .fault(message, &observation.span)
+                    .hint("in stacked tables, give a column the same name in each with `rename`")
+                    .into());
+            }
             rows.iter().try_for_each(|&row| self.check_value(o, row))?;
         }
 

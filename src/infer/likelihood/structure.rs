@@ -1,6 +1,6 @@
 //! What the expression graph tells about noise scales and positive quantities.
 
-use crate::model::{Binary, Family, Model, Node, NodeId, Reads, Slot, Unary, Variable};
+use crate::model::{Binary, Family, Model, Node, NodeId, Reads, Slot, Trigger, Unary, Variable};
 
 /// For each observation: its noise is normal on some scale, and its spread is a multiple of a parameter that
 /// does nothing else in the model. `is_exact` says which observations have no censored values.
@@ -50,4 +50,23 @@ pub fn is_positive(model: &Model, root: NodeId) -> bool {
         });
     }
     positive.last() == Some(&true)
+}
+
+/// Whether a parameter moves a corner or a jump of the model, so that each row which it passes may make an optimum.
+pub fn has_kinks(model: &Model) -> bool {
+    let graph = &model.graph;
+    let moves = |id: NodeId| graph.reads(id).any(Reads::PARAMETER);
+    let is_kink = |id: NodeId| match graph.node(id) {
+        Node::Binary(operator, ..) => operator.is_comparison() || matches!(operator, Binary::Min | Binary::Max),
+        node => matches!(node, Node::Unary(Unary::Abs | Unary::Floor, _) | Node::Input(..)),
+    };
+    let is_timed = |trigger: &Trigger| match *trigger {
+        Trigger::When(_) => false,
+        Trigger::Every { period, from, .. } => moves(period) || moves(from),
+        Trigger::At { time, over, .. } => moves(time) || over.is_some_and(moves),
+    };
+    let centres = model.observations.iter().map(|observation| observation.arguments[0]);
+    let roots: Vec<NodeId> = centres.chain(model.dynamics()).collect();
+    graph.reachable(&roots, &|_| false).into_iter().any(|id| is_kink(id) && moves(id))
+        || model.events.iter().any(|event| is_timed(&event.trigger))
 }

@@ -20,6 +20,8 @@ pub struct Study {
     pub setup: Setup,
     /// Its readouts are the observations' arguments.
     pub binding: Binding,
+    /// A parameter moves a corner or a jump of the model.
+    pub has_kinks: bool,
     pub(super) observed: Arc<Vec<Observed>>,
     /// For each observation, whether its scale is a parameter that may have a closed form.
     pub(super) scalable: Vec<bool>,
@@ -99,6 +101,7 @@ impl Study {
             binding: binding?,
             observed: Arc::new(observed),
             scalable,
+            has_kinks: structure::has_kinks(&model),
             model,
             table,
             tables,

@@ -14,6 +14,8 @@ pub struct Sums {
     pub rows: usize,
     /// Of the standardised residuals of normal rows. Half of it belongs to the cost.
     pub squares: f64,
+    /// The sum of their products with those of the row before.
+    pub serial: f64,
     /// The rest of the cost.
     pub rest: f64,
     /// The same sum of squares for the centres.
@@ -31,13 +33,14 @@ impl Sums {
     }
 
     pub fn reset(&mut self, order: Order) {
-        (self.rows, self.squares, self.rest, self.signal, self.exposure) = Default::default();
+        (self.rows, self.squares, self.serial, self.rest, self.signal, self.exposure) = Default::default();
         if order != Order::Value {
             self.gradient.fill(0.0);
             self.curvature.fill(0.0);
         }
     }
 
+    #[inline]
     pub fn add_curvature(&mut self, i: usize, j: usize, amount: f64) {
         self.curvature[i.min(j) * self.gradient.len() + i.max(j)] += amount;
     }
@@ -54,6 +57,9 @@ pub struct Adder {
     weighted: Vec<f64>,
     arguments: Vec<f64>,
     y: Vec<f64>,
+    /// The values of the normal rows in the order of their blocks, and how many of them this evaluation has used.
+    gathered: Vec<f64>,
+    used: usize,
 }
 
 fn refill(list: &mut Vec<f64>, values: impl Iterator<Item = f64>) {
@@ -62,21 +68,42 @@ fn refill(list: &mut Vec<f64>, values: impl Iterator<Item = f64>) {
 }
 
 impl Adder {
+    /// Before the first block of an evaluation.
+    pub fn rewind(&mut self) {
+        self.used = 0;
+    }
+
     /// Least squares, for normal or log-normal rows whose spread no parameter moves.
+    #[inline(always)]
     pub fn add_normal(&mut self, block: &Block, y: &[f64], is_log: bool, order: Order, sums: &mut Sums) {
-        let (centres, spreads, rows) = (block.values(0), block.values(1), block.rows.len());
-        let (z, weights) = (&mut self.scores, &mut self.weights);
-        refill(z, block.rows.iter().map(|&row| y[row]));
-        let is_even = !is_log && spreads.iter().all(|&spread| spread == spreads[0]);
+        let rows = block.rows.len();
+        let (centres, spreads) = (&block.values(0)[..rows], &block.values(1)[..rows]);
+        if self.gathered.len() == self.used {
+            self.gathered.extend(block.rows.iter().map(|&row| y[row]));
+        }
+        let y = &self.gathered[self.used..][..rows];
+        self.used += rows;
+        if self.scores.len() < rows {
+            self.scores.resize(rows, 0.0);
+        }
+        let (z, weights) = (&mut self.scores[..rows], &mut self.weights);
+        let mut differences = 0;
+        for spread in spreads {
+            differences |= spread.to_bits() ^ spreads[0].to_bits();
+        }
+        let is_even = !is_log && differences == 0;
         // A spread or median that is not positive makes its logarithm, and so the cost, undefined.
         let (weight, signal) = if is_even {
             let weight = spreads[0].recip();
-            z.iter_mut().zip(centres).for_each(|(z, centre)| *z = (*z - centre) * weight);
-            sums.rest += rows as f64 * spreads[0].ln();
+            for r in 0..rows {
+                z[r] = (y[r] - centres[r]) * weight;
+            }
+            sums.rest += if weight == 1.0 { 0.0 } else { rows as f64 * spreads[0].ln() };
             (weight, dot(centres, centres) * weight * weight)
         } else {
             let (mut signal, mut last) = (0.0, (1.0, 0.0));
             weights.clear();
+            z.copy_from_slice(y);
             for ((z, &centre), &spread) in z.iter_mut().zip(centres).zip(spreads) {
                 if spread != last.0 {
                     last = (spread, spread.ln());
@@ -93,6 +120,7 @@ impl Adder {
         sums.rows += rows;
         sums.rest += rows as f64 * LOG_ROOT_TWO_PI;
         sums.squares += squares;
+        sums.serial += dot(z, &z[1..]);
         sums.signal += signal;
         sums.exposure += squares * signal / rows as f64;
         if order == Order::Value {

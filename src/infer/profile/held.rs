@@ -14,6 +14,9 @@ const ON_TRIAL: Effort = Effort { tolerance: 2e-3, iterations: 40, radius: 1.0 }
 /// The cost of stretching a spring by the length of a step, times two.
 const STIFFNESS: f64 = 300.0;
 
+/// A spring with more energy than this has not come to rest, and rounding would drown the cost beneath it.
+const OVERSTRETCHED: f64 = 1e8;
+
 /// A constrained optimum. Held values are on their quantities' search scales.
 #[derive(Debug, Clone)]
 pub struct Point {
@@ -40,6 +43,8 @@ pub struct Holder<'a> {
     springs: Vec<Spring<'a>>,
     descent: Descent,
     stepper: Stepper,
+    /// Where the latest step ended, how long it was, and by how much its prediction missed.
+    latest: Option<(Vec<f64>, f64, Vec<f64>)>,
     /// The estimate, as the first point of any path.
     pub origin: Point,
 }
@@ -78,7 +83,17 @@ impl<'a> Holder<'a> {
         };
         let (spans, slopes) = (gradients.iter().map(span).collect(), vec![0.0; held.len()]);
         let origin = Point { held, deviance: 0.0, slopes, local, gradients, spans, converged: true };
-        Ok(Holder { fit, coordinates, objective, holds, springs, descent: Descent::default(), stepper, origin })
+        Ok(Holder {
+            fit,
+            coordinates,
+            objective,
+            holds,
+            springs,
+            descent: Descent::default(),
+            stepper,
+            latest: None,
+            origin,
+        })
     }
 
     /// The optimum with the held values at their targets, or for those on springs near them, by continuation
@@ -86,8 +101,31 @@ impl<'a> Holder<'a> {
     pub fn step(&mut self, from: &Point, targets: &[f64]) -> Option<Point> {
         let spans = self.aim(from, targets);
         let predicted = self.predict(from, targets);
-        self.settle(&predicted, targets, &spans, ON_PATH)
-            .or_else(|| self.settle(&from.local.x, targets, &spans, ON_PATH))
+        let (mut start, length) = (predicted.clone(), targets[0] - from.held[0]);
+        // The information misleads by about as much in one step as in the step before.
+        if let Some((_, before, miss)) = self.latest.take().filter(|latest| latest.0 == from.local.x) {
+            let share = (length / before).clamp(0.0, 1.0);
+            start.iter_mut().zip(miss).for_each(|(x, miss)| *x += share * miss);
+            self.descent.continues = self.springs.is_empty();
+        }
+        let point = self.settle(&start, targets, &spans, ON_PATH).filter(|_| self.beats(from));
+        let point = point.or_else(|| self.settle(&from.local.x, targets, &spans, ON_PATH))?;
+        if targets.len() == 1 && length != 0.0 {
+            let miss = |i: usize| {
+                Some(point.local.x[i] - predicted[i])
+                    .filter(|miss| self.coordinates[i].moves && miss.abs() < self.stepper.size[i])
+                    .unwrap_or(0.0)
+            };
+            self.latest = Some((point.local.x.clone(), length, (0..start.len()).map(miss).collect()));
+        }
+        Some(point)
+    }
+
+    /// Whether the latest search did better than to stay at a point, where only springs hold. A prediction that
+    /// leaps over a pole of the quantity does not.
+    fn beats(&self, point: &Point) -> bool {
+        let energy: f64 = self.springs.iter().zip(&point.held).map(|(spring, &held)| spring.energy(held)).sum();
+        self.springs.len() < self.holds.len() || self.descent.here.cost <= point.local.cost + energy + 1e-3
     }
 
     /// As `step`, with every held value at its target. `None` also where the quantities cannot take those values.
@@ -115,17 +153,29 @@ impl<'a> Holder<'a> {
         self.objective.set_coarse(false);
         let rough =
             rough.filter(|rough| rough.deviance < like.deviance + if rough.converged { -0.005 } else { 1.0 })?;
-        self.settle(&rough.local.x, &like.held, &spans, ON_PATH)
+        let point = self.settle(&rough.local.x, &like.held, &spans, ON_PATH)?;
+        (!self.objective.is_spike(&point.local.x)).then_some(point)
     }
 
-    /// The optimum near `x` at the values that the quantities have there.
-    pub fn beside(&mut self, x: &[f64]) -> Option<Point> {
+    /// The held quantities at a point, on their search scales.
+    pub fn read(&mut self, x: &[f64]) -> Vec<f64> {
         let read = |hold: &Hold| match *hold {
             Hold::Coordinate(i) => x[i],
             Hold::Spring(s) => self.springs[s].gauge.read(x, None),
         };
-        let held: Vec<f64> = self.holds.iter().map(read).collect();
-        let spans = self.aim(&Point { held: held.clone(), ..self.origin.clone() }, &held);
+        self.holds.iter().map(read).collect()
+    }
+
+    /// At a point as it is, but for the scales that have a closed form.
+    pub fn deviance(&mut self, x: &mut [f64]) -> f64 {
+        2.0 * (self.objective.cost(x) - self.fit.best().cost)
+    }
+
+    /// The optimum near `x` at the values that the quantities have there.
+    pub fn beside(&mut self, x: &[f64]) -> Option<Point> {
+        let (held, origin) = (self.read(x), &self.origin);
+        let spans = (0..held.len()).map(|k| origin.spans[k].max(0.3 * (held[k] - origin.held[k]).abs())).collect();
+        let spans = self.aim(&Point { held: held.clone(), spans, ..origin.clone() }, &held);
         self.settle(x, &held, &spans, ON_PATH)
     }
 
@@ -208,6 +258,9 @@ impl<'a> Holder<'a> {
                 Hold::Spring(s) => {
                     let spring = &mut self.springs[s];
                     let value = spring.gauge.read(&local.x, Some(gradient));
+                    if spring.energy(value) > OVERSTRETCHED {
+                        return None;
+                    }
                     local.cost -= spring.energy(value);
                     local.gradient.iter_mut().zip(&*gradient).for_each(|(sum, g)| *sum += spring.pull(value) * g);
                     add_outer(&mut local.curvature, -spring.stiffness, gradient);

@@ -2,6 +2,7 @@
 
 mod held;
 mod path;
+mod rivals;
 mod side;
 mod summary;
 mod walk;

@@ -1,12 +1,11 @@
 //! One side of one profile: the valley of the estimate, and every other that is found to be lower.
 
-use rand::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::path::{Ending, Path, Sample, lowest_at};
 use super::walk::{SAME, Walker};
-use super::{Detail, Holder, Point, Request};
-use crate::infer::fit::{Fit, Information, Starts};
+use super::{Detail, Holder, Point, Request, rivals};
+use crate::infer::fit::{Fit, Information};
 use crate::work::{Random, Result, Work};
 
 const MOST_PATHS: usize = 10;
@@ -48,7 +47,10 @@ pub fn follow(fit: &Fit, request: &Request, upwards: bool, warm: Option<&[f64]>,
     };
     let mut explorer = Explorer { walker, direction: if upwards { 1.0 } else { -1.0 }, paths: Vec::new() };
     explorer.leave(&origin, warm);
-    let is_flat = explorer.is_flat(&origin);
+    let mut is_flat = explorer.is_flat(&origin);
+    if quantity.coordinate().is_none() && request.detail == Detail::Curve {
+        is_flat &= !explorer.probe();
+    }
     for optimum in &fit.optima[1..] {
         if 2.0 * (optimum.cost - fit.best().cost) < explorer.walker.top() {
             let point = explorer.walker.holder.beside(&fit.problem.position(&optimum.values));
@@ -104,6 +106,10 @@ impl Explorer<'_> {
         }
         let estimate = self.walker.holder.origin.held[0];
         let (mut samples, inner) = self.walker.walk(&point, -self.direction, estimate, &self.paths);
+        // A spring cannot pull a quantity all the way back to where it is at rest.
+        if inner == Ending::Bound && samples.last().is_some_and(|last| last.deviance < SAME) {
+            samples.push(Sample::from(&self.walker.holder.origin));
+        }
         samples.reverse();
         samples.push(Sample::from(&point));
         let (outwards, outer) = self.walker.walk(&point, self.direction, self.bound(), &self.paths);
@@ -112,38 +118,28 @@ impl Explorer<'_> {
         true
     }
 
+    /// Follows values that the quantity takes near the estimate, yet no path has reached. Says whether there were any.
+    fn probe(&mut self) -> bool {
+        let (top, mut found) = (self.walker.top(), false);
+        for mut x in rivals::probes(&self.walker.holder, top) {
+            let value = self.walker.holder.read(&x)[0];
+            let goes_on = |path: &Path| path.endings.contains(&Ending::Far);
+            let is_new =
+                self.is_on_this_side(value) && lowest_at(&self.paths, value) > top && !self.paths.iter().any(goes_on);
+            if is_new && self.walker.holder.deviance(&mut x) < top {
+                let point = self.walker.holder.beside(&x);
+                found |= self.branch(point);
+            }
+        }
+        found
+    }
+
     /// A path can follow the wrong valley, so other starts get their chance at each of its ends.
     fn challenge(&mut self, end: &Point, detail: Detail, random: &mut Random) {
         if self.walker.better.is_some() || lowest_at(&self.paths, end.held[0]) < end.deviance - 5.0 * SAME {
             return;
         }
-        let holder = &self.walker.holder;
-        let (fit, coordinates) = (holder.fit, &holder.coordinates);
-        let moving: Vec<usize> = (0..coordinates.len()).filter(|&i| coordinates[i].moves).collect();
-        if moving.is_empty() {
-            return;
-        }
-        let mut rivals: Vec<Vec<f64>> =
-            fit.optima[1..].iter().take(3).map(|o| fit.problem.position(&o.values)).collect();
-        // Parameters that the data hardly pin down are where another valley is most likely to hide.
-        let information = Information::of(end.local.curvature.clone(), holder.precision());
-        let is_loose = |i: &usize| {
-            let (c, x) = (&coordinates[*i], end.local.x[*i]);
-            c.is_bound(x) || information.reach_of(*i) > c.size(x, 0.0, 0.0)
-        };
-        let loose: Vec<usize> = moving.iter().copied().filter(is_loose).collect();
-        let starts = Starts::new(&fit.problem, coordinates);
-        for half in 0..if loose.is_empty() { 0 } else { 2 } {
-            let mut x = end.local.x.clone();
-            for (k, &i) in loose.iter().enumerate() {
-                x[i] = starts.anywhere(i, 0.5 * (((half + k) % 2) as f64 + random.random::<f64>()), random);
-            }
-            rivals.push(x);
-        }
-        if detail == Detail::Curve || !end.converged {
-            rivals.push(fit.position());
-        }
-        for start in rivals {
+        for start in rivals::starts(&self.walker.holder, end, self.walker.top(), detail, random) {
             let rival = self.walker.holder.rival(end, &start);
             if self.branch(rival) {
                 return;
@@ -184,6 +180,13 @@ impl Explorer<'_> {
         let Some(first) = (if self.direction > 0.0 { risen.next() } else { risen.next_back() }) else {
             return !self.paths[0].endings.contains(&Ending::Lost);
         };
+        // On a linear scale, many orders of magnitude may lie between the estimate and zero.
+        let is_tiny = |sample: &Sample| {
+            sample.deviance < FLAT && sample.value != 0.0 && sample.value.abs() < 1e-7 * origin.held[0].abs()
+        };
+        if !self.walker.axis.log && first.value.abs() < 1e-7 * origin.held[0].abs() && samples.iter().any(is_tiny) {
+            return true;
+        }
         let meets_bound = holder.coordinates.iter().zip(&first.x).any(|(c, &x)| c.moves && c.is_bound(x));
         let is_flat_without_bounds = |point: Point, precision| {
             let reach = Information::of(point.local.curvature, precision).reach(&point.gradients[0]);

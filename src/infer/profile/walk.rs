@@ -113,6 +113,7 @@ impl Walker<'_> {
                 return (samples, Ending::Bound);
             } else if moved <= 0.0 {
                 here.spans[0] *= 0.1;
+                longest = 0.5 * length;
                 continue;
             }
             self.fill_in(&here, &next, &mut samples);
@@ -121,10 +122,22 @@ impl Walker<'_> {
             (doubts, growth) = (0, 3.0);
             if next.deviance >= lowest_at(others, next.held[0]) - SAME {
                 return (samples, Ending::Closed);
+            } else if limit.is_infinite() && rise.abs() < 0.1 * SAME && self.has_run_off(&next) {
+                return (samples, Ending::Far);
             }
             here = next;
         }
         (samples, Ending::Lost)
+    }
+
+    /// Another parameter has grown so much that going on would only find the limits of the arithmetic.
+    fn has_run_off(&self, point: &Point) -> bool {
+        let both = point.local.x.iter().zip(&self.holder.origin.local.x);
+        self.holder
+            .coordinates
+            .iter()
+            .zip(both)
+            .any(|(c, (x, &first))| !c.log && x.abs() > 1e20 * c.size(first, 0.0, 0.0).max(c.size(0.0, 0.0, 0.0)))
     }
 
     fn step_length(&self, here: &Point, direction: f64, bend: f64, longest: f64) -> f64 {

@@ -78,6 +78,7 @@ impl Coordinate {
     ///
     /// The curvature stands in for `x` near zero, but never allows more than the user's magnitude: a
     /// parameter that has lost its influence would otherwise be thrown to infinity.
+    #[inline]
     pub fn size(&self, x: f64, gradient: f64, curvature: f64) -> f64 {
         if self.log {
             return 1.0;

@@ -9,6 +9,8 @@ use super::{Coordinate, Landscape, Local, nelder_mead};
 
 /// In sizes: a step multiplies a parameter by at most about this, or by its exponential on a log scale.
 const WIDEST: f64 = 8.0;
+/// The first radius and the widest, in a cautious search.
+const CAUTIOUS: [f64; 2] = [0.3, 1.0];
 /// Beyond this many moving coordinates a simplex gets nowhere.
 const MOST_FOR_SIMPLEX: usize = 12;
 
@@ -44,6 +46,10 @@ pub struct Descent {
     pub here: Local,
     /// An optimum that there is no need to find again.
     pub known: Option<Local>,
+    /// Keeps every step short, so that the search stays in the basin where it began.
+    pub is_cautious: bool,
+    /// The next search is so like the last that it can build on what that learnt of the curvature.
+    pub continues: bool,
     trial: Local,
     spare: Local,
     stepper: Stepper,
@@ -105,7 +111,13 @@ impl Descent {
             let (x, lowest, settled) = nelder_mead(cost, coordinates, &self.here.x, &spread, 0.1 * tolerance, 150);
             let gain = self.here.cost - lowest;
             if gain > 0.0 {
+                let before = self.here.clone();
                 stop = self.run(cost, coordinates, &x, effort);
+                // On the very edge of the model's domain there are no derivatives.
+                if stop == Stop::Undefined {
+                    self.here = before;
+                    return if gain < 1e-4 { Stop::Converged } else { Stop::Stalled };
+                }
             }
             if settled && gain <= (10.0 * tolerance).max(1e-6) && stop == Stop::Stalled {
                 return Stop::Converged;
@@ -114,15 +126,35 @@ impl Descent {
         stop
     }
 
+    /// A search slows down as a parameter loses its influence near a bound. This takes it the rest of the way.
+    pub fn rest_on_bounds(&mut self, cost: &mut dyn Landscape, coordinates: &[Coordinate]) {
+        for (i, c) in coordinates.iter().enumerate().filter(|(_, c)| c.moves) {
+            let here = &self.here;
+            let bound = if here.gradient[i] > 0.0 { c.lower } else { c.upper };
+            let gap = (bound - here.x[i]).abs();
+            if gap > 0.0 && here.gradient[i] != 0.0 && gap * (here.gradient[i].abs() + gap * here.diagonal(i)) < 1e-7 {
+                self.trial.x.copy_from_slice(&here.x);
+                self.trial.x[i] = bound;
+                if cost.expand(&mut self.trial) && self.trial.cost <= here.cost + here.noise.min(1e-6) {
+                    std::mem::swap(&mut self.here, &mut self.trial);
+                }
+            }
+        }
+    }
+
     fn descend(&mut self, cost: &mut dyn Landscape, coordinates: &[Coordinate], effort: Effort) -> Stop {
         if !cost.expand(&mut self.here) {
             self.here.cost = f64::INFINITY;
             return Stop::Undefined;
         }
-        self.secants.forget();
+        if !std::mem::take(&mut self.continues) {
+            self.secants.forget();
+            self.corrects = false;
+        }
         self.pushed.clear();
         self.pushed.resize(coordinates.len(), false);
-        (self.corrects, self.radius, self.last_gain) = (false, effort.radius, 0.0);
+        self.corrects &= !self.secants.is_empty();
+        (self.radius, self.last_gain) = (if self.is_cautious { CAUTIOUS[0] } else { effort.radius }, 0.0);
         let solver = TrustRegion { descent: self, coordinates, tolerance: effort.tolerance, stop: Stop::OutOfSteps };
         let executor = Executor::new(cost, solver).configure(|state| state.max_iters(effort.iterations));
         executor.ctrlc(false).run().map_or(Stop::Stalled, |result| result.solver.stop)
@@ -217,8 +249,9 @@ impl Descent {
             }
             std::mem::swap(&mut self.here, &mut self.trial);
         }
+        let widest = if self.is_cautious { CAUTIOUS[1] } else { WIDEST };
         self.radius = if ratio > 0.75 {
-            self.radius.max(if ratio > 0.95 { 3.0 } else { 2.0 } * proposal.length).min(WIDEST)
+            self.radius.max(if ratio > 0.95 { 3.0 } else { 2.0 } * proposal.length).min(widest)
         } else if ratio > 0.25 {
             self.radius
         } else {

@@ -31,6 +31,8 @@ pub struct Columns {
     pub slots: Vec<Option<Labels>>,
     /// By side, for those of which each row sees its own part.
     pub sides: Vec<Option<Labels>>,
+    /// No row lacks anything.
+    is_full: bool,
 }
 
 pub fn column_name(model: &Model, variable: Variable) -> &str {
@@ -128,6 +130,7 @@ impl Columns {
             numbers: vec![Arc::default(); model.columns.len()],
             slots: model.slots.iter().map(|_| None).collect(),
             sides: sides.all().iter().map(|_| None).collect(),
+            is_full: false,
         };
         let solves = readouts.iter().any(|&readout| plan.is_dynamic(readout));
         let own = || readouts.iter().map(|&readout| &plan.readouts[readout]);
@@ -144,6 +147,9 @@ impl Columns {
         outcomes.extend(seen.into_iter().map(|side| found.find_keys(side, &sides.all()[side])));
         outcomes.extend(solves.then(|| refuse_time_as_condition(plan, table)));
         faults.extend(outcomes.into_iter().filter_map(Result::err).flat_map(|error| error.diagnostics().to_vec()));
+        let has_gap = |values: &Arc<Vec<f64>>| values.iter().any(|value| value.is_nan());
+        found.is_full = !found.numbers.iter().chain(&found.coordinates).chain([&found.time]).any(has_gap)
+            && !found.slots.iter().chain(&found.sides).flatten().any(|labels| labels.codes.contains(&MISSING));
         found
     }
 
@@ -207,7 +213,12 @@ impl Columns {
         }
     }
 
+    #[inline]
     pub fn is_complete(&self, plan: &Plan, readout: usize, row: usize) -> bool {
+        self.is_full || self.has_all(plan, readout, row)
+    }
+
+    fn has_all(&self, plan: &Plan, readout: usize, row: usize) -> bool {
         let is_labelled = |labels: &Option<Labels>| labels.as_ref().is_none_or(|labels| labels.codes[row] != MISSING);
         let has = |needed: &Ingredients| {
             needed.columns.iter().all(|&column| !self.numbers[column][row].is_nan())

@@ -61,6 +61,7 @@ impl Binding {
     }
 
     /// Whether a row has the time, the predictors and the conditions that a readout needs.
+    #[inline]
     pub fn is_complete(&self, readout: usize, row: usize) -> bool {
         self.tables[self.table_of[readout]].is_complete(&self.plan, readout, row)
     }

@@ -123,7 +123,7 @@ impl Engine for Convolver {
     fn solve(&mut self, job: &Job, answers: &mut [f64]) -> Result<usize, Failure> {
         let is_timed = job.requests.last().is_some_and(|last| last.time.is_finite());
         if is_timed {
-            self.timeline.lay_out(job, &self.system.drives);
+            self.timeline.lay_out(job, &self.system.drives, &self.system.read);
             let is_defined = wide(
                 #[inline(always)]
                 || self.convolve(job, answers),
@@ -160,8 +160,10 @@ impl Convolver {
         let (matrix, rest) = coefficients.split_at(system.entries.len() * width);
         let (gains, initial) = rest.split_at(system.gains.len() * width);
         propagator.load(system.states, width, &system.entries, matrix);
-        path.clear();
-        path.resize(system.states * width / 4 * times, [0.0; 4]);
+        if path.len() != system.states * width / 4 * times {
+            path.resize(system.states * width / 4 * times, [0.0; 4]);
+        }
+        path.as_flattened_mut().fill(0.0);
         path.chunks_exact_mut(times).zip(initial.as_chunks::<4>().0).for_each(|(series, first)| series[0] = *first);
         weights.resize(2 * width, 0.0);
 
@@ -178,8 +180,12 @@ impl Convolver {
                         once.as_chunks::<4>().0.iter().zip(twice.as_chunks::<4>().0).enumerate()
                     {
                         let series = &mut path[(state * width / 4 + quad) * times + 1..][run.steps.clone()];
-                        for (sum, &[level, slope]) in series.iter_mut().zip(&timeline.lines(drive)[run.steps.clone()]) {
-                            *sum = std::array::from_fn(|lane| sum[lane] + (once[lane] * level + twice[lane] * slope));
+                        let lines = &timeline.lines(drive)[run.steps.clone()];
+                        for step in 0..lines.len() {
+                            let ([level, slope], sum) = (lines[step], &mut series[step]);
+                            for lane in 0..4 {
+                                sum[lane] += once[lane] * level + twice[lane] * slope;
+                            }
                         }
                     }
                 }
@@ -192,17 +198,16 @@ impl Convolver {
             }
         }
 
-        let places = job.requests.iter().zip(&timeline.places);
+        let (places, quads) = (&timeline.places[..], width / 4);
         if job.width == 1 {
-            places.for_each(|(request, at)| {
-                answers[request.answer] = path[system.read[request.quantity] * times + at][0]
-            });
+            for (answer, &[state, time]) in places.iter().enumerate() {
+                answers[answer] = path[state * times + time][0];
+            }
         } else {
-            let (answers, quads) = (answers.as_chunks_mut::<4>().0, width / 4);
+            let answers = answers.as_chunks_mut::<4>().0;
             for quad in 0..quads {
-                for (request, at) in places.clone() {
-                    answers[request.answer * quads + quad] =
-                        path[(system.read[request.quantity] * quads + quad) * times + at];
+                for (answer, &[state, time]) in places.iter().enumerate() {
+                    answers[answer * quads + quad] = path[(state * quads + quad) * times + time];
                 }
             }
         }
@@ -222,22 +227,33 @@ fn carry<const STATES: usize>(path: &mut [Quad], times: usize, propagator: &Prop
             from_fn(|lane| if quad + lane == 0 { 0.0 } else { propagator.map(0, row, column)[4 * quad + lane] })
         };
         let slopes: [[Quad; STATES]; STATES] = from_fn(|row| from_fn(|column| lanes(row, column)));
-        let at = |state: usize, quad: usize, time: usize| (state * quads + quad) * times + time;
-        let mut values: [f64; STATES] = from_fn(|state| path[at(state, 0, run.steps.start)][0]);
-        let mut now: [Quad; STATES] = from_fn(|state| path[at(state, quad, run.steps.start)]);
-        for time in run.steps.start + 1..run.steps.end + 1 {
+        // One series for each state, from the start of the run.
+        let span = run.steps.len() + 1;
+        let mut all = path.chunks_exact_mut(quads * times);
+        let series: [(&[Quad], &mut [Quad]); STATES] = from_fn(|_| {
+            let (before, own) = all.next().unwrap_or_default().split_at_mut(quad * times);
+            (if quad == 0 { &[][..] } else { &before[run.steps.start..][..span] }, &mut own[run.steps.start..][..span])
+        });
+        let value =
+            |(first, own): &(&[Quad], &mut [Quad]), time: usize| if quad == 0 { own[time][0] } else { first[time][0] };
+        let mut values: [f64; STATES] = from_fn(|state| value(&series[state], 0));
+        let mut now: [Quad; STATES] = from_fn(|state| series[state].1[0]);
+        for time in 1..span {
             let (before, earlier) = (values, now);
             for row in 0..STATES {
-                values[row] += path[at(row, 0, time)][0];
-                let driven = &mut path[at(row, quad, time)];
-                now[row] = from_fn(|lane| earlier[row][lane] + driven[lane]);
+                values[row] += value(&series[row], time);
+                let mut sum = series[row].1[time];
+                for lane in 0..4 {
+                    sum[lane] += earlier[row][lane];
+                }
                 for column in 0..STATES {
                     let (growth, slopes) = (growth[row][column], slopes[row][column]);
                     values[row] += growth * before[column];
-                    now[row] =
-                        from_fn(|lane| now[row][lane] + slopes[lane] * before[column] + growth * earlier[column][lane]);
+                    for lane in 0..4 {
+                        sum[lane] += slopes[lane] * before[column] + growth * earlier[column][lane];
+                    }
                 }
-                *driven = now[row];
+                (now[row], series[row].1[time]) = (sum, sum);
             }
         }
     }

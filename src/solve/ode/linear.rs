@@ -114,8 +114,8 @@ impl Stepper<States> for Exact {
     }
 
     fn interpolate(&mut self, t: f64, y: &mut [f64]) {
-        if t >= self.t {
-            return y.copy_from_slice(&self.y);
+        if t >= self.t || t == self.start {
+            return y.copy_from_slice(if t >= self.t { &self.y } else { &self.before });
         }
         self.propagator.apply(self.start - self.origin, t - self.start, &self.before, &self.forcing, y);
     }

@@ -6,6 +6,16 @@ use crate::model::compile::wide;
 /// Evenly spaced times differ by rounding, and should still share their matrices.
 const SAME_STEP: f64 = 1e-13;
 
+/// The reciprocals of the factorials from 3 on.
+const SERIES: [f64; 16] = {
+    let (mut series, mut k) = ([1.0 / 6.0; 16], 1);
+    while k < series.len() {
+        series[k] = series[k - 1] / (k + 3) as f64;
+        k += 1;
+    }
+    series
+};
+
 #[derive(Debug, Default)]
 pub struct Propagator {
     states: usize,
@@ -23,6 +33,9 @@ pub struct Propagator {
     /// Where the maps can differ from zero: one state feeds the other, at any remove.
     pub reachable: Vec<(usize, usize)>,
     terms: [Vec<f64>; 3],
+    /// The terms of `A` times a map, and of a map times a map: the places of the sum and of both factors.
+    by_matrix: Vec<[usize; 3]>,
+    by_map: Vec<[usize; 3]>,
 }
 
 /// `sum += factor * a * b` for rows of lanes, by the product rule.
@@ -30,8 +43,12 @@ pub struct Propagator {
 pub fn add_product(sum: &mut [f64], factor: f64, a: &[f64], b: &[f64]) {
     let (a0, b0) = (factor * a[0], factor * b[0]);
     let value = sum[0] + a0 * b[0];
-    for ((sum, a), b) in sum.as_chunks_mut::<4>().0.iter_mut().zip(a.as_chunks::<4>().0).zip(b.as_chunks::<4>().0) {
-        (0..4).for_each(|lane| sum[lane] += a0 * b[lane] + b0 * a[lane]);
+    let quads = sum.as_chunks_mut::<4>().0;
+    let (a, b) = (&a.as_chunks::<4>().0[..quads.len()], &b.as_chunks::<4>().0[..quads.len()]);
+    for quad in 0..quads.len() {
+        for lane in 0..4 {
+            quads[quad][lane] += a0 * b[quad][lane] + b0 * a[quad][lane];
+        }
     }
     sum[0] = value;
 }
@@ -48,11 +65,19 @@ impl Propagator {
                 }
                 next += 1;
             }
+            let place = |(row, column): (usize, usize)| row * states + column;
+            for &(middle, column) in &self.reachable {
+                let term = |row, left| [place((row, column)), left, place((middle, column))];
+                let feeding = entries.iter().enumerate().filter(|(_, entry)| entry.1 == middle);
+                self.by_matrix.extend(feeding.map(|(index, entry)| term(entry.0, index)));
+                let feeding = self.reachable.iter().filter(|pair| pair.1 == middle);
+                self.by_map.extend(feeding.map(|&pair| term(pair.0, place(pair))));
+            }
         }
         (self.width, self.h) = (width, f64::NAN);
         matrix.clone_into(&mut self.matrix);
-        for each in self.maps.iter_mut().chain(&mut self.terms) {
-            each.resize(states * states * width, 0.0);
+        if self.maps[0].len() != states * states * width {
+            self.maps.iter_mut().chain(&mut self.terms).for_each(|each| each.resize(states * states * width, 0.0));
         }
         if self.reachable.len() == states {
             return;
@@ -137,23 +162,26 @@ impl Propagator {
     #[inline(always)]
     fn prepare_coupled(&mut self, whole: f64) {
         let (states, width) = (self.states, self.width);
-        let at = |row: usize, column: usize| (row * states + column) * width..(row * states + column + 1) * width;
+        let at = |place: usize| place * width..(place + 1) * width;
         let doublings = (self.radius * whole * 4.0).log2().ceil().clamp(0.0, 1100.0) as i32;
         let mut h = whole * 0.5f64.powi(doublings);
         // Horner's rule gives the second integral; the last two rounds give the first, and the exponential.
         let [sum, next, _] = &mut self.terms;
         sum.fill(0.0);
-        for order in (1..=14 + states).rev() {
-            (0..states).for_each(|state| sum[at(state, state).start] += 1.0);
+        let (mut orders, mut term) = (2, 1.0);
+        while term > 1e-17 && orders < 14 {
+            term *= self.radius * h / (orders - 1) as f64;
+            orders += 1;
+        }
+        for order in (1..orders + states + 1).rev() {
+            (0..states).for_each(|state| sum[state * (states + 1) * width] += 1.0);
             if order <= 2 {
                 let factor = if order == 2 { 0.5 * h * h } else { h };
                 self.maps[order].iter_mut().zip(&*sum).for_each(|(map, sum)| *map = factor * sum);
             }
             next.fill(0.0);
-            for (&(row, middle), entry) in self.entries.iter().zip(self.matrix.chunks_exact(width)) {
-                for &(_, column) in self.reachable.iter().filter(|pair| pair.0 == middle) {
-                    add_product(&mut next[at(row, column)], h / order as f64, entry, &sum[at(middle, column)]);
-                }
+            for &[to, left, right] in &self.by_matrix {
+                add_product(&mut next[at(to)], h / order as f64, &self.matrix[at(left)], &sum[at(right)]);
             }
             std::mem::swap(sum, next);
         }
@@ -161,15 +189,8 @@ impl Propagator {
         for _ in 0..doublings {
             for (next, map) in self.terms.iter_mut().zip(&self.maps) {
                 next.iter_mut().zip(map).for_each(|(next, map)| *next = 2.0 * map);
-                for &(row, middle) in &self.reachable {
-                    for &(_, column) in self.reachable.iter().filter(|pair| pair.0 == middle) {
-                        add_product(
-                            &mut next[at(row, column)],
-                            1.0,
-                            &self.maps[0][at(row, middle)],
-                            &map[at(middle, column)],
-                        );
-                    }
+                for &[to, left, right] in &self.by_map {
+                    add_product(&mut next[at(to)], 1.0, &self.maps[0][at(left)], &map[at(right)]);
                 }
             }
             crate::solve::step::add_scaled(&mut self.terms[2], h, &self.maps[1]);
@@ -183,7 +204,12 @@ impl Propagator {
 #[inline(always)]
 fn exponential_integrals(z: f64) -> [[f64; 2]; 3] {
     if z.abs() < 1.0 {
-        let third = (4..20).rev().fold(1.0, |sum, order| 1.0 + sum * (z * f64::from(order).recip())) / 6.0;
+        // The even and the odd terms apart, so that neither waits for the other.
+        let (mut even, mut odd) = (0.0, 0.0);
+        for pair in SERIES.as_chunks::<2>().0.iter().rev() {
+            (even, odd) = (even * (z * z) + pair[0], odd * (z * z) + pair[1]);
+        }
+        let third = even + z * odd;
         let second = 0.5 + z * third;
         let first = 1.0 + z * second;
         return [[z * first, 1.0 + z * first], [first, first - second], [second, second - 2.0 * third]];

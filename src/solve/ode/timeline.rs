@@ -26,8 +26,8 @@ pub struct Run {
 pub struct Timeline {
     pub steps: usize,
     pub runs: Vec<Run>,
-    /// For each request, the number of steps before it.
-    pub places: Vec<usize>,
+    /// For each answer, its state and the number of steps before it.
+    pub places: Vec<[usize; 2]>,
     /// For each drive and step, the level at its start and the slope.
     lines: Vec<[f64; 2]>,
     times: Vec<f64>,
@@ -36,18 +36,19 @@ pub struct Timeline {
 }
 
 impl Timeline {
+    #[inline]
     pub fn lines(&self, drive: usize) -> &[[f64; 2]] {
         &self.lines[drive * self.steps..][..self.steps]
     }
 
-    /// Stops at every request and every knot. The requests' times must be finite.
-    pub fn lay_out(&mut self, job: &Job, drives: &[Drive]) {
+    /// Stops at every request and every knot. The requests' times must be finite. `read` has each quantity's state.
+    pub fn lay_out(&mut self, job: &Job, drives: &[Drive], read: &[usize]) {
         let address = std::ptr::from_ref(job.condition).addr();
         if self.condition == Some(address) {
             return;
         }
         self.condition = job.plan.readouts.iter().all(|readout| !readout.has_moving_times).then_some(address);
-        self.find_times(job, drives);
+        self.find_times(job, drives, read);
         self.steps = self.times.len() - 1;
         self.runs.clear();
         for (step, pair) in self.times.windows(2).enumerate() {
@@ -68,7 +69,9 @@ impl Timeline {
                 Drive::Time => [pair[0], 1.0],
                 Drive::Input(input) => {
                     let (curve, middle) = (&job.condition.curves[input], 0.5 * (pair[0] + pair[1]));
-                    piece += curve.knots()[piece..].iter().take_while(|&&knot| knot <= middle).count();
+                    while curve.knots().get(piece).is_some_and(|&knot| knot <= middle) {
+                        piece += 1;
+                    }
                     let of = |which| curve.coefficient(piece, which);
                     let slope = of(Coefficient::Slope);
                     [of(Coefficient::Level) + slope * (pair[0] - of(Coefficient::Knot)), slope]
@@ -77,28 +80,34 @@ impl Timeline {
         }
     }
 
-    fn find_times(&mut self, job: &Job, drives: &[Drive]) {
+    fn find_times(&mut self, job: &Job, drives: &[Drive], read: &[usize]) {
         let mut knots = Vec::new();
         for drive in drives {
             if let Drive::Input(input) = *drive {
                 knots.extend_from_slice(job.condition.curves[input].knots());
             }
         }
-        knots.sort_unstable_by(f64::total_cmp);
-        let (mut knots, mut now) = (knots.into_iter().peekable(), job.plan.model.start_time);
+        if !knots.is_sorted() {
+            knots.sort_unstable_by(f64::total_cmp);
+        }
+        let (mut passed, mut now) = (0, job.plan.model.start_time);
         self.times.clear();
         self.times.reserve(1 + job.requests.len());
         self.times.push(now);
-        self.places.clear();
-        self.places.extend(job.requests.iter().map(|request| {
-            let earlier = std::iter::from_fn(|| knots.next_if(|&knot| knot < request.time));
-            for time in earlier.chain([request.time]) {
+        self.places.resize(job.requests.len(), [0; 2]);
+        for request in job.requests {
+            loop {
+                let time = knots.get(passed).map_or(request.time, |knot| knot.min(request.time));
                 if time - now > ROUNDING * now.abs() {
                     now = time;
                     self.times.push(time);
                 }
+                if time == request.time {
+                    break;
+                }
+                passed += 1;
             }
-            self.times.len() - 1
-        }));
+            self.places[request.answer] = [read[request.quantity], self.times.len() - 1];
+        }
     }
 }
