@@ -1,7 +1,7 @@
 //! The manual says what the program does.
 
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use fitbook::cells::{KINDS, Setting};
 use fitbook::model::Model;
@@ -49,13 +49,15 @@ fn the_page_of_cells_is_current() {
     );
 }
 
+fn pages() -> impl Iterator<Item = PathBuf> {
+    let pattern = format!("{}/**/*.md", glob::Pattern::escape(repository("docs").to_str().unwrap()));
+    glob::glob(&pattern).unwrap().flatten().chain(["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(repository))
+}
+
 /// The page and the text of each fenced block in one language.
 fn listings(language: &str) -> Vec<(String, String)> {
-    let pattern = format!("{}/**/*.md", glob::Pattern::escape(repository("docs").to_str().unwrap()));
-    let pages =
-        glob::glob(&pattern).unwrap().flatten().chain(Some(repository("README.md")).filter(|path| path.exists()));
     let mut found = Vec::new();
-    for page in pages {
+    for page in pages() {
         let text = std::fs::read_to_string(&page).unwrap();
         let mut events = Parser::new(&text);
         while let Some(event) = events.next() {
@@ -89,6 +91,20 @@ fn every_session_in_the_manual_runs() {
     }
 }
 
+/// These read the user's own files, so they get as far as looking for them.
+#[test]
+fn every_template_in_the_manual_lacks_only_its_files() {
+    for (page, text) in listings("toml template") {
+        let ran = root().run(&text);
+        let mut errors = ran.stderr.lines().filter(|line| line.starts_with("error in"));
+        assert!(ran.status == Some(1) && errors.all(lacks_a_file), "{page}:\n{}", ran.stderr);
+    }
+}
+
+fn lacks_a_file(complaint: &str) -> bool {
+    ["No such file", "there is no file"].iter().any(|words| complaint.contains(words))
+}
+
 #[test]
 fn every_model_in_the_manual_is_valid() {
     for (page, text) in listings("model") {
@@ -112,9 +128,27 @@ fn every_headless_command_in_the_manual_runs() {
             // Nothing else is on the path, so no listing reaches a real cluster.
             shell.env("PATH", Path::new(BINARY).parent().unwrap()).args(["-c", &format!("fitbook {arguments}")]);
             let ran = Ran::of(&mut shell);
-            let is_placeholder = !arguments.contains("sessions/")
-                && ["No such file", "there is no file"].iter().any(|complaint| ran.stderr.contains(complaint));
+            let is_placeholder = !arguments.contains("sessions/") && lacks_a_file(&ran.stderr);
             assert!(ran.status == Some(0) || is_placeholder, "{page}: {line}\n{}", ran.stderr);
+        }
+    }
+}
+
+#[test]
+fn every_link_in_the_manual_leads_somewhere() {
+    let slug = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && c != '-', "")
+    };
+    for page in pages() {
+        for event in Parser::new(&std::fs::read_to_string(&page).unwrap()) {
+            let Event::Start(Tag::Link { dest_url: link, .. }) = event else { continue };
+            let (file, anchor) = link.split_once('#').unwrap_or((&link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_anchor = |text: String| text.lines().any(|line| line.starts_with('#') && slug(line) == anchor);
+            let is_there =
+                if anchor.is_empty() { target.exists() } else { std::fs::read_to_string(target).is_ok_and(has_anchor) };
+            assert!(is_there || link.starts_with("https://"), "{}: {link}", page.display());
         }
     }
 }
