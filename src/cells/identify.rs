@@ -1,21 +1,151 @@
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Map, json};
 
-use super::{Cell, Context, Needs, Output};
-use crate::work::{Error, Result};
+use super::{Block, Cell, Context, Needs, Output, Role, Value};
+use crate::infer::identify::{Identified, Verdict, identify, reads_columns};
+use crate::model::{Model, tables_named};
+use crate::plot::{Axis, Figure, Mark, Panel};
+use crate::table::{Column, Table};
+use crate::work::{Diagnostic, Error, Result, count, listed};
 
-/// Not built yet.
+/// Which parameters, or combinations of them, ideal data could determine.
+///
+/// Time and space count as fully observed and inputs as any known functions; other columns have the values that
+/// the data give them. Parameters that only set the noise are left out.
 #[derive(Deserialize, JsonSchema)]
-pub struct IdentifyCell {}
+#[serde(deny_unknown_fields)]
+pub struct IdentifyCell {
+    /// The model cell; by default the nearest above.
+    model: Option<String>,
+    /// The cell with the columns that the model reads; by default the nearest above. It need not hold observations.
+    data: Option<String>,
+}
 
 impl Cell for IdentifyCell {
     const NAME: &'static str = "identify";
 
-    fn declare(&self, _: &mut dyn Needs) -> Result<()> {
+    fn declare(&self, needs: &mut dyn Needs) -> Result<()> {
+        needs.input("model", self.model.as_deref(), Role::Model)?;
+        if self.data.is_some() || needs.has_default(Role::Data) {
+            needs.input("data", self.data.as_deref(), Role::Data)?;
+        }
         Ok(())
     }
 
-    fn run(&self, _: &dyn Context) -> Result<Output> {
-        Err(Error::new("this kind of cell is not built yet"))
+    fn run(&self, context: &dyn Context) -> Result<Output> {
+        let id = context.input("model")?;
+        let Value::Model(text) = &context.output(&id)?.value else {
+            return Err(Error::new(format!("cell `{id}` holds no model")));
+        };
+        let model = Model::parse(text)?;
+        let data = context.inputs("data").first().map(|id| context.table(id)).transpose()?;
+        if reads_columns(&model) && data.as_ref().is_none_or(|table| table.rows() == 0) {
+            let mut fault = Diagnostic::new("the model reads columns, so this cell needs data with their values");
+            fault.place = model.columns.first().map(|column| column.place.clone());
+            return Err(fault.hint("add a data cell above; it need not hold the observed columns").into());
+        }
+        // An exact rank needs no input's samples, so a missing table is an error only where it is read.
+        let table = |name: String| context.table(&name).ok().map(|table| (name, table));
+        let tables: IndexMap<String, Table> = tables_named(text).into_iter().filter_map(table).collect();
+        Ok(report(&identify(&model, data, &tables, context.work())?))
     }
+}
+
+fn word(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Globally => "globally",
+        Verdict::Locally(_) => "locally",
+        Verdict::No => "no",
+        Verdict::Undecided => "undecided",
+    }
+}
+
+fn meaning(verdict: Verdict) -> String {
+    match verdict {
+        Verdict::Globally => "one value".to_owned(),
+        Verdict::Locally(Some(values)) => format!("{values} values give the same outputs"),
+        Verdict::Locally(None) => "one value, or a few separate ones".to_owned(),
+        Verdict::No => "a whole range gives the same outputs".to_owned(),
+        Verdict::Undecided => "cannot tell".to_owned(),
+    }
+}
+
+fn report(found: &Identified) -> Output {
+    let Identified { rank, verdicts, combinations, equation, singular_values } = found;
+    let is_decided = verdicts.iter().all(|entry| entry.1 != Verdict::Undecided);
+    let table = Table::new([
+        Column::of_text("parameter", verdicts.iter().map(|entry| &entry.0)),
+        Column::of_text("identifiable", verdicts.iter().map(|entry| word(entry.1))),
+        Column::of_text("meaning", verdicts.iter().map(|entry| meaning(entry.1))),
+    ]);
+    let mut summary = vec![Block::Table(table.clone())];
+    if *rank < verdicts.len() && !combinations.is_empty() {
+        summary.push(Block::Table(Table::new([Column::of_text("identifiable combinations", combinations)])));
+    }
+    if let Some(equation) = equation {
+        summary.extend([Block::Markdown("The input-output equation:".to_owned()), Block::ModelText(equation.clone())]);
+    }
+    let mut warnings = Vec::new();
+    if !is_decided {
+        warnings
+            .push("the singular values fall off without a gap; start values nearer the truth may give one".to_owned());
+    } else if combinations.len() < *rank {
+        warnings.push(format!("no formula was found for {} of the {rank} combinations", rank - combinations.len()));
+    }
+    let parameters: Map<_, _> = verdicts.iter().map(|(name, verdict)| (name.clone(), word(*verdict).into())).collect();
+    Output {
+        fields: json!({
+            "method": if singular_values.is_some() { "numerical" } else { "exact" },
+            "rank": is_decided.then_some(rank), "parameters": parameters, "combinations": combinations,
+            "equation": equation, "singular_values": singular_values,
+        }),
+        badge: if is_decided { format!("rank {rank} of {}", verdicts.len()) } else { "undecided".to_owned() },
+        verdict: verdict(found, is_decided),
+        tables: [("table".to_owned(), table)].into(),
+        figures: singular_values.iter().map(|values| figure(values, *rank)).collect(),
+        summary,
+        warnings,
+        ..Output::default()
+    }
+}
+
+fn verdict(found: &Identified, is_decided: bool) -> String {
+    let (rank, all) = (found.rank, found.verdicts.len());
+    let names = |pick: fn(Verdict) -> bool| -> Vec<String> {
+        found.verdicts.iter().filter(|entry| pick(entry.1)).map(|entry| format!("`{}`", entry.0)).collect()
+    };
+    let (lost, several) = (names(|own| own == Verdict::No), names(|own| matches!(own, Verdict::Locally(Some(_)))));
+    let how = if found.singular_values.is_some() { "numerical" } else { "exact" };
+    let mut text = if !is_decided {
+        format!("Cannot tell. Ideal data determine at least {} of the {all} parameters", count(rank, "combination"))
+    } else if !lost.is_empty() {
+        format!(
+            "No data of this kind can determine {}: {} leave only {}",
+            listed(lost),
+            count(all, "parameter"),
+            count(rank, "combination")
+        )
+    } else if names(|own| own == Verdict::Globally).len() == all {
+        "Ideal data determine every parameter uniquely".to_owned()
+    } else {
+        "Ideal data determine every parameter, at least locally".to_owned()
+    };
+    text += &format!(" ({how} rank).");
+    if !several.is_empty() {
+        text += &format!(" Separate values of {} give the same outputs, unless bounds rule them out.", listed(several));
+    }
+    text
+}
+
+fn figure(singular_values: &[f64], rank: usize) -> Figure {
+    let points: Vec<[f64; 2]> =
+        singular_values.iter().zip(1..).map(|(value, i)| [i.into(), value.max(1e-17)]).collect();
+    let mut panel = Panel::new(Axis::new("direction"), Axis::new("singular value").log(true));
+    panel = panel.with(0, "moves the outputs", Mark::Points(points[..rank].to_vec()));
+    if rank < points.len() {
+        panel = panel.with(1, "within the solver's error", Mark::Points(points[rank..].to_vec()));
+    }
+    Figure::new("Singular values of the sensitivities", vec![panel])
 }

@@ -17,8 +17,8 @@ pub struct ModelCell {
     /// The model, one statement a line.
     #[serde(default)]
     text: String,
-    /// A model to start from: a model cell's id, a library name such as `dce/tofts`, a `.model` file, or an SBML
-    /// file (`.xml`, `.sbml`).
+    /// A model to start from: the id of a model, fit or `reparameterise` cell, a library name such as `dce/tofts`, a
+    /// `.model` file, or an SBML file (`.xml`, `.sbml`).
     #[serde(rename = "use")]
     base: Option<String>,
 }
@@ -49,6 +49,7 @@ impl ModelCell {
             (Some(name), None) => outside_model(name, context)?,
             (_, Some(id)) => match &context.output(id)?.value {
                 Value::Model(text) => as_written(text),
+                Value::Fit(fitted) => as_written(&fitted.recipe.model),
                 _ => return Err(Error::new(format!("cell `{id}` holds no model"))),
             },
         };
@@ -67,7 +68,7 @@ impl Cell for ModelCell {
 
     fn declare(&self, needs: &mut dyn Needs) -> Result<()> {
         let base = match self.base.as_deref() {
-            Some(id) if needs.has_cell(id) => needs.input("use", Some(id), Role::Model).map(|()| String::new())?,
+            Some(id) if needs.has_cell(id) => needs.named("use", id).map(|()| String::new())?,
             Some(name) => outside_model(name, needs)?.text,
             None => String::new(),
         };

@@ -1,0 +1,137 @@
+//! What a reduction adds to the result of its fit.
+
+use serde_json::json;
+
+use super::figures;
+use crate::cells::fit::{GroupFit, Opened};
+use crate::cells::{Block, Output, Value};
+use crate::infer::reparameterise::{Reduction, Spectrum};
+use crate::table::{Column, Table};
+use crate::work::{count, listed, significant};
+
+/// A change in the log-likelihood that no interval would show.
+const SLIGHT: f64 = 1e-3;
+
+fn quoted(names: &[String]) -> String {
+    listed(names.iter().map(|name| format!("`{name}`")))
+}
+
+pub fn of(opened: &Opened, reduction: &Reduction, mut refit: Output) -> Output {
+    let Reduction { spectrum, rank, kept, combinations, model, .. } = reduction;
+    let groups = if let Value::Fit(fitted) = &refit.value { &fitted.groups[..] } else { &[] };
+    let losses = opened.groups.iter().zip(groups).map(|(old, new): (&GroupFit, &GroupFit)| old.loglik() - new.loglik());
+    let lost: f64 = losses.filter(|lost| lost.is_finite()).sum();
+    let fields = [
+        ("names", json!(spectrum.names)),
+        ("eigenvalues", json!(spectrum.eigenvalues)),
+        ("eigenvectors", json!(spectrum.eigenvectors)),
+        ("rank", json!(rank)),
+        ("combinations", combinations.iter().map(|entry| entry.1.as_str()).collect()),
+        ("combination_names", combinations.iter().map(|entry| entry.0.as_str()).collect()),
+        ("exact", json!(reduction.is_exact)),
+        ("held", json!(reduction.held)),
+        ("model", json!(model)),
+        ("loglik_lost", json!(lost)),
+    ];
+    fields.into_iter().for_each(|(name, value)| refit.fields[name] = value);
+    refit.tables.insert("directions".to_owned(), directions(spectrum));
+    if combinations.iter().any(|(name, formula)| name != formula) || *kept < spectrum.names.len() {
+        refit.summary.push(Block::ModelText(model.clone()));
+    }
+    let first = [figures::eigenvalues(spectrum, *rank, *kept), figures::loadings(spectrum, *rank)];
+    Output {
+        badge: format!("{kept} of {}", count(spectrum.names.len(), "parameter")),
+        verdict: format!("{} {}", verdict(reduction, lost), refit.verdict),
+        figures: first.into_iter().chain(refit.figures).collect(),
+        warnings: [warnings(opened, reduction, lost), refit.warnings].concat(),
+        ..refit
+    }
+}
+
+/// One row for each parameter in each direction.
+fn directions(spectrum: &Spectrum) -> Table {
+    let count = spectrum.names.len();
+    let rows = || (0..count).flat_map(|direction| (0..count).map(move |parameter| (direction, parameter)));
+    Table::new([
+        Column::of_numbers("direction", rows().map(|(i, _)| i as f64 + 1.0)),
+        Column::of_numbers("eigenvalue", rows().map(|(i, _)| spectrum.eigenvalues[i])),
+        Column::of_text("parameter", rows().map(|(_, j)| &spectrum.names[j])),
+        Column::of_numbers("loading", rows().map(|(i, j)| spectrum.eigenvectors[i][j])),
+    ])
+}
+
+fn verdict(reduction: &Reduction, lost: f64) -> String {
+    let Reduction { rank, kept, combinations, .. } = reduction;
+    let all = reduction.spectrum.names.len();
+    let shown = |(name, formula): &(String, String)| match formula.len() {
+        _ if name == formula => format!("`{name}`"),
+        ..=40 => format!("`{name} = {formula}`"),
+        _ => format!("`{name}`"),
+    };
+    let new = listed(combinations.iter().map(shown));
+    if *kept == all && combinations.iter().all(|(name, formula)| name == formula) {
+        let further = if all > 1 { format!(" `keep = {}` would drop the weakest.", all - 1) } else { String::new() };
+        format!("No direction is flat, so the model stays as it is.{further}")
+    } else if *kept == all {
+        format!("The same model, in {new}.")
+    } else if reduction.is_exact {
+        format!("The data see the {all} parameters only through {new}. This is exact: it holds at other values too.")
+    } else {
+        let lost = if lost.abs() < SLIGHT { "no".to_owned() } else { significant(lost, 2) };
+        format!(
+            "Kept {new}, with {rank} of {all} directions informed. This is approximate: it holds near the estimate, and loses {lost} log-likelihood."
+        )
+    }
+}
+
+fn warnings(opened: &Opened, reduction: &Reduction, lost: f64) -> Vec<String> {
+    let Reduction { spectrum, rank, kept, held, unsolved, left_out, lost_priors, .. } = reduction;
+    let mut warnings = Vec::new();
+    if !reduction.is_exact && kept < rank {
+        warnings.push("the dropped directions stay at the estimate, so intervals and bands from this fit leave out their uncertainty".to_owned());
+    } else if !held.is_empty() {
+        let verb = if held.len() == 1 { "stays at its estimate" } else { "stay at their estimates" };
+        let why = if reduction.is_exact { "an arbitrary choice" } else { "which the data do not single out" };
+        warnings.push(format!("{} {verb}, {why}; trust the combinations and the observed quantities, not hidden states or other definitions", quoted(held)));
+    } else if kept < &spectrum.names.len() && reduction.defines {
+        warnings.push("the flat directions stay at the estimate, so errors and intervals are too narrow for the original parameters that they move".to_owned());
+    }
+    if !unsolved.is_empty() {
+        warnings.push(format!(
+            "no parameter could give way to {}, so the reduced model derives what the data determine; name it in a profile's `of`",
+            quoted(unsolved)
+        ));
+    }
+    if reduction.combinations.len() < *kept {
+        warnings.push(format!(
+            "no formula was found for {} of the {kept} combinations",
+            kept - reduction.combinations.len()
+        ));
+    }
+    if !left_out.is_empty() {
+        warnings.push(format!(
+            "the reduced model leaves out {}, which only the held values would decide",
+            quoted(left_out)
+        ));
+    }
+    if !lost_priors.is_empty() {
+        warnings.push(format!(
+            "the reduced model has lost the priors of {}; give the new parameters their own",
+            quoted(lost_priors)
+        ));
+    } else if lost < -SLIGHT {
+        warnings.push(format!(
+            "the reduced model fits better than `{}` by {}: that fit stopped short, or bounds held it that the new parameters do not keep",
+            opened.id,
+            significant(-lost, 2)
+        ));
+    }
+    if spectrum.eigenvalues[..*rank].iter().any(|&value| value < 0.0) {
+        warnings
+            .push("an eigenvalue is negative: the estimate is not a peak of the likelihood, as on a bound".to_owned());
+    }
+    if opened.is_grouped() {
+        warnings.push("the eigenvalues are those of the first group that was fitted".to_owned());
+    }
+    warnings
+}

@@ -1,0 +1,300 @@
+//! A model as its rows see it: with numbers for columns, and the right level of each parameter.
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
+
+use crate::model::{Graph, Model, NodeId, Observation, Parameter, Reads, Slot, Trigger, Variable};
+use crate::solve::{Binding, Plan};
+use crate::table::Table;
+use crate::work::{Cancel, Error, Result};
+
+/// More distinct rows than this, for each set of parameters, add nothing to a rank.
+const MOST_CASES: usize = 400;
+
+/// A model with all that says how it is observed.
+pub struct Setting<'a> {
+    pub model: &'a Model,
+    pub table: &'a Table,
+    /// The tables that the model's text names.
+    pub tables: &'a IndexMap<String, Table>,
+    /// The columns by which a fit's groups see their own parts of those.
+    pub by: &'a [String],
+    /// One for each level. A fixed one's start is its value.
+    pub parameters: &'a [Parameter],
+    pub free: &'a [bool],
+    /// For each observation, the rows at which it is made.
+    pub rows: &'a [Vec<usize>],
+}
+
+/// The rows that agree in all that the model reads, time and place aside.
+pub struct Case {
+    pub row: usize,
+    /// What is measured there, by index.
+    pub observations: Vec<usize>,
+    slots: Vec<NodeId>,
+    columns: Vec<NodeId>,
+}
+
+pub struct Cases {
+    /// A copy of the model in which `Variable::Parameter(i)` is the `i`th of `unknown`.
+    pub model: Model,
+    /// The free parameters that do more than set the noise, by index into the setting's.
+    pub unknown: Vec<usize>,
+    /// For each observation, the arguments that tell about them.
+    pub outputs: Vec<Vec<NodeId>>,
+    pub all: Vec<Case>,
+    /// The model's own slots, then its columns.
+    variables: Vec<NodeId>,
+    /// For each of the model's own slots, whether all rows see the same parameter there.
+    shared: Vec<bool>,
+}
+
+impl Setting<'_> {
+    /// Whether every row is measured at steady state.
+    pub fn is_settled(&self) -> bool {
+        let times = self.table.find("t").and_then(|column| column.numbers().ok()).unwrap_or_default();
+        self.model.steady || (!times.is_empty() && times.iter().all(|&time| time == f64::INFINITY))
+    }
+
+    pub fn bind(&self, readouts: &[Vec<NodeId>], table: &Table) -> Result<Binding> {
+        let named = |name: &str| {
+            let missing = || Error::new(format!("the model reads the table `{name}`, and no cell above it has one"));
+            self.tables.get(name).cloned().ok_or_else(missing)
+        };
+        Binding::new(&Plan::new(self.model.clone(), readouts)?, &[table], &named, self.by)
+    }
+}
+
+/// The columns by which rows see different parts of other tables.
+pub fn side_keys(model: &Model) -> Vec<String> {
+    let of_events = model.events.iter().flat_map(|event| match &event.trigger {
+        Trigger::At { per, .. } => &per[..],
+        _ => &[],
+    });
+    model.inputs.iter().flat_map(|input| &input.per).chain(of_events).cloned().collect()
+}
+
+/// All that these expressions read, through the states too.
+pub fn with_dynamics(model: &Model, roots: &[NodeId]) -> Vec<NodeId> {
+    let solves = roots.iter().any(|&root| model.graph.reads(root).any(Reads::STATE | Reads::HISTORY));
+    roots.iter().copied().chain(model.dynamics().into_iter().filter(|_| solves)).collect()
+}
+
+/// The arguments of each observation that tell about the process, and the slots that only set the noise.
+///
+/// A spread counts if it adds to what the centre says, and no parameter of the noise can make up for it.
+fn outputs(model: &mut Model) -> (Vec<Vec<NodeId>>, Vec<Variable>) {
+    let split = |observation: &Observation| -> (Vec<_>, Vec<_>) {
+        let (centre, spread): (Vec<usize>, _) =
+            (0..observation.arguments.len()).partition(|&index| observation.family.moves_centre(index));
+        let nodes = |indices: Vec<usize>| indices.into_iter().map(|index| observation.arguments[index]).collect();
+        (nodes(centre), nodes(spread))
+    };
+    let (mut outputs, spreads): (Vec<Vec<NodeId>>, Vec<Vec<NodeId>>) = model.observations.iter().map(split).unzip();
+    let process = model.graph.variables(&[outputs.concat(), model.dynamics()].concat());
+    let mut noise = model.graph.variables(&spreads.concat());
+    noise.retain(|variable| matches!(variable, Variable::Parameter(_)) && !process.contains(variable));
+    for (outputs, spreads) in outputs.iter_mut().zip(spreads) {
+        let known = outputs.iter().map(|&centre| (centre, model.graph.number(1.0))).collect();
+        for (spread, rest) in spreads.iter().zip(model.graph.substitute(&spreads, &known)) {
+            let adds = model.graph.reads(rest).any(Reads::PARAMETER | Reads::STATE | Reads::HISTORY);
+            if adds && !model.graph.variables(&[rest]).iter().any(|variable| noise.contains(variable)) {
+                outputs.push(*spread);
+            }
+        }
+    }
+    (outputs, noise)
+}
+
+/// What a variable is at a row: a free parameter, or else the bits of a number.
+type Reading = (Option<usize>, u64);
+
+/// For each row and observation, the readings of `variables`; those that the observation ignores are 1.
+fn readings(setting: &Setting, model: &Model, variables: &[NodeId], cancel: &Cancel) -> Result<Vec<Row>> {
+    let read = |observation: &Observation| -> Vec<NodeId> {
+        let all = model.graph.reachable(&with_dynamics(model, &observation.arguments), &|_| false);
+        variables.iter().copied().filter(|variable| all.binary_search(variable).is_ok()).collect()
+    };
+    let readouts: Vec<Vec<NodeId>> = model.observations.iter().map(read).collect();
+    let binding = setting.bind(&readouts, setting.table)?;
+    let complete =
+        |(o, rows): (usize, &Vec<usize>)| rows.iter().copied().filter(|&row| binding.is_complete(o, row)).collect();
+    let rows: Vec<Vec<usize>> = setting.rows.iter().enumerate().map(complete).collect();
+    let experiment =
+        binding.experiment(setting.parameters, setting.free, &Vec::from_iter(rows.iter().map(Vec::as_slice)))?;
+    let values: Vec<f64> = setting.parameters.iter().map(|parameter| parameter.start.unwrap_or(1.0)).collect();
+    let sides = side_keys(model);
+    let mut side_of = vec![0; setting.table.rows()];
+    for (side, group) in if sides.is_empty() { Vec::new() } else { setting.table.groups(&sides)? }.iter().enumerate() {
+        group.rows.iter().for_each(|&row| side_of[row] = side);
+    }
+    let mut found = IndexMap::new();
+    let outcome = experiment.simulator(cancel).run(&values, true, &mut |block| {
+        let outputs: Vec<_> =
+            variables.iter().map(|id| readouts[block.readout].iter().position(|own| own == id)).collect();
+        let source = |output: usize| (0..block.parameters.len()).find(|&j| block.gradient(output, j)[0] != 0.0);
+        let sources: Vec<_> =
+            outputs.iter().map(|output| output.and_then(source).map(|j| block.parameters[j])).collect();
+        for (position, &row) in block.rows.iter().enumerate() {
+            let value = |output: &Option<usize>| output.map_or(1.0, |output| block.values(output)[position]).to_bits();
+            let readings: Vec<Reading> = sources.iter().copied().zip(outputs.iter().map(value)).collect();
+            found.entry((block.readout, side_of[row], readings)).or_insert(row);
+        }
+    });
+    cancel.check()?;
+    if outcome.is_err() || found.is_empty() {
+        return Err(Error::new("no row of the data has all the values that the model reads"));
+    }
+    Ok(found.into_iter().map(|((observation, side, readings), row)| Row { row, observation, side, readings }).collect())
+}
+
+struct Row {
+    row: usize,
+    observation: usize,
+    /// Tells apart the rows that see different parts of other tables.
+    side: usize,
+    readings: Vec<Reading>,
+}
+
+/// At most about [`MOST_CASES`] of these, evenly spread, with the extremes of every column among them.
+fn thinned(cases: Vec<Case>, model: &Model) -> Vec<Case> {
+    let mut kept: IndexSet<usize> = (0..cases.len()).step_by(cases.len().div_ceil(MOST_CASES)).collect();
+    for column in 0..model.columns.len() {
+        let value = |index: &usize| model.graph.as_number(cases[*index].columns[column]).unwrap_or(0.0);
+        let order = |a: &usize, b: &usize| value(a).total_cmp(&value(b));
+        kept.extend((0..cases.len()).min_by(order).into_iter().chain((0..cases.len()).max_by(order)));
+    }
+    cases.into_iter().enumerate().filter(|(index, _)| kept.contains(index)).map(|(_, case)| case).collect()
+}
+
+impl Cases {
+    pub fn new(setting: &Setting, cancel: &Cancel) -> Result<Cases> {
+        let mut model = setting.model.clone();
+        let (outputs, noise_slots) = outputs(&mut model);
+        let slots = model.slots.len();
+        let variables = (0..slots).map(Variable::Parameter).chain((0..model.columns.len()).map(Variable::Column));
+        let variables: Vec<NodeId> = variables.map(|variable| model.graph.variable(variable)).collect();
+        let rows = readings(setting, &model, &variables, cancel)?;
+
+        let (mut in_noise, mut in_process) = (IndexSet::new(), IndexSet::new());
+        for (slot, (source, _)) in rows.iter().flat_map(|row| row.readings.iter().enumerate()) {
+            let users = if noise_slots.contains(&Variable::Parameter(slot)) { &mut in_noise } else { &mut in_process };
+            users.extend(*source);
+        }
+        let is_unknown = |i: &usize| setting.free[*i] && (in_process.contains(i) || !in_noise.contains(i));
+        let unknown: Vec<usize> = (0..setting.parameters.len()).filter(is_unknown).collect();
+
+        let mut alike: IndexMap<_, IndexMap<_, Case>> = IndexMap::new();
+        for Row { row, observation, side, readings } in rows {
+            let node = |(slot, &(source, bits)): (usize, &Reading)| match source.map(|i| unknown.binary_search(&i)) {
+                _ if noise_slots.contains(&Variable::Parameter(slot)) => model.graph.number(1.0),
+                Some(Ok(index)) => model.graph.variable(Variable::Parameter(index)),
+                _ => model.graph.number(f64::from_bits(bits)),
+            };
+            let mut own: Vec<NodeId> = readings.iter().enumerate().map(node).collect();
+            let columns = own.split_off(slots);
+            let cases = alike.entry(own.clone()).or_default();
+            let case = Case { row, observations: Vec::new(), slots: own, columns: columns.clone() };
+            let case = cases.entry((side, columns)).or_insert(case);
+            if !case.observations.contains(&observation) {
+                case.observations.push(observation);
+            }
+        }
+        let all = alike.into_values().flat_map(|cases| thinned(cases.into_values().collect(), &model)).collect();
+
+        let slot = |&index: &usize| {
+            let Parameter { name, span, .. } = &setting.parameters[index];
+            let declared = model.parameters.iter().position(|declared| declared.name == *name);
+            declared.map_or_else(|| Slot::Level(name.clone(), model.place(span)), Slot::Declared)
+        };
+        let is_shared = |(index, slot): (usize, &Slot)| match slot {
+            Slot::Declared(own) => {
+                model.parameters[*own].per.is_empty() && !noise_slots.contains(&Variable::Parameter(index))
+            }
+            _ => false,
+        };
+        let shared = model.slots.iter().enumerate().map(is_shared).collect();
+        model.slots = unknown.iter().map(slot).collect();
+        Ok(Cases { model, unknown, outputs, all, variables, shared })
+    }
+
+    /// Whether a variable of the original model is one parameter of the process.
+    pub fn is_shared(&self, variable: Variable) -> bool {
+        matches!(variable, Variable::Parameter(slot) if self.shared[slot])
+    }
+
+    pub fn parameters(&mut self) -> Vec<NodeId> {
+        (0..self.unknown.len()).map(|index| self.model.graph.variable(Variable::Parameter(index))).collect()
+    }
+
+    /// Expressions of the original model, as one case sees them.
+    pub fn seen(&mut self, case: usize, roots: &[NodeId]) -> Vec<NodeId> {
+        let Case { slots, columns, .. } = &self.all[case];
+        let replacements: FxHashMap<_, _> =
+            self.variables.iter().copied().zip([&slots[..], columns].concat()).collect();
+        self.model.graph.substitute(roots, &replacements)
+    }
+
+    /// The same with the columns left in, for each distinct choice of parameters.
+    pub fn generic(&mut self, roots: &[NodeId]) -> Vec<Vec<NodeId>> {
+        let choices: IndexSet<&Vec<NodeId>> = self.all.iter().map(|case| &case.slots).collect();
+        let graph = &mut self.model.graph;
+        let seen = |slots: &Vec<NodeId>| {
+            graph.substitute(roots, &self.variables.iter().copied().zip(slots.iter().copied()).collect())
+        };
+        choices.into_iter().map(seen).collect()
+    }
+
+    /// The rates, initial values and outputs of one case.
+    pub fn system(&mut self, case: usize) -> System {
+        let outputs: Vec<NodeId> = self.all[case].observations.iter().flat_map(|&o| self.outputs[o].clone()).collect();
+        let System { rates, initials, outputs } = System::of(&self.model, outputs);
+        System {
+            rates: self.seen(case, &rates),
+            initials: self.seen(case, &initials),
+            outputs: self.seen(case, &outputs),
+        }
+    }
+}
+
+/// An ODE, or without states a formula.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct System {
+    pub rates: Vec<NodeId>,
+    pub initials: Vec<NodeId>,
+    pub outputs: Vec<NodeId>,
+}
+
+impl System {
+    pub fn of(model: &Model, outputs: Vec<NodeId>) -> System {
+        let (rates, initials) = model.states.iter().map(|state| (state.rate, state.initial)).unzip();
+        System { rates, initials, outputs }
+    }
+
+    pub fn roots(&self) -> Vec<NodeId> {
+        [&self.rates[..], &self.initials, &self.outputs].concat()
+    }
+
+    pub fn substituted(&self, graph: &mut Graph, replacements: &FxHashMap<NodeId, NodeId>) -> System {
+        let [rates, initials, outputs] =
+            [&self.rates, &self.initials, &self.outputs].map(|roots| graph.substitute(roots, replacements));
+        System { rates, initials, outputs }
+    }
+
+    /// The states that the outputs depend on, in ascending order.
+    pub fn visible(&self, model: &Model, outputs: &[NodeId]) -> Vec<usize> {
+        let (mut found, mut roots) = (Vec::new(), outputs.to_vec());
+        while !roots.is_empty() {
+            for variable in model.graph.variables(&std::mem::take(&mut roots)) {
+                if let Variable::State(state) = variable
+                    && !found.contains(&state)
+                {
+                    found.push(state);
+                    roots.push(self.rates[state]);
+                }
+            }
+        }
+        found.sort_unstable();
+        found
+    }
+}

@@ -1,0 +1,150 @@
+//! The information about the parameters of the process, and its eigenvalues.
+
+use nalgebra::{DMatrix, DVector, SymmetricEigen};
+
+use super::Scale;
+use super::change::Subject;
+use crate::infer::fit::{Fit, Information};
+use crate::infer::likelihood::{Objective, Problem};
+use crate::work::{Cancel, Diagnostic, Result, significant};
+
+/// Of the likelihood alone, on the scale of the search, with the noise parameters profiled out.
+pub struct Curvature {
+    expected: DMatrix<f64>,
+    observed: DMatrix<f64>,
+    /// From the expected information, whose zeros are sharp and free of units.
+    information: Information,
+    /// How much each parameter changes in a unit step of the search.
+    stretches: Vec<f64>,
+}
+
+pub struct Spectrum {
+    pub names: Vec<String>,
+    /// Which parameters are on a log scale.
+    pub logs: Vec<bool>,
+    /// The best informed first.
+    pub eigenvalues: Vec<f64>,
+    pub eigenvectors: Vec<Vec<f64>>,
+}
+
+/// The likelihood without priors, in which every parameter stays where it is put.
+pub fn likelihood<'a>(problem: &'a Problem, cancel: &Cancel) -> Objective<'a> {
+    let mut objective = problem.objective(cancel);
+    objective.drop_prior();
+    (0..problem.free.len()).for_each(|i| objective.release(i));
+    objective
+}
+
+/// Differences of the exact gradient: central ones, except at a bound.
+fn hessian(problem: &Problem, x: &[f64], expected: &DMatrix<f64>, cancel: &Cancel) -> Result<DMatrix<f64>> {
+    let (mut objective, mut hessian) = (likelihood(problem, cancel), expected.clone());
+    for (i, coordinate) in problem.coordinates.iter().enumerate().filter(|&(i, _)| expected[(i, i)] > 0.0) {
+        let deviation = expected[(i, i)].sqrt().recip();
+        let size = if coordinate.log { 1.0 } else { x[i].abs().max(deviation.min(1e3 * coordinate.typical)) };
+        let step = objective.precision().cbrt() * size.min(100.0 * deviation);
+        let ends = [-step, step].map(|step| coordinate.clamp(x[i] + step));
+        let [below, above] = ends.map(|end| objective.expected(&[&x[..i], &[end], &x[i + 1..]].concat()));
+        cancel.check()?;
+        if let (Ok(below), Ok(above), true) = (below, above, ends[0] < ends[1]) {
+            let change = DVector::from_vec(above.gradient) - DVector::from_vec(below.gradient);
+            hessian.set_column(i, &(change / (ends[1] - ends[0])));
+        }
+    }
+    Ok((hessian.transpose() + hessian) / 2.0)
+}
+
+/// What is left for the `kept` parameters when the others may adjust.
+fn profiled(matrix: &DMatrix<f64>, kept: &[usize], precision: f64) -> DMatrix<f64> {
+    let others: Vec<usize> = (0..matrix.nrows()).filter(|i| !kept.contains(i)).collect();
+    let block = |rows: &[usize], columns: &[usize]| matrix.select_rows(rows).select_columns(columns);
+    let mut rest = block(kept, kept);
+    for axis in Information::of(block(&others, &others).as_slice().to_vec(), precision).axes {
+        let shared = block(kept, &others) * DVector::from_vec(axis);
+        rest -= &shared * shared.transpose();
+    }
+    for (i, &own) in kept.iter().enumerate() {
+        if rest[(i, i)].abs() < 1e-10 * matrix[(own, own)].abs() {
+            rest.fill_row(i, 0.0);
+            rest.fill_column(i, 0.0);
+        }
+    }
+    rest
+}
+
+/// The eigenvalues in descending order, each with its vector.
+pub fn descending(matrix: DMatrix<f64>) -> Vec<(f64, DVector<f64>)> {
+    let eigen = SymmetricEigen::new(matrix);
+    let vectors = eigen.eigenvectors.column_iter().map(|vector| vector.into_owned());
+    let mut pairs: Vec<_> = eigen.eigenvalues.iter().copied().zip(vectors).collect();
+    pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
+    pairs
+}
+
+impl Curvature {
+    /// `unknown` are indices into the fit's parameters.
+    pub fn of(fit: &Fit, unknown: &[usize], cancel: &Cancel) -> Result<Curvature> {
+        let (problem, x) = (&fit.problem, fit.position());
+        let mut objective = likelihood(problem, cancel);
+        let expected = DMatrix::from_vec(x.len(), x.len(), objective.expected(&x)?.curvature);
+        // A likelihood with corners has no second derivative to observe.
+        let has_corners = problem.study.model.observations.iter().any(|observation| observation.family.has_corner());
+        let observed = if has_corners { expected.clone() } else { hessian(problem, &x, &expected, cancel)? };
+        let kept: Vec<usize> = unknown.iter().filter_map(|&index| problem.free_index(index)).collect();
+        let [expected, observed] = [expected, observed].map(|matrix| profiled(&matrix, &kept, objective.precision()));
+        let stretch = |&index: &usize| if problem.parameters[index].log { fit.best().values[index] } else { 1.0 };
+        let information = Information::of(expected.as_slice().to_vec(), objective.precision());
+        Ok(Curvature { expected, observed, information, stretches: unknown.iter().map(stretch).collect() })
+    }
+
+    pub fn rank(&self) -> usize {
+        self.information.rank()
+    }
+
+    fn in_units(&self, matrix: &DMatrix<f64>, units: &[f64]) -> DMatrix<f64> {
+        let factor = |i: usize| units[i] / self.stretches[i];
+        matrix.map_with_location(|i, j, entry| entry * factor(i) * factor(j))
+    }
+
+    /// With each parameter measured in its entry of `units`.
+    pub fn expected(&self, units: &[f64]) -> DMatrix<f64> {
+        self.in_units(&self.expected, units)
+    }
+
+    /// The directions that the information leaves flat, in those units.
+    pub fn flat(&self, units: &[f64]) -> Vec<Vec<f64>> {
+        let converted = |flat: &Vec<f64>| (0..units.len()).map(|i| flat[i] * self.stretches[i] / units[i]).collect();
+        self.information.flat.iter().map(converted).collect()
+    }
+
+    /// If the flat directions are `structural`, their eigenvalues are exactly 0 rather than the error of differences.
+    pub fn spectrum(&self, subject: &Subject, scale: Scale, structural: bool) -> Result<Spectrum> {
+        let count = subject.estimate.len();
+        let names: Vec<String> = (0..count).map(|i| subject.parameter(i).name.clone()).collect();
+        let is_log = |i: usize| scale == Scale::Log || (scale == Scale::Auto && subject.parameter(i).log);
+        let logs: Vec<bool> = (0..count).map(is_log).collect();
+        if let Some(i) = (0..count).find(|&i| logs[i] && subject.estimate[i] <= 0.0) {
+            let value = significant(subject.estimate[i], 4);
+            let fault = Diagnostic::new(format!("`{}` is estimated at {value}, which has no logarithm", names[i]));
+            return Err(fault.hint("use `scale = \"auto\"`, or declare the parameter `log`").into());
+        }
+        let units: Vec<f64> = (0..count).map(|i| if logs[i] { subject.estimate[i] } else { 1.0 }).collect();
+        let flat = if structural { self.flat(&units) } else { Vec::new() };
+        let entry = |i: usize, j: usize| flat.get(j).map_or_else(|| f64::from(i + flat.len() == j), |own| own[i]);
+        let basis = DMatrix::from_fn(count, flat.len() + count, entry).qr().q();
+        let informed = basis.columns(flat.len(), count - flat.len());
+        let reduced = informed.transpose() * self.in_units(&self.observed, &units) * informed;
+        if reduced.iter().any(|entry| !entry.is_finite()) {
+            return Err(Diagnostic::new("the information overflows on this scale")
+                .hint("use `scale = \"auto\"`")
+                .into());
+        }
+        let pairs = descending(reduced).into_iter().map(|(value, vector)| (value, informed * vector));
+        let pairs = pairs.chain((0..flat.len()).map(|j| (0.0, basis.column(j).into_owned())));
+        let signed = |vector: DVector<f64>| -> Vec<f64> {
+            let sign = vector[vector.iamax()].signum();
+            vector.iter().map(|entry| if entry.abs() < 1e-14 { 0.0 } else { sign * entry }).collect()
+        };
+        let (eigenvalues, eigenvectors) = pairs.map(|(value, vector)| (value, signed(vector))).unzip();
+        Ok(Spectrum { names, logs, eigenvalues, eigenvectors })
+    }
+}

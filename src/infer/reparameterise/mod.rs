@@ -1,0 +1,181 @@
+//! From a fit with flat or weak directions to a model without them (Simpson 2025).
+
+mod change;
+mod curvature;
+mod eigen;
+mod formula;
+mod invert;
+mod phrase;
+mod sparse;
+mod structure;
+mod text;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use curvature::Spectrum;
+
+use super::fit::Fit;
+use super::identify::MOST_PARAMETERS;
+use super::identify::cases::{Cases, Setting};
+use super::identify::combine::Combination;
+use super::likelihood::{Problem, Setup, Study};
+use crate::model::Model;
+use crate::solve::Nodes;
+use crate::work::{Cancel, Diagnostic, Error, Result, Work, count, listed};
+use change::{Change, Subject};
+use curvature::Curvature;
+use structure::Structure;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Scale {
+    /// Each parameter's own search scale.
+    #[default]
+    Auto,
+    /// Directions are sums.
+    Linear,
+    /// Directions are products.
+    Log,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Basis {
+    /// The sparsest sums and products that span the informed directions.
+    #[default]
+    Simple,
+    /// The eigenparameters themselves.
+    Eigen,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Request {
+    pub scale: Scale,
+    pub basis: Basis,
+    /// Entries of eigenvectors below this count as zero.
+    pub drop: f64,
+    /// By default the rank.
+    pub keep: Option<usize>,
+}
+
+pub struct Reduction {
+    pub spectrum: Spectrum,
+    pub rank: usize,
+    /// How many parameters of the process the reduced model has.
+    pub kept: usize,
+    /// Each one's name in the reduced model, and its formula in the original parameters.
+    pub combinations: Vec<(String, String)>,
+    /// The combinations carry all that the data can tell, at other parameter values too.
+    pub is_exact: bool,
+    pub model: String,
+    /// It defines the original parameters in terms of the new.
+    pub defines: bool,
+    /// Starts the reduced model where the fit ended.
+    pub setup: Setup,
+    /// Original parameters that the reduced model still reads, at their estimates.
+    pub held: Vec<String>,
+    /// Combinations that are derived quantities of the reduced model, since no parameter could give way to them.
+    pub unsolved: Vec<String>,
+    /// Definitions that nothing read, and that only the held values would have decided.
+    pub left_out: Vec<String>,
+    /// Parameters whose priors went with them.
+    pub lost_priors: Vec<String>,
+}
+
+pub fn reduce(fit: &Fit, request: Request, work: &Work) -> Result<Reduction> {
+    let (problem, study) = (&fit.problem, &fit.problem.study);
+    if problem.free.len() > MOST_PARAMETERS {
+        let all = problem.free.len();
+        return Err(Error::new(format!("`reparameterise` takes {MOST_PARAMETERS} parameters, and this fit has {all}")));
+    }
+    let free: Vec<bool> = (0..problem.parameters.len()).map(|index| problem.free_index(index).is_some()).collect();
+    let Study { model, table, tables, by, .. } = &**study;
+    let setting =
+        Setting { model, table, tables, by, parameters: &problem.parameters, free: &free, rows: &problem.rows };
+    let mut subject = Subject::new(fit, Cases::new(&setting, &work.cancel)?)?;
+    let curvature = Curvature::of(fit, &subject.cases.unknown, &work.cancel)?;
+    let structure = Structure::find(&setting, &mut subject, curvature.rank(), work)?;
+    let (all, rank) = (subject.estimate.len(), curvature.rank().min(structure.rank));
+    let kept = request.keep.unwrap_or(rank);
+    if rank == 0 {
+        let fault = Diagnostic::new("the fit does not change with any parameter, so there is nothing to keep");
+        return Err(fault.hint("the estimates may have run to where the model is constant; try other starts").into());
+    }
+    if kept == 0 || kept > all {
+        return Err(Error::new(format!("`keep` must be between 1 and the {} of the process", count(all, "parameter"))));
+    }
+    if kept > structure.rank && request.basis == Basis::Simple {
+        let fault =
+            Diagnostic::new(format!("`keep` is {kept}, but the data depend on only {}", count(rank, "combination")));
+        return Err(fault.hint("leave `keep` out, or use `basis = \"eigen\"` to keep a flat direction too").into());
+    }
+    let spectrum = curvature.spectrum(&subject, request.scale, structure.rank == curvature.rank())?;
+
+    let (change, is_exact) = match request.basis {
+        Basis::Eigen => {
+            let change = eigen::change(&mut subject, &spectrum, kept, request.drop)?;
+            let is_exact =
+                kept == all || (kept == structure.rank && structure.spans(&mut subject, &change.combinations));
+            (change, is_exact)
+        }
+        Basis::Simple if kept == structure.rank => {
+            let flat = if structure.is_complete() { None } else { Some(curvature.flat(&subject.sizes)) };
+            (invert::change(&mut subject, structure.combinations, flat), true)
+        }
+        Basis::Simple => {
+            let exact: Vec<Combination> = if structure.is_complete() { structure.combinations } else { subject.own() };
+            let combinations = sparse::combinations(&mut subject, &curvature, &exact, kept, request.scale)?;
+            (invert::change(&mut subject, combinations, None), false)
+        }
+    };
+    let written = text::write(&mut subject, &change);
+    verify(&subject, &change, &written.model, &written.setup, &work.cancel)?;
+
+    let shown =
+        |(combination, name): (&Combination, &String)| (name.clone(), subject.cases.model.show(combination.node));
+    let replaced = change.formulas.keys().chain(&change.held).map(|&index| subject.parameter(index));
+    let is_derived =
+        |index: &usize| !change.declared.contains(index) && !subject.is_parameter(change.combinations[*index].node);
+    Ok(Reduction {
+        combinations: change.combinations.iter().zip(&change.names).map(shown).collect(),
+        unsolved: (0..change.names.len()).filter(is_derived).map(|index| change.names[index].clone()).collect(),
+        lost_priors: replaced.filter(|own| own.prior.is_some()).map(|own| own.name.clone()).collect(),
+        model: written.model,
+        defines: change.defines,
+        setup: written.setup,
+        held: written.held,
+        left_out: written.left_out,
+        spectrum,
+        rank,
+        kept,
+        is_exact,
+    })
+}
+
+/// Minus the log-likelihood at these values of all parameters, and its error.
+fn cost(problem: &Problem, values: &[f64], cancel: &Cancel) -> Result<(f64, f64)> {
+    let searched = |(&index, log): (&usize, bool)| if log { values[index].ln() } else { values[index] };
+    let position: Vec<f64> = problem.free.iter().zip(problem.coordinates.iter().map(|c| c.log)).map(searched).collect();
+    curvature::likelihood(problem, cancel).expected(&position).map(|local| (local.cost, local.noise))
+}
+
+/// The text is a new model, so it is held to the old one: both must give one likelihood at corresponding values.
+fn verify(subject: &Subject, change: &Change, text: &str, setup: &Setup, cancel: &Cancel) -> Result<()> {
+    let (problem, study) = (&subject.fit.problem, &subject.fit.problem.study);
+    let mut model = Model::parse(text)?;
+    if let Some(nodes) = Nodes::of(&study.model) {
+        nodes.impose(&mut model);
+    }
+    let reduced = Study::new(model, study.table.clone(), study.tables.clone(), study.by.clone(), setup.clone())?;
+    let reduced = reduced.problem(&problem.used_rows())?;
+    let (after, error) = cost(&reduced, &reduced.values(&reduced.start), cancel)?;
+    let (before, _) = cost(problem, &change.original_values(subject), cancel)
+        .or_else(|_| cost(problem, &subject.fit.best().values, cancel))?;
+    if (after - before).abs() > 1e-3 + 100.0 * error {
+        let fault = Diagnostic::new("the model cannot be rewritten in these combinations without changing its fit");
+        let formulas = change.combinations.iter().map(|combination| subject.cases.model.show(combination.node));
+        return Err(fault.hint(format!("write it by hand, in {}", listed(formulas))).into());
+    }
+    Ok(())
+}

@@ -1,0 +1,131 @@
+//! One expression of the model's text, in the new parameters. What the change does not touch stays as it was typed.
+
+use rand::Rng;
+use rustc_hash::FxHashMap;
+
+use super::change::{Change, Subject};
+use super::formula::shortened;
+use crate::infer::identify::algebra::{Residue, Scalar, Values};
+use crate::infer::identify::combine::{complexity, mentioned};
+use crate::model::syntax::{Expr, ExprKind, quoted_if_needed};
+use crate::model::{Binary, Graph, NodeId, Unary};
+use crate::work::{Random, Seed};
+
+/// Each choice of 0 or 1 for so many held parameters is tried.
+const MOST_HELD: usize = 6;
+
+pub struct Phraser<'a, 'b> {
+    subject: &'a mut Subject<'b>,
+    change: &'a Change,
+    /// The arguments of the function at hand.
+    locals: Vec<String>,
+    /// How many names have been replaced so far.
+    replaced: usize,
+}
+
+impl<'a, 'b> Phraser<'a, 'b> {
+    pub fn new(subject: &'a mut Subject<'b>, change: &'a Change, locals: Vec<String>) -> Self {
+        Phraser { subject, change, locals, replaced: 0 }
+    }
+
+    fn source(&self, expression: &Expr) -> String {
+        self.subject.fit.problem.study.model.text[expression.span.clone()].to_owned()
+    }
+
+    pub fn rewritten(&mut self, expression: &Expr) -> String {
+        let before = self.replaced;
+        let node = self.lower(expression);
+        if self.replaced == before { self.source(expression) } else { self.subject.cases.model.show(node) }
+    }
+
+    /// Arithmetic becomes nodes of the graph. All else becomes a variable that prints as itself.
+    fn lower(&mut self, expression: &Expr) -> NodeId {
+        let before = self.replaced;
+        let node = match &expression.kind {
+            ExprKind::Number(number) => return self.graph().number(*number),
+            ExprKind::Name(name) => return self.name(name),
+            ExprKind::Unary(operator, operand) => {
+                let operand = self.lower(operand);
+                self.graph().unary(*operator, operand)
+            }
+            ExprKind::Binary(operator, left, right) => {
+                let (left, right) = (self.lower(left), self.lower(right));
+                self.graph().binary(*operator, left, right)
+            }
+            ExprKind::Call { name, arguments } if name.text == "sqrt" && arguments.len() == 1 => {
+                let operand = self.lower(&arguments[0]);
+                self.graph().unary(Unary::Sqrt, operand)
+            }
+            ExprKind::Call { name, arguments } => {
+                let arguments: Vec<String> = arguments.iter().map(|argument| self.rewritten(argument)).collect();
+                return self.subject.symbol(format!("{}({})", quoted_if_needed(&name.text), arguments.join(", ")));
+            }
+            _ => return self.subject.symbol(self.source(expression)),
+        };
+        match self.without_held(node) {
+            Some(plain) => {
+                self.replaced += 1;
+                plain
+            }
+            None if self.replaced > before && matches!(expression.kind, ExprKind::Binary(Binary::Divide, ..)) => {
+                shortened(self.graph(), node)
+            }
+            None => node,
+        }
+    }
+
+    fn graph(&mut self) -> &mut Graph {
+        &mut self.subject.cases.model.graph
+    }
+
+    fn name(&mut self, name: &str) -> NodeId {
+        let subject = &mut *self.subject;
+        let index = (0..subject.estimate.len()).find(|&index| subject.parameter(index).name == name);
+        match index.filter(|_| !self.locals.iter().any(|local| local == name)) {
+            Some(index) if self.change.formulas.contains_key(&index) => {
+                self.replaced += 1;
+                self.change.formulas[&index]
+            }
+            Some(index) => subject.node(index),
+            None => subject.symbol(quoted_if_needed(name).into_owned()),
+        }
+    }
+
+    /// Where the held parameters cancel they may have any value, and 0 or 1 makes them vanish.
+    fn without_held(&mut self, node: NodeId) -> Option<NodeId> {
+        let mut held = mentioned(self.graph(), node);
+        held.retain(|index| self.change.held.contains(index));
+        if !(1..=MOST_HELD).contains(&held.len()) {
+            return None;
+        }
+        let variables: Vec<NodeId> = held.iter().map(|&index| self.subject.node(index)).collect();
+        let (count, graph) = (self.subject.cases.model.slots.len(), self.graph());
+        let mut found = Vec::new();
+        for choice in 0..1usize << held.len() {
+            let value =
+                |(bit, &variable): (usize, &NodeId)| (variable, graph.number(f64::from(choice >> bit & 1 == 0)));
+            let values: FxHashMap<_, _> = variables.iter().enumerate().map(value).collect();
+            let plain = graph.substitute(&[node], &values)[0];
+            let exactly = are_equal(graph, [node, plain], count, Residue::random);
+            if exactly.or_else(|| are_equal(graph, [node, plain], count, |random| random.random_range(0.5..1.5)))
+                == Some(true)
+            {
+                found.push(shortened(graph, plain));
+            }
+        }
+        found.into_iter().min_by_key(|&plain| complexity(graph, plain))
+    }
+}
+
+/// At a random point; `None` if either has no value there.
+fn are_equal<S: Scalar>(
+    graph: &Graph,
+    nodes: [NodeId; 2],
+    variables: usize,
+    draw: fn(&mut Random) -> S,
+) -> Option<bool> {
+    let mut random = Seed::default().random();
+    let mut values = Values::new((0..variables).map(|_| draw(&mut random)).collect());
+    let (first, second) = (values.of(graph, nodes[0])?, values.of(graph, nodes[1])?);
+    Some((first - second).cancelled(first.size(), 1e-12) == S::ZERO)
+}

@@ -1,0 +1,196 @@
+//! The reduced model as text: the user's own, with its comments, changed only where it must be.
+
+use super::change::{Change, DIGITS, Subject};
+use super::formula::range;
+use super::phrase::Phraser;
+use crate::infer::identify::algebra::rounded;
+use crate::infer::identify::combine::mentioned;
+use crate::infer::likelihood::Setup;
+use crate::model::syntax::{Expr, Statement, StatementKind, TokenKind, parse_statements, quoted_if_needed, tokenise};
+use crate::model::{Model, NodeId, Slot, literal};
+
+/// As the fields of the same names in [`Reduction`](super::Reduction).
+pub struct Written {
+    pub model: String,
+    pub setup: Setup,
+    pub held: Vec<String>,
+    pub left_out: Vec<String>,
+}
+
+#[derive(PartialEq)]
+enum Role {
+    /// The constant for a held parameter.
+    Held(String),
+    Definition(String),
+    Other,
+}
+
+/// A statement with the rest of its line, or what stands between two statements.
+struct Line {
+    text: String,
+    role: Role,
+    reads: Vec<String>,
+}
+
+impl Line {
+    fn new(text: String, role: Role) -> Line {
+        let words =
+            tokenise(&text).into_iter().filter(|token| matches!(token.kind, TokenKind::Word | TokenKind::Quoted));
+        let mut reads: Vec<String> = words.map(|token| text[token.span].trim_matches('`').to_owned()).collect();
+        reads.retain(|word| !matches!(&role, Role::Held(name) | Role::Definition(name) if name == word));
+        Line { text, role, reads }
+    }
+}
+
+pub fn write(subject: &mut Subject, change: &Change) -> Written {
+    let source = subject.fit.problem.study.model.text.clone();
+    let (mut lines, mut copied, mut first_parameter) = (Vec::new(), 0, None);
+    for statement in parse_statements(&source).0 {
+        let span = &statement.span;
+        lines.push(Line::new(source[copied.min(span.start)..span.start].to_owned(), Role::Other));
+        copied = source[span.end..].find('\n').map_or(source.len(), |end| span.end + end + 1);
+        if matches!(statement.kind, StatementKind::Param { .. }) {
+            first_parameter.get_or_insert(lines.len());
+        }
+        lines.extend(rewritten(subject, change, &statement, source[span.end..copied].trim_end()));
+    }
+    let mut place = first_parameter.unwrap_or(0);
+    lines.extend(source[copied..].lines().map(|line| Line::new(format!("{line}\n"), Role::Other)));
+    for (index, combination) in change.combinations.iter().enumerate() {
+        let (name, formula) = (quoted_if_needed(&change.names[index]), combination.node);
+        if change.declared.contains(&index) {
+            lines.insert(place, Line::new(declaration(subject, &name, formula), Role::Other));
+            place += 1;
+        } else if combination.name.is_none() {
+            let solved = change.formulas.iter().map(|(&index, &formula)| (subject.node(index), formula)).collect();
+            let formula = subject.cases.model.graph.substitute(&[formula], &solved)[0];
+            lines.push(Line::new(format!("{name} = {}\n", subject.cases.model.show(formula)), Role::Other));
+        }
+    }
+    let left_out = prune(&mut lines, &change.names);
+    let model: String = lines.iter().map(|line| line.text.as_str()).collect();
+
+    let held = change.held.iter().map(|&index| (subject.is_replaceable(index), subject.parameter(index).name.clone()));
+    let is_read = |(replaceable, name): &(bool, String)| {
+        !replaceable || change.defines || lines.iter().any(|line| line.role == Role::Held(name.clone()))
+    };
+    let held = held.filter(is_read).map(|entry| entry.1).collect();
+    Written { setup: setup(subject, change, &model), model, held, left_out }
+}
+
+/// `None` if a new parameter takes the statement's place. `rest` is what follows it on its line.
+fn rewritten(subject: &mut Subject, change: &Change, statement: &Statement, rest: &str) -> Option<Line> {
+    let problem = &subject.fit.problem;
+    let source = &problem.study.model.text;
+    let name = statement.name().map_or("", |name| &name.text);
+    let (quoted, mut text) = (quoted_if_needed(name), source[statement.span.clone()].to_owned());
+    let mut role = Role::Other;
+    match &statement.kind {
+        StatementKind::Param { .. } => {
+            let parameter = problem.parameters.iter().position(|parameter| parameter.name == name);
+            let unknown = parameter.and_then(|parameter| subject.cases.unknown.binary_search(&parameter).ok());
+            let is_chosen = problem.study.model.slots.iter().any(|slot| matches!(slot, Slot::Chosen(..)));
+            if let Some(&formula) = unknown.and_then(|index| change.formulas.get(&index)) {
+                text = change.defines.then(|| format!("{quoted} = {}", subject.cases.model.show(formula)))?;
+            } else if let Some(index) = unknown.filter(|index| change.held.contains(index) && !is_chosen) {
+                let value = literal(rounded(subject.estimate[index], DIGITS));
+                return Some(Line::new(
+                    format!("const {quoted} = {value}  # held at its estimate\n"),
+                    Role::Held(name.to_owned()),
+                ));
+            } else if let Some(fixed) =
+                parameter.filter(|&parameter| problem.free_index(parameter).is_none() && !is_chosen)
+            {
+                text = format!("const {quoted} = {}", literal(subject.fit.best().values[fixed]));
+            }
+        }
+        StatementKind::Definition { .. } if change.declared.iter().any(|&index| change.names[index] == name) => {
+            return None;
+        }
+        _ if change.defines => {}
+        kind => {
+            let locals = match kind {
+                StatementKind::Applied { arguments, .. } => {
+                    arguments.iter().filter_map(Expr::as_name).map(str::to_owned).collect()
+                }
+                _ => Vec::new(),
+            };
+            let (mut phraser, mut expressions) = (Phraser::new(subject, change, locals), statement.expressions());
+            expressions.sort_by_key(|expression| std::cmp::Reverse(expression.span.start));
+            for expression in expressions {
+                let [start, end] = [expression.span.start, expression.span.end].map(|at| at - statement.span.start);
+                text.replace_range(start..end, &phraser.rewritten(expression));
+            }
+            if matches!(kind, StatementKind::Definition { .. }) {
+                role = Role::Definition(name.to_owned());
+            }
+        }
+    }
+    Some(Line::new(format!("{text}{rest}\n"), role))
+}
+
+/// A new parameter, with the bounds that those of the old ones imply, and a comment that says what it is.
+fn declaration(subject: &Subject, name: &str, formula: NodeId) -> String {
+    let (graph, value) = (&subject.cases.model.graph, subject.value(formula));
+    let [lower, upper] =
+        range(graph, formula, &|index| [subject.parameter(index).lower, subject.parameter(index).upper]);
+    let log =
+        lower >= 0.0 && value > 0.0 && mentioned(graph, formula).iter().any(|&index| subject.parameter(index).log);
+    let outwards = |bound: f64, sign: f64| match rounded(bound, 4) {
+        short if sign * (short - bound) >= -1e-12 * bound.abs() => short,
+        _ => rounded(bound + sign * 1e-3 * bound.abs(), 4),
+    };
+    let (lower, upper) = (outwards(lower.min(value), -1.0), outwards(upper.max(value), 1.0));
+    let is_free = upper == f64::INFINITY && lower == if log { 0.0 } else { f64::NEG_INFINITY };
+    let bounds = if is_free { String::new() } else { format!(" in [{}, {}]", literal(lower), literal(upper)) };
+    let (start, scale) = (literal(rounded(value, DIGITS).clamp(lower, upper)), if log { " log" } else { "" });
+    format!("param {name} = {start}{bounds}{scale}  # {}\n", subject.cases.model.show(formula))
+}
+
+/// Removes held parameters that nothing reads, and unread definitions made of them, whose names it returns.
+fn prune(lines: &mut Vec<Line>, wanted: &[String]) -> Vec<String> {
+    let mut arbitrary: Vec<String> = Vec::new();
+    while let Some(name) = lines.iter().find_map(|line| match &line.role {
+        Role::Held(name) | Role::Definition(name) if arbitrary.contains(name) || wanted.contains(name) => None,
+        Role::Held(name) => Some(name),
+        Role::Definition(name) => line.reads.iter().any(|read| arbitrary.contains(read)).then_some(name),
+        Role::Other => None,
+    }) {
+        arbitrary.push(name.clone());
+    }
+    let is_needless = |line: &Line, lines: &[Line]| match &line.role {
+        Role::Held(name) | Role::Definition(name) => {
+            arbitrary.contains(name) && !lines.iter().any(|other| other.reads.contains(name))
+        }
+        Role::Other => false,
+    };
+    let mut left_out = Vec::new();
+    while let Some(place) = lines.iter().position(|line| is_needless(line, lines)) {
+        if let Role::Definition(name) = lines.remove(place).role {
+            left_out.push(name);
+        }
+    }
+    left_out
+}
+
+/// The fit's own settings as far as they still apply, and its estimates as starts.
+fn setup(subject: &Subject, change: &Change, text: &str) -> Setup {
+    let (problem, values) = (&subject.fit.problem, &subject.fit.best().values);
+    let declared = Model::parse(text).map(|model| model.parameters).unwrap_or_default();
+    let find = |name: &str| declared.iter().find(|own| name.split('[').next() == Some(&own.name));
+    let mut setup = problem.study.setup.clone();
+    setup.start = problem.free.iter().map(|&index| (problem.parameters[index].name.clone(), values[index])).collect();
+    for &index in &change.declared {
+        let (name, value) = (&change.names[index], subject.value(change.combinations[index].node));
+        setup.start.extend(find(name).map(|own| (name.clone(), value.clamp(own.lower, own.upper))));
+    }
+    let held = change
+        .held
+        .iter()
+        .map(|&index| (subject.parameter(index).name.clone(), rounded(subject.estimate[index], DIGITS)));
+    setup.fix.extend(held);
+    setup.start.retain(|name, _| find(name).is_some());
+    setup.fix.retain(|name, _| find(name).is_some());
+    setup.bounds.retain(|name, _| find(name).is_some());
+    setup
+}
