@@ -95,3 +95,24 @@ fn escape_codes_reach_no_terminal() {
     let document = sandbox.fitbook(&["run", "session.toml", "--json"]).stdout;
     assert!(!(ran.stdout + &ran.stderr + &document).contains(|c: char| c.is_control() && c != '\n'));
 }
+
+#[test]
+fn tables_and_models_past_the_limits_are_refused() {
+    let sandbox = line();
+    let rows =
+        "path = 'points.csv'\ncross = { a = { from = 0, to = 1, n = 100000 }, b = { from = 0, to = 1, n = 100000 } }";
+    confined(&sandbox, &cell("data", "data", rows)).exits(1).says("at most");
+
+    let data = cell("data", "data", "path = 'points.csv'\ncross = { t = { from = 1, to = 2000, n = 2000 } }");
+    let doubling: String = (1..40).map(|k| format!("f{k}(u) = f{0}(u + 1) * f{0}(2 * u)\n", k - 1)).collect();
+    let models = [
+        (format!("param a\ny ~ normal({}a{}, 1)", "(".repeat(10_000), ")".repeat(10_000)), "256"),
+        (format!("param a\nf0(u) = sin(u)\n{doubling}y ~ normal(f39(a), 1)"), "1000000"),
+        ("param a per t\ny ~ normal(a, 1)".to_owned(), "`by`"),
+        ("param a\nspace x in [0, 9] nodes 50000000\nu' = a * lap(u)\ny ~ normal(u, 1)".to_owned(), "200000"),
+    ];
+    for (text, limit) in models {
+        let session = [data.clone(), cell("model", "model", &format!("text = '''\n{text}'''")), cell("fit", "fit", "")];
+        confined(&sandbox, &session.concat()).exits(1).says(limit);
+    }
+}

@@ -112,8 +112,10 @@ impl Canvas {
         for pair in points.windows(2) {
             let (right, down) = (pair[1][0] - pair[0][0], pair[1][1] - pair[0][1]);
             let steps = right.abs().max(down.abs()).ceil().max(1.0);
-            for share in (0..=steps as usize).map(|step| step as f64 / steps) {
-                let Some(dot) = self.dot([pair[0][0] + share * right, pair[0][1] + share * down]) else { continue };
+            for step in (0..=steps as usize).map(|step| step as f64) {
+                // Dividing last keeps whole steps whole, so that no dot is skipped.
+                let point = [pair[0][0] + step * right / steps, pair[0][1] + step * down / steps];
+                let Some(dot) = self.dot(point) else { continue };
                 let (x, y) = last.replace(dot).unwrap_or(dot);
                 // Dashes count dots along the way, so they do not depend on how finely a curve is sampled.
                 visited += usize::from(if right.abs() >= down.abs() { x != dot.0 } else { y != dot.1 });
