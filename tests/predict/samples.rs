@@ -1,0 +1,40 @@
+use crate::{CHI2, LINE, Line, assert_close, cell, fitted, line, run};
+
+fn mean(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    values.clone().sum::<f64>() / values.count() as f64
+}
+
+#[test]
+fn the_bootstrap_of_a_line_has_its_standard_errors_and_likelihoods() {
+    let ran = run(&[line(&format!("{LINE}\nend = a + 5 * b")), cell("draws", "sample", "n = 2000")]).ok();
+    let Line { a, b } = Line::fitted();
+    for (name, x) in [("a", 0.0), ("end", 5.0)] {
+        let draws = ran.numbers(&format!("draws.table.{name}"));
+        let scores = draws.iter().map(|draw| (draw - a - b * x) / (0.5 * Line::reach(x)));
+        assert_close(&[mean(scores.clone()), mean(scores.map(|z| z * z))], &[0.0, 1.0], 0.1);
+    }
+    let first = Line { a: ran.number("draws.table.a.0"), b: ran.number("draws.table.b.0") };
+    assert_close(&[ran.number("draws.table.loglik.0")], &[ran.number("fit.loglik") - 0.5 * first.deviance()], 1e-6);
+}
+
+#[test]
+fn draws_fill_an_ellipse_evenly() {
+    let ran = run(&[line(LINE), cell("draws", "sample", "method = 'region'\nn = 4000")]).ok();
+    let draws = ran.numbers("draws.table.a").into_iter().zip(ran.numbers("draws.table.b"));
+    let shares: Vec<f64> = draws.map(|(a, b)| Line { a, b }.deviance() / CHI2[1]).collect();
+    // In two dimensions the area inside a contour is proportional to its deviance.
+    let below = [0.25, 0.5, 0.75].map(|share| mean(shares.iter().map(|&own| f64::from(own < share))));
+    assert_close(&below, &[0.25, 0.5, 0.75], 0.03);
+    assert!(shares.iter().all(|&share| share <= 1.0 + 1e-6));
+}
+
+#[test]
+fn a_flat_direction_is_crossed_or_refused_and_never_passes_for_narrow() {
+    let model = |bounds: &str| format!("param a = 1 {bounds}\nparam b = 1 {bounds}\ny ~ normal(a * b, 0.01)");
+    let cells = [cell("inside", "sample", "method = 'region'\nn = 2000"), cell("refits", "sample", "n = 20")].concat();
+    let bounded = run(&[fitted("y\n1", &model("in [0.01, 100] log"), ""), cells.clone()]).ok();
+    let decades = bounded.numbers("inside.table.a").into_iter().map(f64::log10);
+    assert_close(&[mean(decades.clone()), mean(decades.map(f64::abs))], &[0.0, 1.0], 0.12);
+    assert!(bounded.warnings("refits").contains("do not determine a and b"));
+    assert!(run(&[fitted("y\n1", &model("log"), ""), cells]).error("inside").contains("end in `a`"));
+}
