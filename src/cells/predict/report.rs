@@ -35,6 +35,10 @@ pub fn describe(rows: &Rows, bands: &[Band], label: &str, fitted: Option<&Proble
         warnings.push(format!("the band for new data needs {names} at each row; give it in `grid` or `data`"));
     }
     let is_open = |band: &&Band| band.mean.iter().any(|end| end.is_infinite());
+    // The verdicts of groups are not all shown.
+    if fitted.is_some_and(|problem| !problem.study.by.is_empty()) && bands.iter().any(|band| is_open(&band)) {
+        warnings.push("the band has an open end".to_owned());
+    }
     Ok(Output {
         verdict: verdict(rows, bands, label, bands.iter().filter(is_open).count()),
         badge: if bands.iter().any(|band| is_open(&band)) {

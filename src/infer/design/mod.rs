@@ -53,6 +53,8 @@ pub struct Design<'a> {
 /// One draw's part in the utility.
 struct Gain {
     value: f64,
+    /// Has mean 0, and tends to undo what the noise did to the value.
+    luck: f64,
     /// Where `p(y)` came from around the draw: the pool's estimate of it over that one.
     pool_ratio: Option<f64>,
 }
@@ -105,7 +107,7 @@ impl<'a> Design<'a> {
             gains.extend(self.gain(&mut bench, &trials, index, work));
         }
         let failed = self.draws.positions.len() - gains.len();
-        let (mut value, mut stderr) = mean_and_error(gains.iter().map(|gain| gain.value).collect());
+        let (mut value, mut stderr) = mean_and_error(steadied(&gains));
         // The pool is too sparse for any one sharp posterior, but over all of them it shows modes that were missed.
         let ratios: Vec<f64> = gains.iter().filter_map(|gain| gain.pool_ratio).collect();
         let share = ratios.len() as f64 / gains.len() as f64;
@@ -124,15 +126,16 @@ impl<'a> Design<'a> {
         let mut integrate =
             |block: &[usize]| evidence(bench, (x, trial), block, &self.outline, self.solves, &mut random);
         let whole = integrate(&Vec::from_iter(0..x.len()))?;
-        let mut given = 0.0;
+        let (mut given, mut luck) = (0.0, whole.luck);
         // Where the bounds cut the copula, both integrals lack the same factor.
         let mut cut = self.draws.inside.ln();
         if !self.nuisance.is_empty() {
             let (part, of) = (integrate(&self.nuisance)?, self.of.iter().map(|&i| x[i]).collect::<Vec<_>>());
-            given = part.log - part.luck - self.margin.log_density(&of);
+            given = part.log - self.margin.log_density(&of);
+            luck -= part.luck;
             cut = 0.0;
         }
-        let mut gain = Gain { value: given - (whole.log - cut) + whole.luck, pool_ratio: None };
+        let mut gain = Gain { value: given - (whole.log - cut), luck, pool_ratio: None };
         // Two quadratic approximations largely cancel, which one of them and the pool would not.
         if self.solves || self.nuisance.is_empty() {
             let others = trials.iter().cycle().skip(index + 1).take(POOL.min(trials.len() - 1));
@@ -145,8 +148,18 @@ impl<'a> Design<'a> {
                 gain.pool_ratio = Some((sum - size.ln() - local).exp());
             }
         }
-        gain.value.is_finite().then_some(gain)
+        (gain.value + luck).is_finite().then_some(gain)
     }
+}
+
+/// The gains with luck as a control variate. Its weight is fitted, since it is a poor guide on a few counts.
+fn steadied(gains: &[Gain]) -> Vec<f64> {
+    let sum = |term: fn(&Gain) -> f64| gains.iter().map(term).sum::<f64>();
+    let (n, luck) = (gains.len() as f64, sum(|gain| gain.luck));
+    let covariance = sum(|gain| gain.value * gain.luck) - sum(|gain| gain.value) * luck / n;
+    let weight = -covariance / (sum(|gain| gain.luck * gain.luck) - luck * luck / n);
+    let weight = if weight.is_nan() { 0.0 } else { weight.clamp(0.0, 1.0) };
+    gains.iter().map(|gain| gain.value + weight * gain.luck).collect()
 }
 
 fn mean_and_error(values: Vec<f64>) -> (f64, f64) {

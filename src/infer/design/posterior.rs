@@ -39,13 +39,17 @@ struct Normal {
     /// The transposed Cholesky factor of the precision.
     root: DMatrix<f64>,
     covariance: DMatrix<f64>,
+    /// The log density at the mean.
+    peak: f64,
 }
 
 impl Normal {
     /// From the slope of its log density at 0.
     fn new(precision: DMatrix<f64>, slope: &DVector<f64>) -> Option<Normal> {
         let factor = precision.cholesky()?;
-        Some(Normal { mean: factor.solve(slope), root: factor.l().transpose(), covariance: factor.inverse() })
+        let root = factor.l().transpose();
+        let peak = root.diagonal().iter().map(|d| (d / std::f64::consts::TAU.sqrt()).ln()).sum();
+        Some(Normal { mean: factor.solve(slope), root, covariance: factor.inverse(), peak })
     }
 
     fn draw(&self, random: &mut Random) -> DVector<f64> {
@@ -55,8 +59,8 @@ impl Normal {
     }
 
     fn log_density(&self, at: &DVector<f64>) -> f64 {
-        let scale: f64 = self.root.diagonal().iter().map(|d| (d / std::f64::consts::TAU.sqrt()).ln()).sum();
-        scale - 0.5 * (&self.root * (at - &self.mean)).norm_squared()
+        let score = |i: usize| (i..at.len()).map(|j| self.root[(i, j)] * (at[j] - self.mean[j])).sum::<f64>();
+        self.peak - 0.5 * (0..at.len()).map(|i| score(i).powi(2)).sum::<f64>()
     }
 }
 
