@@ -40,6 +40,11 @@ pub fn names(name: &str, parameter: &Parameter) -> bool {
     parameter.name.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
 }
 
+/// What a prior is the distribution of, at a value of its parameter.
+fn variable(prior: &Prior, value: f64) -> f64 {
+    prior.log_base.map_or(value, |base| value.log(base))
+}
+
 impl Belief {
     /// The copula is conditioned on the `known` values. A parameter with neither it nor a prior is at its start.
     pub fn new(mut parameters: Vec<Parameter>, joint: Option<&Joint>, known: &IndexMap<String, f64>) -> Result<Belief> {
@@ -116,7 +121,7 @@ impl Belief {
                 continue;
             }
             for (prior, [low, high]) in self.uncertain.iter().filter_map(|each| each.prior.as_ref()) {
-                values.push(prior.noise().quantile(0, low + (high - low) * random.sample::<f64, _>(Open01)));
+                values.push(prior.own(prior.noise().quantile(0, low + (high - low) * random.sample::<f64, _>(Open01))));
             }
             positions
                 .push(self.uncertain.iter().zip(values).map(|(each, v)| if each.log { v.ln() } else { v }).collect());
@@ -144,7 +149,8 @@ impl Belief {
             sum += if each.log { x } else { 0.0 };
             match &each.prior {
                 Some((prior, [low, high])) => {
-                    sum += prior.noise().log_density(&[value], Censoring::Exact) - (high - low).ln()
+                    let stretch = prior.log_base.map_or(1.0, |base| value * base.ln());
+                    sum += prior.noise().log_density(&[variable(prior, value)], Censoring::Exact) - (stretch * (high - low)).ln();
                 }
                 None => drawn.push(value),
             }
@@ -170,12 +176,12 @@ impl Uncertain {
         } else if prior.family.is_count() {
             return Err(Error::new(format!("`{name}` has a prior for counts, and must have a continuous one here")));
         }
-        let share = |end: f64, open: f64| if end <= least || end >= most { open } else { prior.noise().cdf(0, end) };
+        let share = |end: f64, open: f64| if end <= least || end >= most { open } else { prior.noise().cdf(0, variable(&prior, end)) };
         let shares = [share(lower, 0.0), share(upper, 1.0)];
         if lower > upper || shares[1] - shares[0] < 1e-9 {
             return Err(Error::new(format!("the prior of `{name}` has next to nothing inside its bounds")));
         }
-        let log = prior.family.is_logarithmic() || prior.family == Family::LogUniform;
+        let log = prior.log_base.is_some() || prior.family.is_logarithmic() || prior.family == Family::LogUniform;
         Ok(Some(Uncertain { parameter: index, log, prior: Some((prior, shares)) }))
     }
 
