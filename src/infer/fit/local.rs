@@ -170,7 +170,10 @@ impl<'a> Searcher<'a> {
         }
         let stop = self.descent.run_past_corners(&mut self.objective, &self.coordinates, start, EXACT);
         if stop != Stop::Undefined {
-            self.descent.rest_on_bounds(&mut self.objective, &self.coordinates);
+            // What the search never moved from the user's start has no influence, and is not on its way anywhere.
+            let mut moved = self.coordinates.clone();
+            (0..moved.len()).for_each(|i| moved[i].moves &= self.descent.here.x[i] != self.problem.start[i]);
+            self.descent.rest_on_bounds(&mut self.objective, &moved);
         }
         self.ended(stop)
     }

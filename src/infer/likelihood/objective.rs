@@ -12,6 +12,8 @@ use crate::work::{Cancel, Result};
 
 /// The solver's tolerance while starts are only being told apart.
 const COARSE: f64 = 1e-5;
+/// However loose the solver's tolerance, a search follows whatever is less flat than this.
+const MOST_FLAT: f64 = 1e-6;
 
 /// A problem's cost on the scale of the search. Evaluating it allocates nothing.
 ///
@@ -213,6 +215,8 @@ impl<'a> Objective<'a> {
         }
         let rounding = 4.0 * f64::EPSILON * (local.cost.abs() + problem.n as f64);
         local.noise = 4.0 * self.precision() * exposure.sqrt() + rounding;
+        // By the fit's own tolerance: a coarse search must not give up on what the exact one would follow.
+        local.flat = (100.0 * self.precision().min(problem.tolerance())).powi(2).min(MOST_FLAT);
         local.is_finite()
     }
 }

@@ -23,12 +23,15 @@ pub struct Local {
     pub curvature: Vec<f64>,
     /// How far rounding and solver error may have moved `cost`.
     pub noise: f64,
+    /// What solver error hides, so that no step follows it: curvature below this share of the diagonal, and a
+    /// coordinate that moves the cost by less than this in a large step.
+    pub flat: f64,
 }
 
 impl Local {
     pub fn new(x: Vec<f64>) -> Self {
         let n = x.len();
-        Local { x, cost: f64::INFINITY, gradient: vec![0.0; n], curvature: vec![0.0; n * n], noise: 0.0 }
+        Local { x, cost: f64::INFINITY, gradient: vec![0.0; n], curvature: vec![0.0; n * n], noise: 0.0, flat: 0.0 }
     }
 
     pub fn diagonal(&self, i: usize) -> f64 {

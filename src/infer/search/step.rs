@@ -22,6 +22,8 @@ pub struct Stepper {
     scratch: Vec<f64>,
     factor: Cholesky,
     flat: f64,
+    /// As [`Local::flat`].
+    hidden: f64,
 }
 
 /// What the model expects of a step.
@@ -33,9 +35,10 @@ pub struct Proposal {
 }
 
 impl Stepper {
-    /// Measures sizes at a point, which hold until the next call.
+    /// Measures sizes and flatness at a point, which hold until the next call.
     pub fn measure(&mut self, local: &Local, coordinates: &[Coordinate]) {
         let size = |(i, c): (usize, &Coordinate)| c.size(local.x[i], local.gradient[i], local.diagonal(i));
+        self.hidden = local.flat;
         self.size.clear();
         self.size.extend(coordinates.iter().enumerate().map(size));
     }
@@ -47,10 +50,11 @@ impl Stepper {
         self.open.extend((0..n).filter(|&i| {
             let c = &coordinates[i];
             let pinned = (x[i] <= c.lower && gradient[i] > 0.0) || (x[i] >= c.upper && gradient[i] < 0.0);
-            c.moves && !pinned && curvature[i * n + i] * self.size[i] * self.size[i] > 1e-280
+            let (slope, bend) = (gradient[i].abs() * self.size[i], curvature[i * n + i] * self.size[i] * self.size[i]);
+            c.moves && !pinned && bend > 1e-280 && slope + bend > self.hidden
         }));
         self.gather(curvature, |i| gradient[i]);
-        self.flat = FLAT;
+        self.flat = FLAT.max(self.hidden);
         while !self.damp(0.0) {
             self.flat *= 100.0;
             if self.flat > 1.0 {
