@@ -21,7 +21,8 @@ fn a_line_with_estimated_noise_has_the_band_of_students_t() {
 
 #[test]
 fn the_region_of_a_line_gives_working_and_hotellings_band() {
-    let ran = run(&[line(LINE), cell("band", "predict", &format!("{GRID}\nmethod = 'region'\nnoise = [0.025, 0.5]"))]).ok();
+    let ran =
+        run(&[line(LINE), cell("band", "predict", &format!("{GRID}\nmethod = 'region'\nnoise = [0.025, 0.5]"))]).ok();
     let half = 0.5 * CHI2[1].sqrt();
     assert_close(&ran.numbers("band.table.lower"), &shifted(-half), 1e-3);
     assert_close(&ran.numbers("band.table.data_lower"), &shifted(-half).map(|y| y - 0.5 * CHI2[0].sqrt()), 1e-3);
@@ -86,7 +87,8 @@ fn what_a_flat_direction_moves_has_an_open_end_by_every_method() {
 
 #[test]
 fn a_hidden_state_has_a_band_only_where_the_data_limit_it() {
-    let model = "param k1 = 0.2 log\nparam k2 = 0.1 log\nA' = -(k1 + k2) * A\nB' = k1 * A\nA(0) = 10\ny ~ normal(A, 0.3)";
+    let model =
+        "param k1 = 0.2 log\nparam k2 = 0.1 log\nA' = -(k1 + k2) * A\nB' = k1 * A\nA(0) = 10\ny ~ normal(A, 0.3)";
     let settings = "of = ['A', 'B']\ngrid = { t = [0, 2] }";
     let ran = run(&[fitted("t,y\n2,5", model, ""), cell("band", "predict", settings)]).ok();
     let (lower, upper) = (ran.numbers("band.table.lower"), ran.numbers("band.table.upper"));

@@ -34,7 +34,8 @@ fn a_linear_normal_model_has_its_closed_form_far_above_the_log_of_the_samples() 
 #[test]
 fn a_square_tells_the_size_but_not_the_sign() {
     let model = "param a ~ uniform(-2, 2)\ny ~ normal(a^2, sd)";
-    let ran = run(&[cell("model", "model", &text(model)), cell("design", "design", "candidates = { sd = [0.01] }")]).ok();
+    let ran =
+        run(&[cell("model", "model", &text(model)), cell("design", "design", "candidates = { sd = [0.01] }")]).ok();
     // The entropy of y less that of the noise, by sums over a and y.
     let noise = |gap: f64| (-0.5 * (gap / 0.01).powi(2)).exp() / (0.01 * std::f64::consts::TAU.sqrt());
     let density = |y: f64| (0..4000).map(|k| noise(y - ((f64::from(k) + 0.5) / 2000.0).powi(2))).sum::<f64>() / 4000.0;
@@ -46,11 +47,14 @@ fn a_square_tells_the_size_but_not_the_sign() {
 #[test]
 fn tosses_of_a_coin_have_the_information_of_a_beta_binomial() {
     let model = "param p ~ uniform(0, 1)\nheads ~ binomial(n, p)";
-    let ran = run(&[cell("model", "model", &text(model)), cell("design", "design", "candidates = { n = [1, 10, 1000] }")]).ok();
+    let ran =
+        run(&[cell("model", "model", &text(model)), cell("design", "design", "candidates = { n = [1, 10, 1000] }")])
+            .ok();
     // Every count is equally likely, and the posterior after `k` heads is Beta(k + 1, n - k + 1).
     let information = |n: u32| {
         let posterior = |k: u32| statrs::distribution::Beta::new(f64::from(k + 1), f64::from(n - k + 1)).unwrap();
-        -(0..=n).map(|k| statrs::statistics::Distribution::entropy(&posterior(k)).unwrap()).sum::<f64>() / f64::from(n + 1)
+        -(0..=n).map(|k| statrs::statistics::Distribution::entropy(&posterior(k)).unwrap()).sum::<f64>()
+            / f64::from(n + 1)
     };
     assert_utilities(&ran, "design", &[1, 10, 1000].map(information));
 }
@@ -74,7 +78,8 @@ fn a_copula_is_conditioned_on_what_is_known() {
 
 #[test]
 fn the_chips_map_is_symmetric_when_the_ends_are_swapped() {
-    let priors = "param DO2 log ~ lognormal(1e-5, 0.2)\nparam uptake log ~ lognormal(1e-9, 0.2)\nspace x in [0, 0.1] nodes 11";
+    let priors =
+        "param DO2 log ~ lognormal(1e-5, 0.2)\nparam uptake log ~ lognormal(1e-9, 0.2)\nspace x in [0, 0.1] nodes 11";
     let settings = "candidates = { Ol = [0, 3, 7], Or = [0, 3, 7] }\n\
                     grid = { C0 = [5e7], t = [691200], x = { from = 0, to = 0.1, n = 11 } }\nsamples = 60";
     let model = format!("use = 'space/glioblastoma-chip'\n{}", text(priors));

@@ -14,7 +14,11 @@ fn area(points: &[[f64; 2]]) -> f64 {
 #[track_caller]
 fn assert_stays(points: &[[f64; 2]], function: impl Fn(f64, f64) -> f64, value: f64, tolerance: f64) {
     assert!(points.len() > 10);
-    assert_close(&points.iter().map(|&[a, b]| function(a, b)).collect::<Vec<_>>(), &vec![value; points.len()], tolerance);
+    assert_close(
+        &points.iter().map(|&[a, b]| function(a, b)).collect::<Vec<_>>(),
+        &vec![value; points.len()],
+        tolerance,
+    );
 }
 
 #[test]
@@ -103,7 +107,8 @@ fn the_ridge_of_a_sum_of_squares_is_a_circle_crossed_by_a_ray() {
 
 #[test]
 fn slopes_are_on_the_scales_of_the_search() {
-    let model = "param k1 = 0.2 in [0.001, 10] log\nparam k2 = 0.1 in [0, 1]\nx' = -(k1 + k2) * x\nx(0) = 8\ny ~ normal(x, 1)";
+    let model =
+        "param k1 = 0.2 in [0.001, 10] log\nparam k2 = 0.1 in [0, 1]\nx' = -(k1 + k2) * x\nx(0) = 8\ny ~ normal(x, 1)";
     let ran = run(&[
         fitted("t,y\n1,4\n2,2", model, ""),
         cell("field", "ridge", "of = ['k1', 'k2']\ngrid = { k1 = [0.01, 0.5], k2 = [0.3] }"),

@@ -150,7 +150,8 @@ impl Belief {
             match &each.prior {
                 Some((prior, [low, high])) => {
                     let stretch = prior.log_base.map_or(1.0, |base| value * base.ln());
-                    sum += prior.noise().log_density(&[variable(prior, value)], Censoring::Exact) - (stretch * (high - low)).ln();
+                    sum += prior.noise().log_density(&[variable(prior, value)], Censoring::Exact)
+                        - (stretch * (high - low)).ln();
                 }
                 None => drawn.push(value),
             }
@@ -176,7 +177,9 @@ impl Uncertain {
         } else if prior.family.is_count() {
             return Err(Error::new(format!("`{name}` has a prior for counts, and must have a continuous one here")));
         }
-        let share = |end: f64, open: f64| if end <= least || end >= most { open } else { prior.noise().cdf(0, variable(&prior, end)) };
+        let share = |end: f64, open: f64| {
+            if end <= least || end >= most { open } else { prior.noise().cdf(0, variable(&prior, end)) }
+        };
         let shares = [share(lower, 0.0), share(upper, 1.0)];
         if lower > upper || shares[1] - shares[0] < 1e-9 {
             return Err(Error::new(format!("the prior of `{name}` has next to nothing inside its bounds")));
