@@ -109,3 +109,12 @@ fn a_measured_profile_can_be_the_start() {
     let mut rig = Rig::build(model, &times(&[0.0, 2.0]), &profile, Paths::Fastest).unwrap();
     assert_within(&rig.values(), &[1.0, f64::exp(-1.0)], 1e-12, model);
 }
+
+#[test]
+fn a_parameter_may_move_a_bend_or_shape_the_inside_of_an_edge() {
+    let model = "param r = 1.3\nparam w = 2\nspace x in [-3, 3], y in [-3, 3] nodes 12 periodic\nu' = 0\n";
+    let cone = format!("{model}u(0) = max(0, r^2 - x^2 - y^2)\nz ~ normal(integral(u, x > 0), 1)");
+    assert_follows(&cone, &[1.0], &NOWHERE, 1e-9, |_, _, _| PI * 1.3f64.powi(4) / 4.0);
+    let cut = format!("{model}u(0) = if(x^2 + y^2 < 4, exp(-(x^2 + y^2) / w), 0)\nz ~ normal(integral(u, y < 0), 1)");
+    assert_follows(&cut, &[1.0], &NOWHERE, 1e-9, |_, _, _| PI * (1.0 - f64::exp(-2.0)));
+}

@@ -19,11 +19,12 @@ fn a_grid_runs_its_first_key_slowest_and_keeps_what_is_asked() {
 
 #[test]
 fn rows_of_data_keep_their_order_and_their_other_columns() {
-    let rows = data("rows", "Time,dose,Y,who\n2,1,7,a\n0,3,,b\n,1,7,c");
+    let rows = data("rows", "Time,dose,Y,who,k\n2,1,7,a,9\n0,3,,b,9\n,1,7,c,9");
     let ran = run(&(rows + &session(DECAY, "noise = false\nvalues = { k = 1 }"))).ok();
     assert_column(&ran, "made.table.Y", &[f64::exp(-2.0), 3.0, f64::NAN]);
     assert_eq!(ran.at("made.table.who"), &serde_json::json!(["a", "b", "c"]));
     assert!(ran.warnings("made").contains("1 row"));
+    assert!(ran.warnings("made").contains("column `k` is not read"));
 }
 
 #[test]
@@ -41,22 +42,24 @@ fn a_grid_or_a_draw_can_set_a_parameter() {
 #[test]
 fn each_level_of_a_parameter_has_its_own_value() {
     let settings = "grid = { arm = ['a', 'b', 'c'], x = 2 }\nnoise = false\nvalues = { 'slope[b]' = 5 }";
-    let ran = run(&session("param slope = 1 per arm\ny ~ normal(slope * x, 1)", settings)).ok();
+    let (sandbox, cells) = (Sandbox::default(), session("param slope = 1 per arm\ny ~ normal(slope * x, 1)", settings));
+    let ran = sandbox.run_with(&format!("format = 1\n{cells}"), &["--out", "out"]).ok();
+    assert!(sandbox.read("out/made.svg").contains(">arm<"));
     assert_column(&ran, "made.table.y", &[2.0, 10.0, 2.0]);
 }
 
 #[test]
 fn a_fit_gives_its_estimates_to_each_of_its_groups() {
     let cells = data("rows", "arm,x,y\na,1,2\na,2,4\nb,1,3\nb,2,6")
-        + &session("param slope = 1\ny ~ normal(slope * x, 1)", "")
-        + "[[cell]]\nid = 'pooled'\nkind = 'fit'\ndata = 'rows'
-        [[cell]]\nid = 'apart'\nkind = 'fit'\ndata = 'rows'\nby = 'arm'
+        + &session("param slope = 1\nparam offset = 7\ny ~ normal(slope * x + offset, 1)", "")
+        + "[[cell]]\nid = 'pooled'\nkind = 'fit'\ndata = 'rows'\nfix = { offset = 0 }
+        [[cell]]\nid = 'apart'\nkind = 'fit'\ndata = 'rows'\nfix = { offset = 0 }\nby = 'arm'
         [[cell]]\nid = 'one'\nkind = 'simulate'\nfit = 'pooled'\ngrid = { x = 10 }\nnoise = false
         [[cell]]\nid = 'named'\nkind = 'simulate'\nvalues = { slope = 'pooled.slope' }\ngrid = { x = 10 }\nnoise = false
         [[cell]]\nid = 'each'\nkind = 'simulate'\nfit = 'apart'\ngrid = { x = 10 }\nnoise = false";
     let ran = run(&cells).ok();
     assert_column(&ran, "one.table.y", &[25.0]);
-    assert_column(&ran, "named.table.y", &[25.0]);
+    assert_column(&ran, "named.table.y", &[32.0]);
     assert_column(&ran, "each.table.y", &[20.0, 30.0]);
 }
 

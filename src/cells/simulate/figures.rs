@@ -43,10 +43,13 @@ fn panel(simulation: &Simulation, plan: &Plan, series: &Series) -> Result<Panel>
     varying.sort_by_key(|column| (column.is_text(), !is_coordinate(column)));
 
     let shown = series.drawn.as_ref().unwrap_or(&series.centres);
-    let Some((along, keys)) = varying.split_first().filter(|(along, _)| !along.is_text()) else {
+    let Some((along, keys)) = varying.split_first() else {
         let finite: Vec<f64> = shown.iter().copied().filter(|value| value.is_finite()).collect();
         return Ok(Panel::new(Axis::new(&series.name), Axis::new("density")).with(0, "", histogram(&finite, false)));
     };
+    if along.is_text() {
+        return by_level(table, along, &series.name, shown);
+    }
     let (x, y) = (along.numbers()?, Axis::new(&series.name));
     let mut panel = Panel::new(Axis::new(&along.name).log(along.log), y.clone());
     let mut groups = split(table, &keys.iter().map(|column| column.name.as_str()).collect::<Vec<_>>())?;
@@ -81,4 +84,12 @@ fn panel(simulation: &Simulation, plan: &Plan, series: &Series) -> Result<Panel>
         panel = panel.with(index, label, Mark::Line(points(rows, &series.centres)));
     }
     Ok(panel)
+}
+
+fn by_level(table: &Table, levels: &Column, name: &str, values: &[f64]) -> Result<Panel> {
+    let groups = split(table, &[&levels.name])?;
+    let categories = groups.iter().map(|rows| levels.display(rows[0], 3)).collect();
+    let points = groups.iter().enumerate().flat_map(|(at, rows)| rows.iter().map(move |&row| [at as f64, values[row]]));
+    let panel = Panel::new(Axis { categories, ..Axis::new(&levels.name) }, Axis::new(name));
+    Ok(panel.with(0, "", Mark::Points(points.collect())))
 }

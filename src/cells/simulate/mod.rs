@@ -113,6 +113,12 @@ impl Cell for SimulateCell {
             table = table.cross(&fit.labels(0..fit.groups.len())?)?;
         }
         let values = Values::new(&model, &table, &made, resolve_all(context, &self.values)?, fit.as_ref())?;
+        let is_unread = |name: &&str| !values.swept.iter().chain(&values.by).any(|read| read == name);
+        let unread = model.parameters.iter().map(|parameter| parameter.name.as_str()).filter(is_unread);
+        let unread: Vec<String> = unread
+            .filter(|&name| table.names().any(|column| column == name))
+            .map(|name| format!("the data's column `{name}` is not read, since the model declares that parameter"))
+            .collect();
         let (keep, noise) = (self.keep.as_ref().map_or(&[][..], Names::as_slice), self.noise.unwrap_or(true));
         let mut simulation = Simulation::new(model, table, input_tables(context, &text)?, values, keep, noise)?;
         let solved = simulation.solve(work)?;
@@ -141,7 +147,7 @@ impl Cell for SimulateCell {
             verdict: format!("Simulated {rows} {noisy} noise{grid}."),
             badge: rows,
             summary: vec![Block::Preview("table".to_owned())],
-            warnings: empty.into_iter().chain(solved.warning).collect(),
+            warnings: empty.into_iter().chain(unread).chain(solved.warning).collect(),
             tables: [("table".to_owned(), table)].into(),
             fields,
             figures,
