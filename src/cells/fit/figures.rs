@@ -1,7 +1,8 @@
 //! The figures of one fit: data with the fitted curve, residuals, and the starts.
 
+use crate::cells::simulate::Fields;
 use crate::infer::fit::{Fit, Found};
-use crate::infer::likelihood::{Layout, Residuals};
+use crate::infer::likelihood::{Layout, Residuals, Study};
 use crate::plot::{Axis, Figure, Mark, Panel};
 use crate::work::{Cancel, Result, count};
 
@@ -13,6 +14,7 @@ const POINTS: usize = 160;
 pub fn all(fit: &Fit, found: &Found, residuals: &[Residuals], cancel: &Cancel) -> Result<Vec<Figure>> {
     let observed = laid_out(fit, residuals);
     let mut figures = vec![curves(fit, &observed, cancel)?, residual_figure(fit, &observed)?];
+    figures.extend(fields(fit, cancel)?);
     figures.extend(starts(found));
     Ok(figures.into_iter().map(Figure::thinned).collect())
 }
@@ -88,6 +90,14 @@ fn curves(fit: &Fit, observed: &[(&Residuals, Layout)], cancel: &Cancel) -> Resu
     let shown =
         if total > panels.len() { format!(" ({} of {total})", count(panels.len(), "panel")) } else { String::new() };
     Ok(Figure::new(format!("Data and fit{shown}"), panels))
+}
+
+/// Of a spatial model, measured or not, under the conditions of the first row that reads them.
+fn fields(fit: &Fit, cancel: &Cancel) -> Result<Vec<Figure>> {
+    let (problem, Study { model, table, tables, by, binding, .. }) = (&fit.problem, &*fit.problem.study);
+    let solving = problem.rows.iter().enumerate().filter(|(observation, _)| binding.plan().is_dynamic(*observation));
+    let Some(&row) = solving.flat_map(|(_, rows)| rows).next() else { return Ok(Vec::new()) };
+    Fields { model, table, tables, by, parameters: &problem.parameters, values: &fit.best().values, row }.figures(cancel)
 }
 
 /// For a model that has no single predictor.

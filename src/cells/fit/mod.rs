@@ -2,6 +2,7 @@
 
 mod advice;
 mod figures;
+mod grid;
 mod groups;
 mod maps;
 mod open;
@@ -18,7 +19,7 @@ use super::{Cell, Context, Names, Needs, Number, Output, Role, Value};
 use crate::infer::fit::{Found, Method, Optimum, Search};
 use crate::infer::likelihood::{Problem, Setup, Study};
 use crate::model::Model;
-use crate::work::{Diagnostic, Error, Result};
+use crate::work::{Diagnostic, Error, Result, Work};
 use std::sync::Arc;
 
 /// More starts than this are surely a slip.
@@ -116,14 +117,17 @@ impl Recipe {
     }
 
     /// Fits, and makes all that a `fit` cell yields.
-    pub fn run(self, context: &dyn Context) -> Result<Output> {
+    pub fn run(mut self, context: &dyn Context) -> Result<Output> {
         let study = self.study(context)?;
-        let (output, groups) = if self.by.is_empty() {
-            report::single(&study, self.search, context.work())?
-        } else {
-            groups::each(&study, self.search, context.work())?
+        let (output, groups) = match study.model.space {
+            None => self.fit(&study, context.work())?,
+            Some(_) => grid::search(&mut self, study, context)?,
         };
         Ok(Output { value: Value::Fit(Fitted { recipe: self, groups }), ..output })
+    }
+
+    fn fit(&self, study: &Arc<Study>, work: &Work) -> Result<(Output, Vec<GroupFit>)> {
+        if self.by.is_empty() { report::single(study, self.search, work) } else { groups::each(study, self.search, work) }
     }
 }
 

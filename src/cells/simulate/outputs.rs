@@ -94,7 +94,7 @@ impl Simulation {
             let pairs = coarse.outputs.iter().flatten().zip(fine.outputs.iter().flatten());
             moved = pairs.map(|(coarse, fine)| discrepancy(coarse, fine)).fold(0.0, f64::max);
             coarse = fine;
-            if nodes.is_enough(moved) {
+            if moved <= nodes.accuracy() && !nodes.may_hide_features(moved) {
                 break;
             }
         }

@@ -62,6 +62,24 @@ impl Nodes {
         axes.zip(&self.0).for_each(|(axis, &count)| axis.nodes = Some(count));
     }
 
+    /// The text of a model that leaves its grid open, with this one named.
+    pub fn written_into(&self, model: &Model) -> String {
+        let mut text = model.text.to_string();
+        if let Some(space) = &model.space {
+            let domain = text[space.span.clone()].rfind(']').map_or(space.span.end, |last| space.span.start + last + 1);
+            text.insert_str(domain, &format!(" nodes {}", self.joined(", ")));
+        }
+        text
+    }
+
+    fn joined(&self, separator: &str) -> String {
+        self.0.iter().map(usize::to_string).collect::<Vec<_>>().join(separator)
+    }
+
+    pub fn dimensions(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn total(&self) -> usize {
         self.0.iter().fold(1, |total, &count| total.saturating_mul(count))
     }
@@ -71,15 +89,15 @@ impl Nodes {
         if self.0.len() == 1 { 3e-4 } else { 3e-3 }
     }
 
-    /// Whether results have settled, given that discrepancy. Two coarse grids also agree if both miss a narrow feature.
-    pub fn is_enough(&self, moved: f64) -> bool {
-        moved <= self.accuracy() && (moved > 1e-3 * self.accuracy() || self.0[0] >= UNCHOSEN[self.0.len() - 1])
+    /// Two coarse grids that agree all but exactly may both have missed something narrow.
+    pub fn may_hide_features(&self, discrepancy: f64) -> bool {
+        discrepancy < 1e-3 * self.accuracy() && self.0[0] < UNCHOSEN[self.0.len() - 1]
     }
 }
 
 impl fmt::Display for Nodes {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} nodes", self.0.iter().map(usize::to_string).collect::<Vec<_>>().join(" × "))
+        write!(f, "{} nodes", self.joined(" × "))
     }
 }
 
