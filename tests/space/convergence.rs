@@ -2,7 +2,7 @@
 
 use crate::{largest, observing, places};
 
-/// `error` is observed on the unit line, or on the unit square if the model reads `y`.
+/// `error` is observed on the unit line, or as the model's comments say on a ring or a square.
 #[track_caller]
 fn assert_second_order(model: &str, error: &str, most: f64) {
     let (is_periodic, is_plane) = (model.contains("# periodic"), model.contains("# plane"));
@@ -86,8 +86,9 @@ fn a_sphere_through_its_centre() {
 
 #[test]
 fn jumps_between_nodes() {
-    let step = "u' = 0.005 * lap(u)\nu(0) = if(x < 0.4567, 1, 0)";
-    assert_second_order(step, "u - (1 - erf((x - 0.4567) / sqrt(0.02 * t))) / 2", 1e-3);
+    // The error depends on where in its cell the edge falls, so each row has its own.
+    let step = "edge = 0.4 + 0.2 * y\nu' = 0.005 * lap(u)\nu(0) = if(x < edge, 1, 0)";
+    assert_second_order(step, "u - (1 - erf((x - edge) / sqrt(0.02 * t))) / 2", 1e-3);
     let layers = "u' = dx(if(x < 0.4567, 1, 0.1) * dx(u)) + 1\nleft u = 0\nsteady";
     assert_second_order(layers, "if(x < 0.44 or x > 0.47, u - x + x^2 / 2 - 4.5 * max(0, 0.5433^2 - (1 - x)^2), 0)", 1e-4);
 }

@@ -7,11 +7,11 @@ const CLOSED_FORM: &str = "param J = 1 log\nparam k = 0.3 log\nU = J * cosh(sqrt
 
 /// Fits each of these models to the same noisy gradient, twice measured, in the cells `fit0`, `fit1` and so on.
 fn fits(models: &[String], settings: &str, more: &str) -> Ran {
-    let model = |text: &str| format!("[[cell]]\nkind = \"model\"\ntext = \"\"\"\n{text}\nsignal ~ lognormal(U, 0.05)\"\"\"\n");
-    let mut session = format!("format = 1\n{}", model(CLOSED_FORM));
+    let model = |id: usize, text: &str| format!("[[cell]]\nid = \"model{id}\"\nkind = \"model\"\ntext = \"\"\"\n{text}\nsignal ~ lognormal(U, 0.05)\"\"\"\n");
+    let mut session = format!("format = 1\n{}", model(0, CLOSED_FORM));
     session += "[[cell]]\nid = \"data\"\nkind = \"simulate\"\ngrid = { run = [1, 2], x = { from = 0, to = 10, n = 12 } }\n";
     for (index, text) in models.iter().enumerate() {
-        session += &format!("{}[[cell]]\nid = \"fit{index}\"\nkind = \"fit\"\ndata = \"data\"\n{settings}\n", model(text));
+        session += &format!("{}[[cell]]\nid = \"fit{index}\"\nkind = \"fit\"\ndata = \"data\"\n{settings}\n", model(index + 1, text));
     }
     Sandbox::default().run(&(session + more)).ok()
 }
@@ -61,6 +61,7 @@ fn groups_share_one_grid() {
 fn a_simulation_finds_a_pulse_that_coarse_grids_miss() {
     let session = r#"format = 1
         [[cell]]
+        id = "model"
         kind = "model"
         text = """
         space x in [0, 1]

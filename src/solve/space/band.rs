@@ -3,118 +3,110 @@
 //! Row `i` holds the columns from `i - reach` to `i + reach`. There is no pivoting, for the reason given with
 //! [`Sparsity`](crate::solve::step::Sparsity).
 
+use crate::model::compile::wide;
+use crate::solve::step::add_scaled;
+
 /// Each has code of its own, with its loops unrolled.
 pub const REACHES: [usize; 7] = [1, 2, 3, 4, 6, 8, 12];
 
-/// Calls a function that takes the reach, the length of a row, and how many lanes to handle at once.
-macro_rules! specialised {
-    ($function:ident $arguments:tt, $reach:expr, $width:expr) => {
-        match $width {
-            1 => specialised!(@ $function $arguments, $reach, 1),
-            width if width.is_multiple_of(8) => specialised!(@ $function $arguments, $reach, 8),
-            _ => specialised!(@ $function $arguments, $reach, 4),
-        }
-    };
-    (@ $function:ident $arguments:tt, $reach:expr, $lanes:literal) => {
-        match $reach {
-            1 => $function::<1, 3, $lanes> $arguments,
-            2 => $function::<2, 5, $lanes> $arguments,
-            3 => $function::<3, 7, $lanes> $arguments,
-            4 => $function::<4, 9, $lanes> $arguments,
-            6 => $function::<6, 13, $lanes> $arguments,
-            8 => $function::<8, 17, $lanes> $arguments,
-            _ => $function::<12, 25, $lanes> $arguments,
-        }
-    };
-}
-
 /// Adds `J` times the sensitivities in `y` to those in `sum`.
 pub fn multiply_add(reach: usize, jacobian: &[f64], y: &[f64], width: usize, sum: &mut [f64]) {
-    specialised!(multiply(jacobian, y, width, sum), reach, width);
+    for (i, (row, sum)) in jacobian.chunks_exact(2 * reach + 1).zip(sum.chunks_exact_mut(width)).enumerate() {
+        let terms = y[i.saturating_sub(reach) * width..].chunks_exact(width);
+        for (&entry, term) in row[reach.saturating_sub(i)..].iter().zip(terms) {
+            add_scaled(&mut sum[1..], entry, &term[1..]);
+        }
+    }
 }
 
 /// Divides every lane of `y` by `I - c J`. `upper` is scratch memory.
 pub fn solve(reach: usize, c: f64, jacobian: &[f64], upper: &mut Vec<f64>, y: &mut [f64], width: usize) {
     upper.resize((y.len() / width + reach) * reach, 0.0);
-    specialised!(eliminate(c, jacobian, upper, y, width), reach, width);
+    macro_rules! specialised {
+        ($($reach:literal)*) => {
+            match (reach, width) {
+                $(($reach, 1) => eliminate::<$reach, { 2 * $reach + 1 }, 1, true>(c, jacobian, upper, y, width),
+                ($reach, 4) => eliminate::<$reach, { 2 * $reach + 1 }, 4, true>(c, jacobian, upper, y, width),
+                ($reach, 8) => eliminate::<$reach, { 2 * $reach + 1 }, 8, true>(c, jacobian, upper, y, width),
+                ($reach, _) => eliminate::<$reach, { 2 * $reach + 1 }, 4, false>(c, jacobian, upper, y, width),)*
+                _ => y.fill(f64::NAN),
+            }
+        };
+    }
+    specialised!(1 2 3 4 6 8 12);
 }
 
 #[inline(always)]
 fn add_multiple<const N: usize>(sum: &mut [f64; N], factor: f64, term: &[f64; N]) {
-    (0..N).for_each(|lane| sum[lane] += factor * term[lane]);
-}
-
-fn multiply<const REACH: usize, const ROW: usize, const N: usize>(
-    jacobian: &[f64],
-    y: &[f64],
-    width: usize,
-    sum: &mut [f64],
-) {
-    let (rows, y, sum, parts) =
-        (jacobian.as_chunks::<ROW>().0, y.as_chunks::<N>().0, sum.as_chunks_mut::<N>().0, width / N);
-    crate::model::compile::wide(
-        #[inline(always)]
-        || {
-            for (i, row) in rows.iter().enumerate() {
-                let rate = sum[i * parts][0];
-                for part in 0..parts {
-                    let mut total = sum[i * parts + part];
-                    for (k, &entry) in row.iter().enumerate() {
-                        if let Some(term) = y.get((i + k).wrapping_sub(REACH).wrapping_mul(parts).wrapping_add(part)) {
-                            add_multiple(&mut total, entry, term);
-                        }
-                    }
-                    sum[i * parts + part] = total;
-                }
-                sum[i * parts][0] = rate;
-            }
-        },
-    );
+    for lane in 0..N {
+        sum[lane] += factor * term[lane];
+    }
 }
 
 /// Crout's elimination. The lanes are carried along at once, so only the upper factor is kept, negated.
-fn eliminate<const REACH: usize, const ROW: usize, const N: usize>(
+///
+/// They are taken `N` at a time, which if `WHOLE` is all of them. Each row waits for the one before, so that stays in
+/// the processor's registers.
+fn eliminate<const REACH: usize, const ROW: usize, const N: usize, const WHOLE: bool>(
     c: f64,
     jacobian: &[f64],
     upper: &mut [f64],
     y: &mut [f64],
     width: usize,
 ) {
-    let (rows, y, parts) = (jacobian.as_chunks::<ROW>().0, y.as_chunks_mut::<N>().0, width / N);
-    // It begins with rows of zeros, for the columns before the first.
-    let upper = upper.as_chunks_mut::<REACH>().0;
-    crate::model::compile::wide(
+    wide(
         #[inline(always)]
-        || {
-            for (i, entries) in rows.iter().enumerate() {
+        move || {
+            let (rows, parts) = (jacobian.as_chunks::<ROW>().0, if WHOLE { 1 } else { width / N });
+            let y = &mut y.as_chunks_mut::<N>().0[..rows.len() * parts];
+            // It begins with rows of zeros, for the columns before the first.
+            let upper = &mut upper.as_chunks_mut::<REACH>().0[..rows.len() + REACH];
+            let (mut last_upper, mut last) = ([0.0; REACH], [0.0; N]);
+            for i in 0..rows.len() {
                 // The row of `c J - I`.
-                let mut row: [f64; ROW] = std::array::from_fn(|k| c * entries[k]);
+                let mut row = rows[i];
+                for entry in &mut row {
+                    *entry *= c;
+                }
                 row[REACH] -= 1.0;
-                let above = &upper[i..i + REACH];
                 for k in 0..REACH {
-                    (0..REACH).for_each(|j| row[k + 1 + j] += row[k] * above[k][j]);
+                    let above = if k + 1 == REACH { last_upper } else { upper[i + k] };
+                    for j in 0..REACH {
+                        row[k + 1 + j] += row[k] * above[j];
+                    }
                 }
                 let pivot = -1.0 / row[REACH];
-                upper[i + REACH] = std::array::from_fn(|j| row[REACH + 1 + j] * pivot);
+                for j in 0..REACH {
+                    last_upper[j] = row[REACH + 1 + j] * pivot;
+                }
+                upper[i + REACH] = last_upper;
                 for part in 0..parts {
                     let mut total = y[i * parts + part];
-                    for (k, &entry) in row[..REACH].iter().enumerate() {
-                        if let Some(term) = y.get((i + k).wrapping_sub(REACH).wrapping_mul(parts).wrapping_add(part)) {
-                            add_multiple(&mut total, entry, term);
+                    for k in 0..REACH {
+                        if WHOLE && k + 1 == REACH {
+                            add_multiple(&mut total, row[k], &last);
+                        } else if i + k >= REACH {
+                            add_multiple(&mut total, row[k], &y[(i + k - REACH) * parts + part]);
                         }
                     }
-                    y[i * parts + part] = std::array::from_fn(|lane| total[lane] * pivot);
+                    for lane in 0..N {
+                        last[lane] = total[lane] * pivot;
+                    }
+                    y[i * parts + part] = last;
                 }
             }
-            for (i, row) in upper[REACH..].iter().enumerate().rev() {
+            last = [0.0; N];
+            for i in (0..rows.len()).rev() {
                 for part in 0..parts {
-                    let mut total = y[i * parts + part];
-                    for (j, &entry) in row.iter().enumerate().rev() {
-                        if let Some(term) = y.get((i + 1 + j) * parts + part) {
-                            add_multiple(&mut total, entry, term);
+                    let (mut total, row) = (y[i * parts + part], &upper[i + REACH]);
+                    for j in (0..REACH).rev() {
+                        if WHOLE && j == 0 {
+                            add_multiple(&mut total, row[0], &last);
+                        } else if i + 1 + j < rows.len() {
+                            add_multiple(&mut total, row[j], &y[(i + 1 + j) * parts + part]);
                         }
                     }
-                    y[i * parts + part] = total;
+                    (y[i * parts + part], last) = (total, total);
                 }
             }
         },

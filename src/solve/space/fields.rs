@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::network::{Memory, Point};
-use super::soundness::{Breach, place};
+use super::soundness::{Breach, place, without_steady_state};
 use super::{FIRST_EVENT, INITIAL, INSPECTION, Layers, READINGS, Volumes, WALLS};
 use crate::model::compile::{Curve, Layout, Tape};
 use crate::model::{Node, Variable};
 use crate::solve::course::{Body, Frame, Protocol};
 use crate::solve::engine::{Failure, Job, Quantity, Request};
 use crate::solve::simulator::culprit;
-use crate::solve::step::{Algebra, System, add_scaled};
+use crate::solve::step::{Algebra, System};
 
 /// A region's area is found in this many pieces along each spacing, and each piece is shared among its nodes.
 const PIECES: usize = 2;
@@ -44,12 +44,12 @@ impl Fields {
     pub fn is_sound(&mut self, t: f64, y: &[f64], is_at_break: bool) -> bool {
         let (demands, network) = (&self.volumes.demands, &self.volumes.others[INSPECTION].network);
         if is_at_break || demands.iter().any(|demand| demand.moves) {
-            let (memory, width) = (&mut self.others[INSPECTION], self.frame.width);
+            let memory = &mut self.others[INSPECTION];
             self.frame.set_time(t);
             self.motion.clear();
-            self.motion.extend(y.iter().step_by(width));
+            self.motion.extend(y.iter().step_by(self.frame.width));
             network.run(memory, Point::new(&self.frame, &self.motion, 1), &mut [], &mut []);
-            let value = |slot| network.slot(memory, &self.motion, 1, slot)[0];
+            let value = |slot| network.slot(memory, slot).sum();
             let mut due = demands.iter().enumerate().filter(|(_, demand)| is_at_break || demand.moves);
             self.breach = due.find_map(|(index, demand)| Some((index, demand.breach(value)?)));
         }
@@ -78,11 +78,12 @@ impl Fields {
         if slots.is_empty() {
             return;
         }
-        let (memory, before) = (&mut self.others[which], y.to_vec());
-        network.run(memory, Point { shift, ..Point::new(&self.frame, &before, width) }, &mut [], &mut []);
+        let memory = &mut self.others[which];
+        network.run(memory, Point { shift, ..Point::new(&self.frame, y, width) }, &mut [], &mut []);
         for (field, slots) in slots {
-            let rows = y.chunks_exact_mut(width).skip(*field).step_by(self.volumes.fields);
-            rows.zip(slots).for_each(|(row, &slot)| row.copy_from_slice(network.slot(memory, &before, width, slot)));
+            for (row, &slot) in y.chunks_exact_mut(width).skip(*field).step_by(self.volumes.fields).zip(slots) {
+                row.iter_mut().zip(network.slot(memory, slot)).for_each(|(lane, value)| *lane = value);
+            }
         }
     }
 
@@ -106,7 +107,7 @@ impl System for Fields {
 }
 
 impl Body for Fields {
-    const DEPTH: f64 = 1e-3;
+    const DEPTH: f64 = 1e-2;
 
     fn protocol(&self) -> &Arc<Protocol> {
         &self.volumes.protocol
@@ -191,8 +192,8 @@ impl Body for Fields {
         }
         answer.fill(0.0);
         for (node, weight) in self.volumes.grid.around(request.place) {
-            let lanes = network.slot(memory, point.y, point.width, slots[request.quantity].1[node]);
-            add_scaled(answer, weight, &lanes[usize::from(wants_rate)..]);
+            let lanes = network.slot(memory, slots[request.quantity].1[node]).skip(usize::from(wants_rate));
+            answer.iter_mut().zip(lanes).for_each(|(sum, lane)| *sum += weight * lane);
         }
         // A density that is zero but for the solver's error must not make a count's likelihood undefined.
         if let (Node::Variable(Variable::State(field)), false) = (job.plan.model.graph.node(quantity.of()), wants_rate)
@@ -208,7 +209,10 @@ impl Body for Fields {
             return Some(volumes.demands[demand].explain(breach, model, &volumes.grid));
         }
         let [values, rates] = self.values_and_rates(t, y);
-        let unknown = rates.iter().position(|rate| !rate.is_finite())?;
+        let Some(unknown) = rates.iter().position(|rate| !rate.is_finite()) else {
+            let is_settling = self.frame.frozen.is_some() || model.steady;
+            return is_settling.then(|| without_steady_state(model));
+        };
         let (node, field) = (unknown / volumes.fields, unknown % volumes.fields);
         // Gradients and integrals are taken to be harmless, so that the blame falls on something that can be named.
         let Protocol { layout, rates, .. } = &*volumes.protocol;

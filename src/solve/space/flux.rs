@@ -10,8 +10,11 @@ use super::symbols::{Expr, Feature};
 use super::terms::{Transport, diffusion, drift};
 use crate::model::{Binary, Node, Unary};
 
-/// Changes by less than this over the nodes along an axis, to the power 1.5, count as smooth (Venkatakrishnan 1995).
+/// A relative change under `(RIPPLE / nodes)^1.5` counts as smooth, so crests are not clipped (Venkatakrishnan 1995).
 const RIPPLE: f64 = 5.0;
+
+/// Gauss's two points lie this far from the middle of a unit interval.
+pub const GAUSS: f64 = 0.288_675_134_594_812_9;
 
 /// A field along one axis.
 #[derive(Clone, Copy)]
@@ -55,8 +58,7 @@ impl<'s> Carried<'s> {
         let diffusion = sign * averaged(diffusion(flux, field, axis));
         // The mean square of the speed over the values between the nodes damps a shock and opens a fan.
         let (speed, mean_square) = if drift.has_part(field) {
-            let gauss = 0.5 - 12f64.sqrt().recip();
-            let [a, b] = [gauss, 1.0 - gauss].map(|share| between(drift, before + (after - before) * share));
+            let [a, b] = [0.5 - GAUSS, 0.5 + GAUSS].map(|share| between(drift, before + (after - before) * share));
             ((a + b) * 0.5, (a * a + b * b) * 0.5)
         } else {
             let speed = on_face(drift, axis);

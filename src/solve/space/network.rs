@@ -1,23 +1,21 @@
 //! Runs stages one after another, carrying derivatives along by the chain rule.
 
-use std::cell::Cell;
-
 use super::grid::Grid;
 use super::scheme::Scheme;
-use super::stage::{Batch, Jacobian, Stage};
+use super::stage::{Batch, Jacobian, Places, Stage};
 use super::symbols::Feature;
 use crate::model::Binary;
-use crate::model::compile::{Lanes, Layout, Sheet};
+use crate::model::compile::{Lanes, Layout, Sheet, wide};
 use crate::solve::course::{By, Frame};
+use crate::solve::step::Algebra;
 
 pub struct Network {
     stages: Vec<Stage>,
     /// How many of the frame's values its tapes are given.
     given: usize,
-    unknowns: usize,
-    /// Slots besides the unknowns, and their derivatives by those.
-    slots: usize,
-    entries: usize,
+    places: Places,
+    /// Of the Jacobian, and of the derivatives of computed slots; `None` unless it yields the rates.
+    entries: Option<[usize; 2]>,
 }
 
 /// One solver's scratch memory for a network.
@@ -25,8 +23,10 @@ pub struct Network {
 pub struct Memory {
     /// For each batch of each stage, column after column.
     fixed: Vec<Vec<f64>>,
-    /// The lanes of each slot besides the unknowns.
-    rows: Vec<f64>,
+    /// The part of the Jacobian that stays the same.
+    constant: Vec<f64>,
+    /// Lane after lane, with a number for each place.
+    lanes: Vec<f64>,
     entries: Vec<f64>,
     tapped: Vec<f64>,
     sheet: Sheet,
@@ -48,27 +48,31 @@ impl<'a> Point<'a> {
     pub fn new(frame: &'a Frame, y: &'a [f64], width: usize) -> Point<'a> {
         Point { frame, y, width, lanes: &frame.lanes, shift: &[] }
     }
-}
 
-fn cells(numbers: &mut [f64]) -> &[Cell<f64>] {
-    Cell::from_mut(numbers).as_slice_of_cells()
+    /// The lanes that are not padding.
+    fn used(&self) -> usize {
+        self.lanes.iter().max().map_or(self.width, |last| self.width.min(last + 1))
+    }
 }
 
 impl Network {
     /// With a `jacobian` it yields the rates and their partial derivatives. Without one, its slots get total derivatives.
     pub fn new(scheme: &Scheme, frame: &Layout, jacobian: Option<Jacobian>) -> Network {
-        let unknowns = scheme.symbols.fields * scheme.symbols.grid.nodes();
         Network {
             stages: scheme.drafts.iter().map(|draft| Stage::new(scheme, draft, frame, jacobian)).collect(),
             given: frame.len(),
-            unknowns,
-            slots: scheme.slots - unknowns,
-            entries: jacobian.map_or(0, |(pattern, _)| pattern.entries),
+            places: Places::of(scheme),
+            entries: jacobian.map(|(pattern, coupling)| [coupling.entries(), pattern.entries]),
         }
     }
 
     fn batches(&self) -> impl Iterator<Item = (&Stage, &Batch)> {
         self.stages.iter().flat_map(|stage| stage.batches.iter().map(move |batch| (stage, batch)))
+    }
+
+    /// The length of a lane.
+    fn span(&self) -> usize {
+        self.places.slots + self.entries.map_or(0, |_| self.places.unknowns())
     }
 
     /// A rough count of the operations in a run with derivatives.
@@ -78,7 +82,12 @@ impl Network {
 
     /// Computes what stays the same through a phase. `shares` has each region's at every node.
     pub fn prepare(&self, memory: &mut Memory, frame: &Frame, grid: &Grid, shares: &[Vec<f64>]) {
-        let Memory { fixed, tapped: features, sheet, .. } = memory;
+        let Memory { fixed, constant, lanes, entries, tapped: features, sheet } = memory;
+        for (numbers, count) in [&mut *constant, entries].into_iter().zip(self.entries.unwrap_or_default()) {
+            numbers.clear();
+            numbers.resize(count, 0.0);
+        }
+        lanes.clear();
         fixed.resize(self.batches().count(), Vec::new());
         for ((stage, batch), fixed) in self.batches().zip(fixed) {
             features.clear();
@@ -97,101 +106,146 @@ impl Network {
             };
             sheet.run(&stage.fixed, batch.nodes.len(), &given, &frame.curves);
             fixed.clear();
-            (0..stage.fixed.outputs()).for_each(|output| fixed.extend(sheet.output(output)));
+            (0..stage.varies.len()).for_each(|part| fixed.extend(sheet.output(part)));
+            for (index, runs) in batch.constants.iter().enumerate() {
+                runs.scatter(sheet.output(stage.varies.len() + index), 1.0, constant);
+            }
         }
     }
 
-    /// The lanes of a slot after a run at `y`.
-    pub fn slot<'a>(&self, memory: &'a Memory, y: &'a [f64], width: usize, slot: usize) -> &'a [f64] {
-        let (rows, row) = slot.checked_sub(self.unknowns).map_or((y, slot), |row| (&memory.rows, row));
-        &rows[row * width..][..width]
+    /// The lanes of a slot after a run.
+    pub fn slot<'a>(&self, memory: &'a Memory, slot: usize) -> impl Iterator<Item = f64> + use<'a> {
+        memory.lanes[self.places.source(slot)..].iter().step_by(self.span()).copied()
     }
 
     /// Fills the slots, and the rates and the Jacobian unless they are empty.
     pub fn run(&self, memory: &mut Memory, point: Point, rates: &mut [f64], jacobian: &mut [f64]) {
-        let Memory { fixed, rows, entries, tapped, sheet } = memory;
-        let Point { frame, y, width, .. } = point;
-        rows.resize(self.slots * width, 0.0);
-        entries.resize(self.entries, 0.0);
-        [&mut rows[..], entries, rates, jacobian].into_iter().for_each(|sums| sums.fill(0.0));
-        let depth = if width > 1 { 2 } else { usize::from(!jacobian.is_empty()) };
-        for ((stage, batch), fixed) in self.batches().zip(fixed) {
-            let length = batch.nodes.len();
-            tapped.resize(tapped.len().max(batch.taps.len() * length), 0.0);
-            for ([unknown, computed], column) in batch.taps.iter().zip(tapped.chunks_exact_mut(length)) {
-                unknown.gather(y, width, column);
-                computed.gather(rows, width, column);
-            }
-            let given = |index: usize| match index.checked_sub(self.given).map(|own| (own, stage.varies.get(own))) {
-                None => Lanes::Same(frame.values[index]),
-                Some((part, Some(false))) => Lanes::Same(fixed[part * length]),
-                Some((part, Some(true))) => Lanes::Each(&fixed[part * length..]),
-                Some((own, None)) => Lanes::Each(&tapped[(own - stage.varies.len()) * length..]),
-            };
-            sheet.run(&stage.tapes[depth], length, &given, &frame.curves);
+        wide(
+            #[inline(always)]
+            || {
+                self.take_in(&mut memory.lanes, point);
+                if !jacobian.is_empty() {
+                    jacobian.copy_from_slice(&memory.constant);
+                    memory.entries.fill(0.0);
+                }
+                for (index, (stage, batch)) in self.batches().enumerate() {
+                    let depth = if point.width > 1 { 2 } else { usize::from(!jacobian.is_empty()) };
+                    self.evaluate(stage, batch, depth, index, memory, point.frame);
+                    let Memory { lanes, entries, sheet, .. } = memory;
+                    for (output, outlet) in batch.outlets.iter().enumerate() {
+                        outlet.scatter(sheet.output(output), 1.0, lanes);
+                    }
+                    if !jacobian.is_empty() {
+                        add_entries(batch, sheet, entries, stage.fills_jacobian.then_some(&mut *jacobian));
+                    }
+                    if point.width > 1 {
+                        self.add_lanes(stage, batch, sheet, point, lanes);
+                    }
+                }
+                if !rates.is_empty() {
+                    self.give_out(&memory.lanes, point.width, rates);
+                }
+            },
+        );
+    }
 
-            let (rows, entries) = (cells(rows), cells(entries));
-            let target = if stage.fills_rates { cells(rates) } else { rows };
-            for (output, outlet) in batch.outlets.iter().enumerate() {
-                outlet.scatter(sheet.output(output), 1.0, target, width);
-            }
-            if !jacobian.is_empty() {
-                add_entries(batch, sheet, entries, if stage.fills_jacobian { cells(jacobian) } else { entries });
-            }
-            if width > 1 {
-                self.add_lanes(stage, batch, sheet, point, rows, target);
+    /// Sorts the unknowns into their places, and clears the rest.
+    #[inline(always)]
+    fn take_in(&self, lanes: &mut Vec<f64>, point: Point) {
+        let (Places { fields, nodes, .. }, Point { y, width, .. }) = (self.places, point);
+        lanes.resize(self.span() * width, 0.0);
+        for (lane, places) in lanes.chunks_exact_mut(self.span().max(1)).enumerate().take(point.used()) {
+            let (unknowns, computed) = places.split_at_mut(fields * nodes);
+            computed.fill(0.0);
+            if lane == 0 || self.entries.is_none() {
+                for (field, column) in unknowns.chunks_exact_mut(nodes).enumerate() {
+                    let y = &y[field * width + lane..];
+                    (0..nodes).for_each(|node| column[node] = y[node * fields * width]);
+                }
             }
         }
     }
 
-    fn add_lanes(
-        &self,
-        stage: &Stage,
-        batch: &Batch,
-        sheet: &Sheet,
-        point: Point,
-        rows: &[Cell<f64>],
-        target: &[Cell<f64>],
-    ) {
-        let width = point.width;
+    /// Lays the rates out like the solution.
+    #[inline(always)]
+    fn give_out(&self, lanes: &[f64], width: usize, rates: &mut [f64]) {
+        let Places { fields, nodes, slots } = self.places;
+        for field in 0..fields {
+            let column = |lane: usize| &lanes[lane * self.span() + slots + field * nodes..][..nodes];
+            if width == 1 {
+                column(0).iter().enumerate().for_each(|(node, &rate)| rates[node * fields + field] = rate);
+            }
+            let (rates, quads) = (rates.as_chunks_mut::<4>().0, width / 4);
+            for quad in 0..quads {
+                let (a, b, c, d) = (column(4 * quad), column(4 * quad + 1), column(4 * quad + 2), column(4 * quad + 3));
+                let (rates, stride) = (&mut rates[field * quads + quad..], fields * quads);
+                for node in 0..nodes {
+                    rates[node * stride] = [a[node], b[node], c[node], d[node]];
+                }
+            }
+        }
+    }
+
+    /// Runs one of a stage's tapes on the batch with this index.
+    #[inline(always)]
+    fn evaluate(&self, stage: &Stage, batch: &Batch, depth: usize, index: usize, memory: &mut Memory, frame: &Frame) {
+        let (Memory { fixed, lanes, tapped, sheet, .. }, length) = (memory, batch.nodes.len());
+        tapped.resize(tapped.len().max(batch.taps.len() * length), 0.0);
+        for (tap, runs) in batch.taps.iter().enumerate().filter(|(_, runs)| runs.view(lanes).is_none()) {
+            runs.gather(lanes, &mut tapped[tap * length..]);
+        }
+        let (fixed, parts) = (&fixed[index], stage.varies.len());
+        let given = |index: usize| match index.checked_sub(self.given) {
+            None => Lanes::Same(frame.values[index]),
+            Some(tap) if tap >= parts => {
+                Lanes::Each(batch.taps[tap - parts].view(lanes).unwrap_or(&tapped[(tap - parts) * length..]))
+            }
+            Some(part) if stage.varies[part] => Lanes::Each(&fixed[part * length..]),
+            Some(part) => Lanes::Same(fixed[part * length]),
+        };
+        sheet.run(&stage.tapes[depth], length, &given, &frame.curves);
+    }
+
+    #[inline(always)]
+    fn add_lanes(&self, stage: &Stage, batch: &Batch, sheet: &Sheet, point: Point, lanes: &mut [f64]) {
+        let (span, used) = (self.span(), point.used());
         for (index, &(output, by)) in stage.partials.iter().enumerate() {
             let (partial, outlet) = (sheet.output(batch.outlets.len() + index), &batch.outlets[output]);
             let moves = match by {
                 By::Time => point.shift,
-                By::Inflow(field) => &point.frame.inflow[field * width..][..width],
+                By::Inflow(field) => &point.frame.inflow[field * point.width..][..point.width],
                 By::Slot(slot) => {
                     if let Some(&lane @ 1..) = point.lanes.get(slot) {
-                        outlet.scatter(partial, 1.0, &target[lane..], width);
+                        outlet.scatter(partial, 1.0, &mut lanes[lane * span..]);
                     }
                     continue;
                 }
                 By::State(_) => {
                     for link in &batch.links[index].lanes {
-                        let (from, factor) = (link.from as usize, link.weight * partial[link.position as usize]);
-                        for (lane, sum) in target[link.to as usize * width..][..width].iter().enumerate().skip(1) {
-                            let computed = from.checked_sub(self.unknowns).map(|row| rows[row * width + lane].get());
-                            let moves = computed.unwrap_or_else(|| point.y[from * width + lane]);
-                            sum.update(|sum| sum + Binary::Chain.apply(factor, moves));
+                        let factor = link.weight * partial[link.position as usize];
+                        for start in (1..used).map(|lane| lane * span) {
+                            lanes[start + link.to as usize] += Binary::Chain.apply(factor, lanes[start + link.from as usize]);
                         }
                     }
                     continue;
                 }
             };
-            for (lane, &moves) in moves.iter().enumerate().skip(1).filter(|(_, moves)| **moves != 0.0) {
-                outlet.scatter(partial, moves, &target[lane..], width);
+            for (lane, &moves) in moves.iter().enumerate().take(used).skip(1).filter(|(_, moves)| **moves != 0.0) {
+                outlet.scatter(partial, moves, &mut lanes[lane * span..]);
             }
         }
     }
 }
 
-fn add_entries(batch: &Batch, sheet: &Sheet, entries: &[Cell<f64>], target: &[Cell<f64>]) {
+/// Adds a batch's derivatives by the unknowns to the Jacobian, or else to the `entries` of computed slots.
+#[inline(always)]
+fn add_entries(batch: &Batch, sheet: &Sheet, entries: &mut [f64], mut jacobian: Option<&mut [f64]>) {
     for (index, links) in batch.links.iter().enumerate() {
         let partial = sheet.output(batch.outlets.len() + index);
-        links.direct.scatter(partial, 1.0, target, 1);
+        links.direct.scatter(partial, 1.0, jacobian.as_deref_mut().unwrap_or(entries));
         for link in &links.entries {
-            let term =
-                Binary::Chain.apply(link.weight * partial[link.position as usize], entries[link.from as usize].get());
-            target[link.to as usize].update(|sum| sum + term);
+            let term = Binary::Chain.apply(link.weight * partial[link.position as usize], entries[link.from as usize]);
+            jacobian.as_deref_mut().unwrap_or(entries)[link.to as usize] += term;
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Which entry of a column belongs to which place in an array. On a grid these come in long even runs.
 
-use std::cell::Cell;
+use crate::solve::step::add_scaled;
 
 #[derive(Debug, Clone, Copy)]
 struct Run {
@@ -23,22 +23,36 @@ impl Runs {
         }
     }
 
-    /// Copies the first number of each row of `width`.
-    #[inline(always)]
-    pub fn gather(&self, rows: &[f64], width: usize, column: &mut [f64]) {
-        for run in &self.0 {
-            let (rows, stride) = (&rows[run.place * width..], run.stride * width);
-            column[run.entry..][..run.length].iter_mut().enumerate().for_each(|(k, value)| *value = rows[k * stride]);
+    /// The column where it stands, if it does so in one piece.
+    pub fn view<'a>(&self, places: &'a [f64]) -> Option<&'a [f64]> {
+        match self.0[..] {
+            [run] if run.stride == 1 || run.length == 1 => Some(&places[run.place..]),
+            _ => None,
         }
     }
 
-    /// Adds the column, times the weights and a factor, to the first number of each row of `width`.
     #[inline(always)]
-    pub fn scatter(&self, column: &[f64], factor: f64, rows: &[Cell<f64>], width: usize) {
+    pub fn gather(&self, places: &[f64], column: &mut [f64]) {
         for run in &self.0 {
-            let (rows, stride, weight) = (&rows[run.place * width..], run.stride * width, factor * run.weight);
-            for (k, value) in column[run.entry..][..run.length].iter().enumerate() {
-                rows[k * stride].update(|sum| sum + weight * value);
+            let (places, column) = (&places[run.place..], &mut column[run.entry..][..run.length]);
+            if run.stride == 1 {
+                column.copy_from_slice(&places[..run.length]);
+            } else {
+                (0..run.length).for_each(|k| column[k] = places[k * run.stride]);
+            }
+        }
+    }
+
+    /// Adds the column, times the weights and a factor.
+    #[inline(always)]
+    pub fn scatter(&self, column: &[f64], factor: f64, places: &mut [f64]) {
+        for run in &self.0 {
+            let (places, column) = (&mut places[run.place..], &column[run.entry..][..run.length]);
+            let weight = factor * run.weight;
+            if run.stride == 1 {
+                add_scaled(places, weight, column);
+            } else {
+                (0..run.length).for_each(|k| places[k * run.stride] += weight * column[k]);
             }
         }
     }

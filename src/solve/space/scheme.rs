@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use super::edges::{Cell, blended};
-use super::flux::{Carried, on_face};
+use super::flux::{Carried, GAUSS, on_face};
 use super::grid::along;
 use super::symbols::{Expr, Feature, Symbols};
 use super::terms::{Terms, Transport};
@@ -274,10 +274,10 @@ impl<'s> Scheme<'s> {
                     let (divergence, own) =
                         (transport.flux.gradient(transport.axis), self.divergence(transport, Some(field))?);
                     self.known.insert(divergence.id, own.into_iter().map(Some).collect());
-                    added = added + transport.weight * divergence;
+                    added = added + over_cell(transport) * divergence;
                 }
             }
-            // In the middle of a half cell, a weight such as `1 / r` is finite and gives the cell its volume.
+            // In the middle of a half cell, a factor such as `1 / r` is finite.
             let transported = (rest + added).moved(|axis| symbols.feature(Feature::ToMiddle(axis)));
             let local = blended(terms.reaction + transported, &Cell::of_node(symbols));
             if !local.is(0.0) {
@@ -291,6 +291,17 @@ impl<'s> Scheme<'s> {
         }
         if outputs.is_empty() { Ok(()) } else { self.draft(nodes, &outputs, outlets) }
     }
+}
+
+/// The harmonic mean of a weight over the cell, so that `1 / r^2` gives a shell its true volume.
+fn over_cell(Transport { axis, weight, .. }: Transport) -> Expr {
+    let symbols = weight.symbols;
+    if !weight.fields().is_empty() {
+        return weight;
+    }
+    let reach = |own: usize| if own == axis { symbols.feature(Feature::Size(axis)) } else { symbols.number(0.0) };
+    let [a, b] = [-GAUSS, GAUSS].map(|share| weight.moved(|own| reach(own) * share));
+    (a * b).exceeds(0.0).choose(a * b * 2.0 / (a + b), weight)
 }
 
 /// Whether the gradient of this along an axis is a second derivative.

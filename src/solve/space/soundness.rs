@@ -3,7 +3,7 @@
 use super::grid::Grid;
 use super::scheme::Scheme;
 use super::terms::Terms;
-use crate::model::{Model, Node, Reads, SIDES, Trigger};
+use crate::model::{Boundary, Model, Node, Reads, SIDES, Trigger};
 use crate::solve::engine::Quantity;
 use crate::work::{Diagnostic, Result, significant};
 
@@ -103,6 +103,20 @@ impl Demand {
             if breach.is_everywhere { String::new() } else { format!(" at {}", place(model, grid, breach.node)) };
         format!("the diffusion coefficient of `{name}` is negative ({}{place})", significant(breach.value, 4))
     }
+}
+
+/// The usual cause is a source with no way out.
+pub fn without_steady_state(model: &Model) -> String {
+    let Some(space) = model.space.as_ref().filter(|space| !space.periodic) else {
+        return "the system never settles".to_owned();
+    };
+    let ends = (0..model.states.len()).flat_map(|field| (0..2 * space.axes.len()).map(move |side| (field, side)));
+    let side_of = |line: &Boundary| (line.state, 2 * line.axis + usize::from(line.upper));
+    let closed = ends.into_iter().find(|&end| space.boundaries.iter().all(|line| side_of(line) != end));
+    let hint = closed.map_or(String::new(), |(field, side)| {
+        format!("; `{}` has no boundary line at the {} end, so nothing leaves there", model.states[field].name, SIDES[side])
+    });
+    format!("the system never settles{hint}")
 }
 
 /// `x = 0.5, y = 2`.

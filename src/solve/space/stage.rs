@@ -8,14 +8,15 @@ use super::runs::Runs;
 use super::scheme::{Draft, Scheme};
 use super::symbols::Feature;
 use crate::model::compile::{Layout, Tape};
-use crate::model::{NodeId, Reads};
+use crate::model::{Graph, NodeId, Reads, Variable};
 use crate::solve::course::{By, linearised};
 
 /// Few enough nodes that a batch's columns stay in the processor's cache.
 const BATCH: usize = 320;
 
 pub struct Stage {
-    /// From the frame and the features to the parts that stay the same all through a phase.
+    /// From the frame and the features to the parts that stay the same all through a phase. After them come
+    /// the constants: entries of the Jacobian that stay the same too, as those of linear terms do.
     pub fixed: Tape,
     pub features: Vec<Feature>,
     /// For each of those parts, whether it differs between nodes.
@@ -25,21 +26,19 @@ pub struct Stage {
     pub tapes: [Tape; 3],
     /// The output that each is of, and what it is by. A state here is a tap.
     pub partials: Vec<(usize, By)>,
-    /// Whether its slots are rates.
-    pub fills_rates: bool,
     pub fills_jacobian: bool,
     pub batches: Vec<Batch>,
 }
 
-/// Slots other than the unknowns are counted from the first of them.
 pub struct Batch {
     pub nodes: Vec<usize>,
-    /// For each tap, those of its slots that are unknowns and those that are not.
-    pub taps: Vec<[Runs; 2]>,
+    pub taps: Vec<Runs>,
     /// For each output.
     pub outlets: Vec<Runs>,
     /// For each derivative by a tap.
     pub links: Vec<Links>,
+    /// For each constant.
+    pub constants: Vec<Runs>,
 }
 
 /// The chain rule through one tap.
@@ -49,7 +48,7 @@ pub struct Links {
     pub direct: Runs,
     /// From the derivatives of any other tap.
     pub entries: Vec<Link>,
-    /// From the lanes of the tap's slot, which here counts from the first unknown.
+    /// From the lanes of the tap's slot.
     pub lanes: Vec<Link>,
 }
 
@@ -64,108 +63,156 @@ pub struct Link {
 /// What a stage of the rates needs to place its derivatives.
 pub type Jacobian<'a> = (&'a Pattern, &'a Coupling);
 
+/// Where slots are kept: field after field, so that neighbouring nodes lie side by side; then the computed
+/// slots; then any rates, in the same order as their fields.
+#[derive(Clone, Copy)]
+pub struct Places {
+    pub fields: usize,
+    pub nodes: usize,
+    pub slots: usize,
+}
+
+impl Places {
+    pub fn of(scheme: &Scheme) -> Places {
+        Places { fields: scheme.symbols.fields, nodes: scheme.symbols.grid.nodes(), slots: scheme.slots }
+    }
+
+    pub fn unknowns(self) -> usize {
+        self.fields * self.nodes
+    }
+
+    pub fn source(self, slot: usize) -> usize {
+        if slot < self.unknowns() { slot % self.fields * self.nodes + slot / self.fields } else { slot }
+    }
+
+    fn target(self, slot: usize) -> usize {
+        if slot < self.unknowns() { self.slots + self.source(slot) } else { slot }
+    }
+}
+
+/// A derivative of an output.
+struct Partial {
+    output: usize,
+    by: By,
+    node: NodeId,
+}
+
+/// Those by taps come first.
+fn partials(graph: &mut Graph, layout: &Layout, outputs: &[NodeId], taps: &[NodeId]) -> Vec<Partial> {
+    let (nodes, entries) = linearised(graph, layout, outputs);
+    let mut partials = Vec::new();
+    for ((output, mut by), &node) in entries.into_iter().zip(&nodes[outputs.len()..]) {
+        if let By::State(state) = by {
+            let id = graph.variable(Variable::State(state));
+            by = By::State(taps.partition_point(|&tap| tap < id));
+        }
+        partials.push(Partial { output, by, node });
+    }
+    partials.sort_by_key(|partial| !matches!(partial.by, By::State(_)));
+    partials
+}
+
 impl Stage {
     pub fn new(scheme: &Scheme, draft: &Draft, frame: &Layout, jacobian: Option<Jacobian>) -> Stage {
-        let symbols = scheme.symbols;
+        let (symbols, places) = (scheme.symbols, Places::of(scheme));
         let below = symbols.graph().reachable(&draft.outputs, &|_| false);
         let (featured, features): (Vec<NodeId>, Vec<Feature>) =
             below.into_iter().filter_map(|id| Some((id, symbols.as_feature(id)?))).unzip();
         let given = |more: &[NodeId]| frame.iter().chain(more).copied().collect::<Layout>();
         let taps: Vec<NodeId> = draft.taps.iter().map(|tap| tap.0).collect();
+        let slot = draft.outlets.iter().flat_map(|outlet| outlet.targets.iter().flatten()).next();
+        let fills_jacobian = jacobian.zip(slot).is_some_and(|((pattern, _), slot)| pattern.place(slot.0).is_some());
 
         let graph = &mut *symbols.graph();
-        let (nodes, entries) = linearised(graph, &given(&taps), &draft.outputs);
-        let mut partials: Vec<_> = entries.into_iter().zip(&nodes[draft.outputs.len()..]).collect();
-        partials.retain(|((_, by), _)| jacobian.is_none() || *by != By::Time);
-        partials.sort_by_key(|((_, by), _)| !matches!(by, By::State(_)));
-        let all: Vec<NodeId> = draft.outputs.iter().chain(partials.iter().map(|partial| partial.1)).copied().collect();
-        let mut partials: Vec<(usize, By)> = partials.into_iter().map(|partial| partial.0).collect();
-        let mut by_taps = Vec::new();
-        for (output, by) in &mut partials {
-            if let By::State(state) = by {
-                let id = graph.variable(crate::model::Variable::State(*state));
-                *state = taps.partition_point(|&tap| tap < id);
-                by_taps.push((*output, *state));
-            }
-        }
-        let moving = Reads::TIME | Reads::STATE | Reads::EVENT_COLUMN;
-        let mut fixed = graph.frontier(&all, &|id| frame.contains(&id) || !graph.reads(id).any(moving));
+        let mut partials = partials(graph, &given(&taps), &draft.outputs, &taps);
+        partials.retain(|partial| jacobian.is_none() || partial.by != By::Time);
+        let is_fixed = |id| !graph.reads(id).any(Reads::TIME | Reads::STATE | Reads::EVENT_COLUMN);
+        let is_constant = |partial: &mut Partial| {
+            let is_unknown = |tap: usize| draft.taps[tap].1.iter().all(|&slot| slot < places.unknowns());
+            fills_jacobian && is_fixed(partial.node) && matches!(partial.by, By::State(tap) if is_unknown(tap))
+        };
+        let constants: Vec<Partial> = partials.extract_if(.., is_constant).collect();
+        let all: Vec<NodeId> = draft.outputs.iter().copied().chain(partials.iter().map(|partial| partial.node)).collect();
+        let mut fixed = graph.frontier(&all, &|id| frame.contains(&id) || is_fixed(id));
         fixed.retain(|id| !frame.contains(id));
         let layout = given(&[&fixed[..], &taps].concat());
-        let counts = [draft.outputs.len(), draft.outputs.len() + by_taps.len(), all.len()];
+        let varies = fixed.iter().map(|&id| graph.reads(id).any(Reads::COORDINATE)).collect();
+        fixed.extend(constants.iter().map(|constant| constant.node));
+        let by_taps = partials.partition_point(|partial| matches!(partial.by, By::State(_)));
 
-        let unknowns = symbols.fields * symbols.grid.nodes();
-        let slot =
-            draft.outlets.iter().flat_map(|outlet| outlet.targets.iter().flatten()).next().map_or(0, |first| first.0);
         let length = draft.nodes.len().div_ceil(draft.nodes.len().div_ceil(BATCH));
         let batch = |start: usize| {
-            Batch::new(draft, start..draft.nodes.len().min(start + length), &by_taps, unknowns, jacobian)
+            let part = Part { draft, range: start..draft.nodes.len().min(start + length), places, jacobian };
+            Batch {
+                nodes: draft.nodes[part.range.clone()].to_vec(),
+                taps: draft.taps.iter().map(|tap| part.sources(&tap.1)).collect(),
+                outlets: (0..draft.outputs.len()).map(|output| part.outlet(output)).collect(),
+                links: partials[..by_taps].iter().map(|partial| part.links(partial)).collect(),
+                constants: constants.iter().map(|constant| part.links(constant).direct).collect(),
+            }
         };
+        let counts = [0, by_taps, partials.len()].map(|count| draft.outputs.len() + count);
         Stage {
             fixed: Tape::new(graph, &given(&featured), &fixed),
-            varies: fixed.iter().map(|&id| graph.reads(id).any(Reads::COORDINATE)).collect(),
             tapes: counts.map(|count| Tape::new(graph, &layout, &all[..count])),
-            fills_rates: slot < unknowns,
-            fills_jacobian: jacobian.is_some_and(|(pattern, _)| pattern.place(slot).is_some()),
             batches: (0..draft.nodes.len()).step_by(length).map(batch).collect(),
+            partials: partials.iter().map(|partial| (partial.output, partial.by)).collect(),
             features,
-            partials,
+            varies,
+            fills_jacobian,
         }
     }
 }
 
-impl Batch {
-    fn new(
-        draft: &Draft,
-        range: Range<usize>,
-        by_taps: &[(usize, usize)],
-        unknowns: usize,
-        jacobian: Option<Jacobian>,
-    ) -> Batch {
-        let row = |slot: usize| slot.checked_sub(unknowns).unwrap_or(slot);
-        let targets = |output: usize| {
-            let outlets = draft.outlets.iter().filter(move |outlet| outlet.output == output);
-            let each = outlets.flat_map(|outlet| outlet.targets[range.clone()].iter().enumerate());
-            each.filter_map(|(position, target)| target.map(|(slot, weight)| (position, slot, weight)))
-        };
-        let mut taps = vec![<[Runs; 2]>::default(); draft.taps.len()];
-        for (runs, (_, slots)) in taps.iter_mut().zip(&draft.taps) {
-            for (position, &slot) in slots[range.clone()].iter().enumerate() {
-                runs[usize::from(slot >= unknowns)].push(position, row(slot), 1.0);
+/// Some of a draft's nodes.
+struct Part<'a> {
+    draft: &'a Draft,
+    range: Range<usize>,
+    places: Places,
+    jacobian: Option<Jacobian<'a>>,
+}
+
+impl Part<'_> {
+    fn sources(&self, slots: &[usize]) -> Runs {
+        let (mut runs, slots) = (Runs::default(), &slots[self.range.clone()]);
+        slots.iter().enumerate().for_each(|(position, &slot)| runs.push(position, self.places.source(slot), 1.0));
+        runs
+    }
+
+    /// The position, the slot and the weight.
+    fn targets(&self, output: usize) -> impl Iterator<Item = (usize, usize, f64)> {
+        let outlets = self.draft.outlets.iter().filter(move |outlet| outlet.output == output);
+        let each = outlets.flat_map(|outlet| outlet.targets[self.range.clone()].iter().enumerate());
+        each.filter_map(|(position, target)| target.map(|(slot, weight)| (position, slot, weight)))
+    }
+
+    fn outlet(&self, output: usize) -> Runs {
+        let mut runs = Runs::default();
+        self.targets(output).for_each(|(position, slot, weight)| runs.push(position, self.places.target(slot), weight));
+        runs
+    }
+
+    fn links(&self, partial: &Partial) -> Links {
+        let (mut links, places) = (Links::default(), self.places);
+        let By::State(tap) = partial.by else { return links };
+        for (position, slot, weight) in self.targets(partial.output) {
+            let source = self.draft.taps[tap].1[self.range.start + position];
+            let link = |from: usize, to: usize| Link { position: position as u32, from: from as u32, to: to as u32, weight };
+            // The rates get the unknowns' sensitivities through the Jacobian.
+            if source >= places.unknowns() || self.jacobian.is_none() {
+                links.lanes.push(link(places.source(source), places.target(slot)));
+            }
+            let Some((pattern, coupling)) = self.jacobian else { continue };
+            let entry = |column| match pattern.place(slot) {
+                Some(row) => coupling.entry(row, column),
+                None => pattern.entry(slot, column),
+            };
+            let chained = |&column: &usize| link(pattern.entry(source, column), entry(column));
+            match pattern.place(source) {
+                Some(column) => links.direct.push(position, entry(column), weight),
+                None => links.entries.extend(pattern.columns(source).iter().map(chained)),
             }
         }
-        let mut outlets = vec![Runs::default(); draft.outputs.len()];
-        for (output, runs) in outlets.iter_mut().enumerate() {
-            targets(output).for_each(|(position, slot, weight)| runs.push(position, row(slot), weight));
-        }
-        let links = |&(output, tap): &(usize, usize)| {
-            let mut links = Links::default();
-            for (position, slot, weight) in targets(output) {
-                let source = draft.taps[tap].1[range.start + position];
-                let link = |from: usize, to: usize| Link {
-                    position: position as u32,
-                    from: from as u32,
-                    to: to as u32,
-                    weight,
-                };
-                // The rates get the unknowns' sensitivities through the Jacobian.
-                links.lanes.extend((source >= unknowns || jacobian.is_none()).then(|| link(source, row(slot))));
-                let Some((pattern, coupling)) = jacobian else { continue };
-                let entry = |column| {
-                    pattern.place(slot).map_or_else(|| pattern.entry(slot, column), |row| coupling.entry(row, column))
-                };
-                match pattern.place(source) {
-                    Some(column) => links.direct.push(position, entry(column), weight),
-                    None => links.entries.extend(
-                        pattern
-                            .columns(source)
-                            .iter()
-                            .map(|&column| link(pattern.entry(source, column), entry(column))),
-                    ),
-                }
-            }
-            links
-        };
-        Batch { nodes: draft.nodes[range.clone()].to_vec(), taps, outlets, links: by_taps.iter().map(links).collect() }
+        links
     }
 }
