@@ -37,6 +37,11 @@ fn gradients_and_integrals_are_read_to_second_order() {
 }
 
 #[test]
+fn integrals_of_formulas_need_no_field() {
+    assert_second_order("", "integral(exp(t * x)) - (exp(t) - 1) / t", 1e-6);
+}
+
+#[test]
 fn a_front_of_growth() {
     // Ablowitz and Zeppetella (1979).
     let model = "exact = (1 + exp(10 * (x - 0.3) - 5 * t))^-2
@@ -46,7 +51,8 @@ fn a_front_of_growth() {
 
 #[test]
 fn diffusion_that_depends_on_the_field() {
-    let ends = "u(0) = exact\nleft u = exact\nright u = exact\nexact = (1 + t)^(-1 / 3) * (1 - x^2 / (6 * (1 + t)^(2 / 3)))";
+    let ends =
+        "u(0) = exact\nleft u = exact\nright u = exact\nexact = (1 + t)^(-1 / 3) * (1 - x^2 / (6 * (1 + t)^(2 / 3)))";
     assert_second_order(&format!("u' = dx(u * dx(u))\n{ends}"), "u - exact", 1e-6);
     assert_second_order(&format!("u' = lap(u^2) / 2\n{ends}"), "u - exact", 1e-6);
     assert_second_order(&format!("u' = u * lap(u) + dx(u)^2\n{ends}"), "u - exact", 1e-6);
@@ -90,7 +96,11 @@ fn jumps_between_nodes() {
     let step = "edge = 0.4 + 0.2 * y\nu' = 0.005 * lap(u)\nu(0) = if(x < edge, 1, 0)";
     assert_second_order(step, "u - (1 - erf((x - edge) / sqrt(0.02 * t))) / 2", 1e-3);
     let layers = "u' = dx(if(x < 0.4567, 1, 0.1) * dx(u)) + 1\nleft u = 0\nsteady";
-    assert_second_order(layers, "if(x < 0.44 or x > 0.47, u - x + x^2 / 2 - 4.5 * max(0, 0.5433^2 - (1 - x)^2), 0)", 1e-4);
+    assert_second_order(
+        layers,
+        "if(x < 0.44 or x > 0.47, u - x + x^2 / 2 - 4.5 * max(0, 0.5433^2 - (1 - x)^2), 0)",
+        1e-4,
+    );
 }
 
 #[test]
@@ -105,7 +115,11 @@ fn fields_that_read_integrals() {
 fn waves_and_fourth_derivatives() {
     let string = "u' = v\nv' = lap(u)\nu(0) = sin(pi * x)\nleft u = 0\nright u = 0";
     assert_second_order(string, "u - sin(pi * x) * cos(pi * t)", 2e-5);
-    assert_second_order("u' = -0.01 * lap(lap(u))\nu(0) = cos(pi * x)", "u - cos(pi * x) * exp(-0.01 * pi^4 * t)", 2e-5);
+    assert_second_order(
+        "u' = -0.01 * lap(lap(u))\nu(0) = cos(pi * x)",
+        "u - cos(pi * x) * exp(-0.01 * pi^4 * t)",
+        2e-5,
+    );
 }
 
 #[test]
@@ -128,6 +142,8 @@ fn in_a_plane() {
 fn a_disc_counts_by_its_true_shape() {
     let model = "u' = 0 # plane\nu(0) = (x - 0.47)^2 + (y - 0.52)^2\ndisc = (x - 0.47)^2 + (y - 0.52)^2 <= 0.3^2";
     assert_second_order(model, "mean(u, disc) - 0.045", 3e-4);
-    let area = observing(&format!("space x in [0, 1], y in [0, 1] nodes 9\n{model}"), "integral(1, disc)", &places(&[1.0], 2)).values();
+    let area =
+        observing(&format!("space x in [0, 1], y in [0, 1] nodes 9\n{model}"), "integral(1, disc)", &places(&[1.0], 2))
+            .values();
     assert!((area[0] - 0.09 * std::f64::consts::PI).abs() < 1e-6, "{area:?}");
 }

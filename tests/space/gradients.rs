@@ -11,7 +11,10 @@ fn assert_gradients(model: &str, expression: &str) {
 
 #[test]
 fn of_reactions_and_nonlinear_diffusion() {
-    assert_gradients("u' = dx(c * (1 + u^2) * dx(u)) + a * u * (1 - v)\nv' = u - b * v\nu(0) = exp(-b * x^2)", "u * v + dx(u)");
+    assert_gradients(
+        "u' = dx(c * (1 + u^2) * dx(u)) + a * u * (1 - v)\nv' = u - b * v\nu(0) = exp(-b * x^2)",
+        "u * v + dx(u)",
+    );
 }
 
 #[test]
@@ -19,7 +22,10 @@ fn of_drifts() {
     let signal = "s' = lap(s) - b * u * s\nleft s = 1\ns(0) = 1\nu(0) = 0.3 + 0.2 * x";
     assert_gradients(&format!("u' = dx(0.1 * c * dx(u) - a * u * (1 - u) * dx(s))\n{signal}"), "u");
     assert_gradients("u' = c * dx(x * dx(u)) / x - a * u * dx(u)\nu(0) = exp(-b * x^2)", "u");
-    assert_gradients("space x in [0, 1] nodes 24 periodic\nu' = -a * dx(u) - c * u^2\nu(0) = 1 + b * sin(2 * pi * x)", "u");
+    assert_gradients(
+        "space x in [0, 1] nodes 24 periodic\nu' = -a * dx(u) - c * u^2\nu(0) = 1 + b * sin(2 * pi * x)",
+        "u",
+    );
 }
 
 #[test]
@@ -56,6 +62,7 @@ fn of_fields_that_read_integrals() {
 
 #[test]
 fn in_a_plane() {
-    let model = "space x in [0, 1], y in [0, 1] nodes 13, 11\nu' = c * lap(u) - a * dy(u) - u^2\ntop u = b * x\nu(0) = b * x";
+    let model =
+        "space x in [0, 1], y in [0, 1] nodes 13, 11\nu' = c * lap(u) - a * dy(u) - u^2\ntop u = b * x\nu(0) = b * x";
     assert_gradients(model, "u + mean(u, x^2 + y^2 < 0.5)");
 }

@@ -3,15 +3,24 @@
 use crate::support::{Ran, Sandbox, assert_near};
 
 const GRADIENT: &str = "param J = 1 log\nparam k = 0.3 log\nU' = lap(U) - k * U\nleft dx(U) = -J\nsteady";
-const CLOSED_FORM: &str = "param J = 1 log\nparam k = 0.3 log\nU = J * cosh(sqrt(k) * (30 - x)) / (sqrt(k) * sinh(30 * sqrt(k)))";
+const CLOSED_FORM: &str =
+    "param J = 1 log\nparam k = 0.3 log\nU = J * cosh(sqrt(k) * (30 - x)) / (sqrt(k) * sinh(30 * sqrt(k)))";
 
 /// Fits each of these models to the same noisy gradient, twice measured, in the cells `fit0`, `fit1` and so on.
 fn fits(models: &[String], settings: &str, more: &str) -> Ran {
-    let model = |id: usize, text: &str| format!("[[cell]]\nid = \"model{id}\"\nkind = \"model\"\ntext = \"\"\"\n{text}\nsignal ~ lognormal(U, 0.05)\"\"\"\n");
+    let model = |id: usize, text: &str| {
+        format!(
+            "[[cell]]\nid = \"model{id}\"\nkind = \"model\"\ntext = \"\"\"\n{text}\nsignal ~ lognormal(U, 0.05)\"\"\"\n"
+        )
+    };
     let mut session = format!("format = 1\n{}", model(0, CLOSED_FORM));
-    session += "[[cell]]\nid = \"data\"\nkind = \"simulate\"\ngrid = { run = [1, 2], x = { from = 0, to = 10, n = 12 } }\n";
+    session +=
+        "[[cell]]\nid = \"data\"\nkind = \"simulate\"\ngrid = { run = [1, 2], x = { from = 0, to = 10, n = 12 } }\n";
     for (index, text) in models.iter().enumerate() {
-        session += &format!("{}[[cell]]\nid = \"fit{index}\"\nkind = \"fit\"\ndata = \"data\"\n{settings}\n", model(index + 1, text));
+        session += &format!(
+            "{}[[cell]]\nid = \"fit{index}\"\nkind = \"fit\"\ndata = \"data\"\n{settings}\n",
+            model(index + 1, text)
+        );
     }
     Sandbox::default().run(&(session + more)).ok()
 }
@@ -46,6 +55,14 @@ fn a_fit_says_how_far_a_finer_grid_would_move_it() {
     let said = warning.split("` by ").nth(1).and_then(|rest| rest.split(' ').next()?.parse().ok());
     assert_near(said.unwrap_or_else(|| panic!("{warning}")), moved("J").max(moved("k")), 0.1);
     assert!(!ran.warnings("fit2").contains("finer grid"));
+}
+
+#[test]
+fn a_profile_checks_the_grid_at_its_ends() {
+    let profiles = "[[cell]]\nid = \"coarse\"\nkind = \"profile\"\nfit = \"fit0\"\n[[cell]]\nid = \"fine\"\nkind = \"profile\"\nfit = \"fit1\"\n";
+    let ran = fits(&[on("nodes 31"), on("nodes 201")], "starts = 1", profiles);
+    assert!(ran.warnings("coarse").contains("would move an end of the interval"));
+    assert!(!ran.warnings("fine").contains("finer grid"));
 }
 
 #[test]

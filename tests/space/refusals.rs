@@ -19,8 +19,15 @@ fn a_negative_diffusion_coefficient() {
 }
 
 #[test]
+fn a_coefficient_that_fades_to_zero_is_not_negative() {
+    let model = "space x in [0, 1] nodes 21\nu' = dx(u * dx(u)) - u\nu(0) = x";
+    assert!(crate::largest(&observing(model, "u", &places(&[1000.0], 3)).values()) < 1e-9);
+}
+
+#[test]
 fn a_solve_after_a_refused_one_is_sound() {
-    let mut rig = observing("param D = 0.1\nspace x in [0, 1] nodes 21\nu' = D * lap(u)\nu(0) = x", "u", &places(&[1.0], 3));
+    let mut rig =
+        observing("param D = 0.1\nspace x in [0, 1] nodes 21\nu' = D * lap(u)\nu(0) = x", "u", &places(&[1.0], 3));
     let before = rig.values();
     assert!(rig.run(&[-0.1], true).is_err());
     assert_eq!(rig.values(), before);

@@ -14,7 +14,7 @@ const POINTS: usize = 160;
 pub fn all(fit: &Fit, found: &Found, residuals: &[Residuals], cancel: &Cancel) -> Result<Vec<Figure>> {
     let observed = laid_out(fit, residuals);
     let mut figures = vec![curves(fit, &observed, cancel)?, residual_figure(fit, &observed)?];
-    figures.extend(fields(fit, cancel)?);
+    figures.extend(fields(fit, cancel)?.into_iter().filter(|figure| !figure.panels.is_empty()));
     figures.extend(starts(found));
     Ok(figures.into_iter().map(Figure::thinned).collect())
 }
@@ -97,7 +97,8 @@ fn fields(fit: &Fit, cancel: &Cancel) -> Result<Vec<Figure>> {
     let (problem, Study { model, table, tables, by, binding, .. }) = (&fit.problem, &*fit.problem.study);
     let solving = problem.rows.iter().enumerate().filter(|(observation, _)| binding.plan().is_dynamic(*observation));
     let Some(&row) = solving.flat_map(|(_, rows)| rows).next() else { return Ok(Vec::new()) };
-    Fields { model, table, tables, by, parameters: &problem.parameters, values: &fit.best().values, row }.figures(cancel)
+    Fields { model, table, tables, by, parameters: &problem.parameters, values: &fit.best().values, row }
+        .figures(cancel)
 }
 
 /// For a model that has no single predictor.

@@ -3,6 +3,7 @@
 //! A grid stays the same all through a search, or the likelihood would jump. The chosen one is written into the
 //! fit's model text, so every later cell works on it too.
 
+use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use super::{GroupFit, Recipe, group_name};
 use crate::cells::{Context, Output};
 use crate::infer::fit::{Fit, Information, Method, Optimum, Spread, polish};
 use crate::infer::likelihood::{Problem, Study};
-use crate::infer::search::{Local, dot};
+use crate::infer::search::{Landscape, Local, dot};
 use crate::solve::{Nodes, discrepancy};
 use crate::work::{Cancel, Error, Result, Work, count, significant};
 
@@ -33,6 +34,12 @@ struct Shift {
     standard_errors: f64,
 }
 
+impl fmt::Display for Shift {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "`{}` by {} standard errors", self.name, significant(self.standard_errors, 2))
+    }
+}
+
 /// Fits a spatial model, and leaves its grid in the recipe.
 pub fn search(recipe: &mut Recipe, study: Arc<Study>, context: &dyn Context) -> Result<(Output, Vec<GroupFit>)> {
     let (work, open) = (context.work(), study.model.clone());
@@ -46,7 +53,8 @@ pub fn search(recipe: &mut Recipe, study: Arc<Study>, context: &dyn Context) -> 
         let own = chosen.as_ref().map_or_else(|| work.clone(), |nodes| work.part(nodes.total()));
         let (mut output, groups) = recipe.fit(&study, &own)?;
         let Some(nodes) = Nodes::of(&study.model) else { return Ok((output, groups)) };
-        let shifts = if recipe.search.method == Method::None { Vec::new() } else { shifts(&study, &nodes, &groups, &own)? };
+        let shifts =
+            if recipe.search.method == Method::None { Vec::new() } else { shifts(&study, &nodes, &groups, &own)? };
         let warning = warning(&study, &nodes, &shifts)?;
         match nodes.next_try(&open).filter(|_| chosen.is_some() && warning.is_some()) {
             Some(finer) => chosen = Some(finer),
@@ -77,10 +85,12 @@ fn tried<T>(outcome: Result<T>) -> Result<Option<T>> {
 /// Searches on the first grid, then follows the optimum through finer ones until it stops moving.
 fn choose(recipe: &Recipe, study: &Arc<Study>, first: Nodes, work: &Work) -> Result<Nodes> {
     let groups = study.groups()?;
-    let pilots: Vec<&[usize]> = groups.iter().step_by(groups.len().div_ceil(PILOTS)).map(|group| &group.rows[..]).collect();
+    let pilots: Vec<&[usize]> =
+        groups.iter().step_by(groups.len().div_ceil(PILOTS)).map(|group| &group.rows[..]).collect();
     let (mut nodes, mut coarse) = (first.clone(), on_grid(study, &first)?);
     let mut optima = work.round("trial fits", pilots.len(), |pilot, work| {
-        let found = coarse.problem(pilots[pilot]).and_then(|problem| recipe.search.run(&problem, Spread::AmongMany, work));
+        let found =
+            coarse.problem(pilots[pilot]).and_then(|problem| recipe.search.run(&problem, Spread::AmongMany, work));
         tried(found.map(|mut found| found.optima.swap_remove(0)))
     })?;
     if optima.iter().all(Option::is_none) {
@@ -129,7 +139,8 @@ fn shift(fit: &Fit, other: &Problem, cancel: &Cancel) -> Result<Shift> {
     let step = |problem: &Problem| -> Result<Vec<f64>> {
         let mut objective = problem.objective(cancel);
         let Local { gradient, mut curvature, .. } = objective.expected(&x)?;
-        let held = curvature.iter_mut().enumerate().filter(|(entry, _)| is_held(entry / x.len()) || is_held(entry % x.len()));
+        let held =
+            curvature.iter_mut().enumerate().filter(|(entry, _)| is_held(entry / x.len()) || is_held(entry % x.len()));
         held.for_each(|(_, entry)| *entry = 0.0);
         let axes = Information::of(curvature, objective.precision()).axes;
         Ok((0..x.len()).map(|i| axes.iter().map(|axis| axis[i] * dot(axis, &gradient)).sum()).collect())
@@ -139,18 +150,25 @@ fn shift(fit: &Fit, other: &Problem, cancel: &Cancel) -> Result<Shift> {
         name: problem.name(i).to_owned(),
         standard_errors: (theirs[i] - own[i]).abs() / (information.inflation * information.reach_of(i)),
     };
-    let shifts = (0..x.len()).map(shift).filter(|shift| shift.standard_errors.is_finite());
-    Ok(shifts.max_by(|a, b| a.standard_errors.total_cmp(&b.standard_errors)).unwrap_or_default())
+    Ok(furthest((0..x.len()).map(shift)))
+}
+
+fn furthest(shifts: impl Iterator<Item = Shift>) -> Shift {
+    let known = shifts.filter(|shift| shift.standard_errors.is_finite());
+    known.max_by(|a, b| a.standard_errors.total_cmp(&b.standard_errors)).unwrap_or_default()
+}
+
+/// A grid to compare with, and the share of the difference that half the spacing would make.
+fn other_grid(study: &Study, nodes: &Nodes) -> Result<(Arc<Study>, f64)> {
+    match nodes.finer(&study.model).map(|finer| tried(on_grid(study, &finer))).transpose()?.flatten() {
+        Some(finer) => Ok((finer, 1.0)),
+        None => Ok((on_grid(study, &nodes.coarser())?, 0.25)),
+    }
 }
 
 /// For each group, what half the spacing would do.
 fn shifts(study: &Arc<Study>, nodes: &Nodes, fits: &[GroupFit], work: &Work) -> Result<Vec<Shift>> {
-    let finer = nodes.finer(&study.model).map(|finer| tried(on_grid(study, &finer))).transpose()?.flatten();
-    // Where that is too large, twice the spacing does four times as much.
-    let (other, share) = match finer {
-        Some(finer) => (finer, 1.0),
-        None => (on_grid(study, &nodes.coarser())?, 0.25),
-    };
+    let (other, share) = other_grid(study, nodes)?;
     let groups = study.groups()?;
     work.round("grid checks", fits.len(), |group, work| {
         let (rows, optima) = (&groups[group].rows, fits[group].optima.clone());
@@ -168,12 +186,38 @@ fn warning(study: &Study, nodes: &Nodes, shifts: &[Shift]) -> Result<Option<Stri
     let Some((group, worst)) = notable().max_by(|a, b| a.1.standard_errors.total_cmp(&b.1.standard_errors)) else {
         return Ok(None);
     };
-    let moves = format!("`{}` by {} standard errors", worst.name, significant(worst.standard_errors, 2));
     let moves = if study.by.is_empty() {
-        moves
+        worst.to_string()
     } else {
         let name = group_name(&study.labels(&study.groups()?[group].rows[..1])?, 0);
-        format!("estimates in {}, most of all {moves} in {name}", count(notable().count(), "group"))
+        format!("estimates in {}, most of all {worst} in {name}", count(notable().count(), "group"))
     };
-    Ok(Some(format!("a finer grid than {nodes} would move {moves}; give more `nodes` in the `space` line")))
+    Ok(Some(advice(nodes, &moves)))
+}
+
+fn advice(nodes: &Nodes, moves: &str) -> String {
+    format!("a finer grid than {nodes} would move {moves}; give more `nodes` in the `space` line")
+}
+
+/// A grid that suits the optimum may be too coarse far from it, at the `ends` of the named intervals.
+pub fn warning_at_ends<'a>(
+    fit: &Fit,
+    ends: impl Iterator<Item = (&'a str, &'a [f64])>,
+    cancel: &Cancel,
+) -> Result<Option<String>> {
+    let Some(nodes) = Nodes::of(&fit.problem.study.model) else { return Ok(None) };
+    let (other, share) = other_grid(&fit.problem.study, &nodes)?;
+    let other = other.problem(&fit.problem.used_rows())?;
+    let mut objectives = [&fit.problem, &other].map(|problem| problem.objective(cancel));
+    let mut costs = |x: &[f64]| objectives.each_mut().map(|objective| objective.cost(&mut x.to_vec()));
+    let least = costs(&fit.position());
+    // The root of a deviance is a distance in standard errors.
+    let shifts = ends.map(|(name, x)| {
+        let costs = costs(x);
+        let [own, theirs] = [0, 1].map(|grid| (2.0 * (costs[grid] - least[grid])).max(0.0).sqrt());
+        Shift { name: name.to_owned(), standard_errors: share * (own - theirs).abs() }
+    });
+    let worst = furthest(shifts);
+    cancel.check()?;
+    Ok((worst.standard_errors > NOTABLE).then(|| advice(&nodes, &format!("an end of the interval of {worst}"))))
 }

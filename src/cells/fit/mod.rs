@@ -12,6 +12,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use grid::warning_at_ends;
 pub use maps::{group_figures, group_name, group_summary};
 pub use open::{Opened, declare_numbers, input_tables, open, open_named, resolve, resolve_all};
 
@@ -127,7 +128,11 @@ impl Recipe {
     }
 
     fn fit(&self, study: &Arc<Study>, work: &Work) -> Result<(Output, Vec<GroupFit>)> {
-        if self.by.is_empty() { report::single(study, self.search, work) } else { groups::each(study, self.search, work) }
+        if self.by.is_empty() {
+            report::single(study, self.search, work)
+        } else {
+            groups::each(study, self.search, work)
+        }
     }
 }
 

@@ -63,6 +63,16 @@ struct Traced {
     gained: f64,
 }
 
+impl Traced {
+    /// Each end that was found, with its quantity's name.
+    fn ends(&self) -> impl Iterator<Item = (&str, &[f64])> {
+        self.quantities.iter().zip(&self.profiles).flat_map(|(quantity, profile)| {
+            let ends = profile.intervals.iter().flat_map(|interval| &interval.ends).filter(|end| end.is_reached());
+            ends.map(|end| (quantity.name.as_str(), &end.x[..]))
+        })
+    }
+}
+
 impl Asked {
     fn trace(
         &self,
@@ -144,7 +154,9 @@ impl Cell for ProfileCell {
             let report = |traced: &Traced| report::single(traced, &asked.levels, &context.work().cancel);
             let preview = |traced: &Traced| context.preview(&|| report(traced).unwrap_or_default());
             let traced = asked.trace(opened.fit(0)?, Detail::Curve, Spread::Alone, context.work(), &preview)?;
-            (report(&traced)?, Vec::from_iter((traced.gained > 0.0).then(|| (0, traced.fit.best().clone()))))
+            let mut output = report(&traced)?;
+            output.warnings.extend(super::fit::warning_at_ends(&traced.fit, traced.ends(), &context.work().cancel)?);
+            (output, Vec::from_iter((traced.gained > 0.0).then(|| (0, traced.fit.best().clone()))))
         };
         Ok(Output { value: Value::Profile(Profiled { fit: opened.id, better }), ..output })
     }

@@ -29,15 +29,17 @@ pub struct Fields {
     motion: Vec<f64>,
     /// The largest size that each field has had when it was read.
     sizes: Vec<f64>,
+    /// The largest value that each demand has had.
+    peaks: Vec<f64>,
     /// The demand that was not met.
     breach: Option<(usize, Breach)>,
 }
 
 impl Fields {
     pub fn new(volumes: Arc<Volumes>) -> Fields {
-        let (frame, rates, shares, shared_under, read_at, motion, sizes, breach) = Default::default();
+        let (frame, rates, shares, shared_under, read_at, motion, sizes, peaks, breach) = Default::default();
         let others = volumes.others.iter().map(|_| Memory::default()).collect();
-        Fields { volumes, frame, rates, others, shares, shared_under, read_at, motion, sizes, breach }
+        Fields { volumes, frame, rates, others, shares, shared_under, read_at, motion, sizes, peaks, breach }
     }
 
     /// Whether the equations make sense at a point. Between breaks only what can change is looked at.
@@ -51,7 +53,7 @@ impl Fields {
             network.run(memory, Point::new(&self.frame, &self.motion, 1), &mut [], &mut []);
             let value = |slot| network.slot(memory, slot).sum();
             let mut due = demands.iter().enumerate().filter(|(_, demand)| is_at_break || demand.moves);
-            self.breach = due.find_map(|(index, demand)| Some((index, demand.breach(value)?)));
+            self.breach = due.find_map(|(index, demand)| Some((index, demand.breach(value, &mut self.peaks[index])?)));
         }
         self.breach.is_none()
     }
@@ -88,7 +90,7 @@ impl Fields {
     }
 
     fn observe_sizes(&mut self, y: &[f64]) {
-        for node in y.chunks_exact(self.frame.width * self.volumes.fields.max(1)) {
+        for node in y.chunks_exact(self.frame.width * self.volumes.fields) {
             let values = node.iter().step_by(self.frame.width);
             self.sizes.iter_mut().zip(values).for_each(|(size, value)| *size = size.max(value.abs()));
         }
@@ -155,8 +157,7 @@ impl Body for Fields {
             network.prepare(memory, &self.frame, grid, &self.shares);
         }
         (self.read_at, self.breach) = (None, None);
-        self.sizes.clear();
-        self.sizes.resize(*fields, 0.0);
+        (self.sizes, self.peaks) = (vec![0.0; *fields], vec![0.0; self.volumes.demands.len()]);
     }
 
     fn initial(&mut self, y: &mut [f64]) {

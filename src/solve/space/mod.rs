@@ -31,7 +31,7 @@ use super::course::{Course, Protocol};
 use super::engine::{Dynamics, Engine, Quantity};
 use super::plan::Ingredients;
 use crate::model::compile::Layout;
-use crate::model::{Assignments, Boundary, Model, Node, NodeId, Space};
+use crate::model::{Assignments, Boundary, Model, Node, NodeId, Space, State, Variable};
 use crate::work::{Error, Result};
 use algebra::Coupling;
 use edges::{Cell, blended};
@@ -82,8 +82,13 @@ fn too_large(model: &Model, space: &Space, nodes: &Nodes, reason: &str) -> Error
 impl Volumes {
     pub fn new(model: &mut Model, space: &Space, conditions: &Ingredients, quantities: &[Quantity]) -> Result<Volumes> {
         soundness::refuse_unsupported(model, quantities)?;
+        if model.states.is_empty() {
+            // Integrals and gradients of formulas need only the grid, but a solve needs a field to carry.
+            let (node, zero) = (model.graph.variable(Variable::State(0)), model.graph.number(0.0));
+            model.states.push(State { name: String::new(), node, rate: zero, initial: zero, span: space.span.clone() });
+        }
         let (nodes, fields) = (Nodes::on(space), model.states.len());
-        if nodes.total().saturating_mul(fields.max(1)) > MOST_UNKNOWNS {
+        if nodes.total().saturating_mul(fields) > MOST_UNKNOWNS {
             return Err(too_large(model, space, &nodes, &format!("a solve may have {MOST_UNKNOWNS} unknowns")));
         }
         let protocol = Protocol::new(model, conditions, quantities);

@@ -154,7 +154,7 @@ impl Network {
     fn take_in(&self, lanes: &mut Vec<f64>, point: Point) {
         let (Places { fields, nodes, .. }, Point { y, width, .. }) = (self.places, point);
         lanes.resize(self.span() * width, 0.0);
-        for (lane, places) in lanes.chunks_exact_mut(self.span().max(1)).enumerate().take(point.used()) {
+        for (lane, places) in lanes.chunks_exact_mut(self.span()).enumerate().take(point.used()) {
             let (unknowns, computed) = places.split_at_mut(fields * nodes);
             computed.fill(0.0);
             if lane == 0 || self.entries.is_none() {
@@ -224,7 +224,8 @@ impl Network {
                     for link in &batch.links[index].lanes {
                         let factor = link.weight * partial[link.position as usize];
                         for start in (1..used).map(|lane| lane * span) {
-                            lanes[start + link.to as usize] += Binary::Chain.apply(factor, lanes[start + link.from as usize]);
+                            lanes[start + link.to as usize] +=
+                                Binary::Chain.apply(factor, lanes[start + link.from as usize]);
                         }
                     }
                     continue;

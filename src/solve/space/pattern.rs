@@ -29,6 +29,12 @@ impl Pattern {
                     }
                 }
             }
+            let mut targets: Vec<_> = draft.outlets.iter().flat_map(|outlet| outlet.targets.iter().flatten()).collect();
+            targets.dedup_by_key(|target| target.0);
+            for &(target, _) in targets {
+                pattern.columns[target].sort_unstable();
+                pattern.columns[target].dedup();
+            }
         }
         for slot in 0..scheme.slots {
             pattern.starts.push(pattern.entries);
@@ -40,11 +46,7 @@ impl Pattern {
     fn join(&mut self, target: usize, source: usize) {
         let mut own = std::mem::take(&mut self.columns[target]);
         let place = self.place(source);
-        for &column in if place.is_some() { place.as_slice() } else { &self.columns[source] } {
-            if let Err(position) = own.binary_search(&column) {
-                own.insert(position, column);
-            }
-        }
+        own.extend(if place.is_some() { place.as_slice() } else { &self.columns[source] });
         self.columns[target] = own;
     }
 

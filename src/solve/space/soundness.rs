@@ -85,11 +85,13 @@ pub struct Breach {
 }
 
 impl Demand {
-    pub fn breach(&self, value: impl Fn(usize) -> f64) -> Option<Breach> {
+    /// `peak` is the largest value so far in this solve.
+    pub fn breach(&self, value: impl Fn(usize) -> f64, peak: &mut f64) -> Option<Breach> {
         let values = || self.slots.iter().map(|&slot| value(slot)).zip(&self.nodes).filter(|entry| entry.0.is_finite());
+        let largest = values().fold(f64::NEG_INFINITY, |largest, entry| largest.max(entry.0));
+        *peak = peak.max(largest);
         let (value, &node) = values().min_by(|a, b| a.0.total_cmp(&b.0)).filter(|least| least.0 < 0.0)?;
-        let largest = values().fold(value, |largest, entry| largest.max(entry.0));
-        let allowed = if self.moves { -DIP * largest } else { -1e-12 * largest };
+        let allowed = *peak * if self.moves { -DIP } else { -1e-12 };
         (value < allowed).then_some(Breach { node, value, is_everywhere: largest == value })
     }
 
@@ -114,7 +116,10 @@ pub fn without_steady_state(model: &Model) -> String {
     let side_of = |line: &Boundary| (line.state, 2 * line.axis + usize::from(line.upper));
     let closed = ends.into_iter().find(|&end| space.boundaries.iter().all(|line| side_of(line) != end));
     let hint = closed.map_or(String::new(), |(field, side)| {
-        format!("; `{}` has no boundary line at the {} end, so nothing leaves there", model.states[field].name, SIDES[side])
+        format!(
+            "; `{}` has no boundary line at the {} end, so nothing leaves there",
+            model.states[field].name, SIDES[side]
+        )
     });
     format!("the system never settles{hint}")
 }

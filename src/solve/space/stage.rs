@@ -132,7 +132,8 @@ impl Stage {
             fills_jacobian && is_fixed(partial.node) && matches!(partial.by, By::State(tap) if is_unknown(tap))
         };
         let constants: Vec<Partial> = partials.extract_if(.., is_constant).collect();
-        let all: Vec<NodeId> = draft.outputs.iter().copied().chain(partials.iter().map(|partial| partial.node)).collect();
+        let all: Vec<NodeId> =
+            draft.outputs.iter().copied().chain(partials.iter().map(|partial| partial.node)).collect();
         let mut fixed = graph.frontier(&all, &|id| frame.contains(&id) || is_fixed(id));
         fixed.retain(|id| !frame.contains(id));
         let layout = given(&[&fixed[..], &taps].concat());
@@ -197,7 +198,8 @@ impl Part<'_> {
         let By::State(tap) = partial.by else { return links };
         for (position, slot, weight) in self.targets(partial.output) {
             let source = self.draft.taps[tap].1[self.range.start + position];
-            let link = |from: usize, to: usize| Link { position: position as u32, from: from as u32, to: to as u32, weight };
+            let link =
+                |from: usize, to: usize| Link { position: position as u32, from: from as u32, to: to as u32, weight };
             // The rates get the unknowns' sensitivities through the Jacobian.
             if source >= places.unknowns() || self.jacobian.is_none() {
                 links.lanes.push(link(places.source(source), places.target(slot)));
