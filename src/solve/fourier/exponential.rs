@@ -9,10 +9,11 @@ const TAYLOR_TERMS: usize = 14;
 
 /// `out = a b` by the product rule, for `a` of `n` by `n` and `b` of `n` by `columns`.
 #[inline(always)]
-pub fn multiply(n: usize, columns: usize, a: &[Pack], b: &[Pack], out: &mut [Pack]) {
-    let (a0, b0) = (&a[..n * n], &b[..n * columns]);
-    let lanes = a.chunks_exact(n * n).zip(b.chunks_exact(n * columns)).zip(out.chunks_exact_mut(n * columns));
-    for (lane, ((a, b), out)) in lanes.enumerate() {
+pub fn multiply(n: usize, columns: usize, lanes: usize, a: &[Pack], b: &[Pack], out: &mut [Pack]) {
+    let size = n * columns;
+    let (a0, b0) = (&a[..n * n], &b[..size]);
+    for lane in 0..lanes {
+        let (a, b, out) = (&a[lane * n * n..][..n * n], &b[lane * size..][..size], &mut out[lane * size..][..size]);
         for row in 0..n {
             for column in 0..columns {
                 let mut sum = a0[row * n] * b[column];
@@ -105,18 +106,18 @@ fn hyperbolic(mean: Complex, z: Complex, determinant: Complex, h: f64) -> [Compl
 fn by_squaring(n: usize, rates: &[Pack], h: f64, map: &mut [Pack], product: &mut Vec<Pack>) -> usize {
     let norm = rates[..n * n].chunks(n).map(|row| row.iter().map(Pack::size).sum()).fold(0.0, f64::max);
     let doublings = (2.0 * norm * h).log2().ceil().clamp(0.0, 1100.0) as usize;
-    let short = h * 0.5f64.powi(doublings as i32);
+    let (short, lanes) = (h * 0.5f64.powi(doublings as i32), map.len() / (n * n));
     let add_identity = |map: &mut [Pack]| (0..n).for_each(|k| map[k * (n + 1)] = map[k * (n + 1)] + Pack::ONE);
     product.resize(map.len(), Pack::ZERO);
     map.fill(Pack::ZERO);
     for term in (1..=TAYLOR_TERMS).rev() {
         add_identity(map);
-        multiply(n, n, rates, map, product);
+        multiply(n, n, lanes, rates, map, product);
         let factor = short / term as f64;
         map.iter_mut().zip(&*product).for_each(|(map, &product)| *map = product * factor);
     }
     for _ in 0..doublings {
-        multiply(n, n, map, map, product);
+        multiply(n, n, lanes, map, map, product);
         map.iter_mut().zip(&*product).for_each(|(map, &square)| *map = *map * 2.0 + square);
     }
     add_identity(map);

@@ -15,8 +15,6 @@ use crate::model::Space;
 /// How many times a field is differentiated along each axis.
 pub type Order = [u8; 2];
 
-/// Nodes along each axis of a line, and of a plane, where the model gives none.
-const UNCHOSEN: [usize; 2] = [256, 32];
 /// Nodes times the modes along the first axis, to which the cost of a transform is proportional.
 const MOST_WORK: usize = 1 << 27;
 
@@ -80,8 +78,7 @@ impl Lattice {
     pub fn new(space: &Space, couplings: &[Coupling]) -> Option<Lattice> {
         let mut sides = [Side { from: 0.0, length: 1.0, nodes: 1 }; 2];
         for (side, axis) in sides.iter_mut().zip(&space.axes) {
-            let nodes = axis.nodes.unwrap_or(UNCHOSEN[space.axes.len() - 1]);
-            *side = Side { from: axis.from, length: axis.to - axis.from, nodes };
+            *side = Side { from: axis.from, length: axis.to - axis.from, nodes: axis.nodes? };
         }
         let mut lattice = Lattice { sides, classes: Vec::new(), symbols: Vec::new() };
         if sides[0].nodes.saturating_mul(sides[1].nodes).saturating_mul(lattice.across()) > MOST_WORK

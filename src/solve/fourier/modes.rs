@@ -30,9 +30,9 @@ pub struct Modes {
 fn apply(fields: usize, lanes: usize, matrices: &[Pack], state: &[Pack], out: &mut [Pack]) {
     #[inline(always)]
     fn each(fields: usize, lanes: usize, matrices: &[Pack], state: &[Pack], out: &mut [Pack]) {
-        let states = state.chunks_exact(fields * lanes).zip(out.chunks_exact_mut(fields * lanes));
-        for (matrix, (state, out)) in matrices.chunks_exact(fields * fields * lanes).zip(states) {
-            multiply(fields, 1, matrix, state, out);
+        for pack in 0..state.len() / (fields * lanes) {
+            let first = pack * fields * lanes;
+            multiply(fields, 1, lanes, &matrices[first * fields..], &state[first..], &mut out[first..]);
         }
     }
     // A known size lets the compiler unroll the loops.
@@ -125,12 +125,12 @@ impl Modes {
         self.state[(mode / PACKED * self.lanes + lane) * self.fields + field].get(mode % PACKED)
     }
 
-    fn of(&self, list: &[Pack], field: usize, lane: usize) -> impl Iterator<Item = Pack> {
-        list.chunks_exact(self.fields * self.lanes).map(move |pack| pack[lane * self.fields + field])
-    }
-
     pub fn total(&self, field: usize, lane: usize) -> f64 {
-        self.of(&self.state, field, lane).fold(Pack::ZERO, |sum, pack| sum + pack).sum().re
+        let (mut sum, mut at) = (Pack::ZERO, lane * self.fields + field);
+        while let Some(&pack) = self.state.get(at) {
+            (sum, at) = (sum + pack, at + self.lanes * self.fields);
+        }
+        sum.sum().re
     }
 
     pub fn fastest_rate(&self) -> f64 {
@@ -141,9 +141,9 @@ impl Modes {
     /// Whether the last step moved no field by more than `tolerance` of its size.
     pub fn is_at_rest(&self, tolerance: f64) -> bool {
         (0..self.fields).all(|field| {
-            let pairs = || self.of(&self.state, field, 0).zip(self.of(&self.before, field, 0));
+            let pairs = || self.state.iter().zip(&self.before).skip(field).step_by(self.lanes * self.fields);
             let size = pairs().map(|(now, _)| now.size()).fold(0.0, f64::max);
-            size.is_finite() && pairs().all(|(now, before)| (now - before).size() <= tolerance * size)
+            size.is_finite() && pairs().all(|(&now, &before)| (now - before).size() <= tolerance * size)
         })
     }
 }

@@ -6,6 +6,7 @@ use super::terms::{Term, terms};
 use super::{Coupling, Fourier, Lattice, Order, Pattern, Probe, Start, Window};
 use crate::model::compile::Layout;
 use crate::model::{Binary, Graph, Model, Node, NodeId, Reads, Unary, Variable};
+use crate::solve::Nodes;
 use crate::solve::course::Formula;
 use crate::solve::engine::Quantity;
 use crate::solve::plan::Ingredients;
@@ -28,6 +29,7 @@ struct Builder<'a> {
 impl Fourier {
     /// `None` for any model or quantity that this path cannot do exactly.
     pub fn recognise(model: &mut Model, conditions: &Ingredients, quantities: &[Quantity]) -> Option<Fourier> {
+        Nodes::of(model)?.impose(model);
         let space = model.space.as_ref().filter(|space| space.periodic)?;
         if !model.events.is_empty() || model.settling.is_some() {
             return None;
