@@ -8,6 +8,9 @@ use super::math::Math;
 use crate::model::Binary;
 use crate::work::{Diagnostic, Result};
 
+/// Later than any switch, but finite, so that `t * exp(-t)` is 0.
+const LATE: f64 = 1e30;
+
 #[derive(Default)]
 pub struct System {
     pub title: Option<String>,
@@ -86,12 +89,17 @@ impl System {
         self.quantities.contains_key(name) || self.functions.contains_key(name) || self.observations.contains_key(name)
     }
 
-    /// Adds a quantity under the wanted name, or else one like it that is free.
-    pub fn add(&mut self, wanted: &str, quantity: Quantity) -> String {
+    fn free_name(&self, wanted: &str) -> String {
         let mut name = wanted.to_owned();
         while self.is_taken(&name) {
             name.push('_');
         }
+        name
+    }
+
+    /// Adds a quantity under the wanted name, or else one like it that is free.
+    pub fn add(&mut self, wanted: &str, quantity: Quantity) -> String {
+        let name = self.free_name(wanted);
         self.quantities.insert(name.clone(), quantity);
         name
     }
@@ -207,7 +215,39 @@ impl System {
         self.settling = Some(settling);
     }
 
+    /// PEtab settles as time goes to infinity, while the language's clock stands still before the start.
+    /// So rates that read the time get a clock of their own.
+    fn settle_late(&mut self) {
+        let Some(mut settling) = self.settling.take() else { return };
+        let varying = self.varying();
+        let clock = self.free_name("time");
+        let mut is_read = false;
+        for index in 0..self.quantities.len() {
+            if let Quantity::Rule(value)
+            | Quantity::Reaction { rate: value, .. }
+            | Quantity::State { rate: value, .. } = &mut self.quantities[index]
+            {
+                is_read |= value.parts().any(|part| *part == Math::Time);
+                value.replace(&mut |part| (*part == Math::Time).then(|| Math::name(&clock)));
+            }
+        }
+        if is_read {
+            self.add(&clock, Quantity::Rule(Math::Time));
+            settling.overrides.push((clock, Math::Number(LATE)));
+            // As constants, initial values keep reading the start time.
+            for index in 0..self.quantities.len() {
+                if let Some((name, Quantity::State { initial, .. })) = self.quantities.get_index(index)
+                    && initial.names().any(|read| varying.contains(read))
+                {
+                    self.name_initial(&name.clone());
+                }
+            }
+        }
+        self.settling = Some(settling);
+    }
+
     pub fn translate(mut self) -> Result<Translation> {
+        self.settle_late();
         self.freeze_constants();
         self.drop_idle_settling();
         for name in self.formulas().into_iter().flat_map(Math::names) {

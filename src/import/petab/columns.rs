@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::sheet::Row;
 use crate::import::math::{Math, identifier};
 use crate::import::system::{Quantity, System};
-use crate::model::Binary;
+use crate::model::{Binary, literal};
 use crate::table::{Column, Table};
 use crate::work::{Error, Result};
 
@@ -105,7 +105,11 @@ impl Draft {
             true => wanted.to_owned(),
             false => self.system.add(wanted, Quantity::Column),
         };
+        // A cell names only estimated parameters, so it holds a constant's number.
         let number = |value: &Option<Math>| match value {
+            Some(Math::Name(name)) if let Quantity::Constant(Math::Number(number)) = self.system.quantities[name] => {
+                Some(number)
+            }
             Some(Math::Number(number)) => Some(*number),
             Some(_) => None,
             None => Some(f64::NAN),
@@ -114,10 +118,8 @@ impl Draft {
             self.add_column(Column::of_numbers(&name, numbers).take(index))?;
             return Ok(Math::Name(name));
         }
-        let texts = values.iter().map(|value| match value {
-            Some(Math::Number(number)) => number.to_string(),
-            other => other.as_ref().map(Math::to_string).unwrap_or_default(),
-        });
+        let text = |value: &Option<Math>| Some(number(value).map_or(value.as_ref()?.to_string(), literal));
+        let texts = values.iter().map(|value| text(value).unwrap_or_default());
         self.add_column(Column::of_text(&name, texts).take(index))?;
         Ok(Math::call("chosen", vec![Math::Name(name)]))
     }

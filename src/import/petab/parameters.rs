@@ -1,7 +1,5 @@
 //! The parameter table: what is estimated, on which scale, within which bounds and under which prior.
 
-use std::f64::consts::LN_10;
-
 use super::sheet::{ById, Row};
 use crate::import::math::Math;
 use crate::import::system::{Quantity, System};
@@ -49,26 +47,30 @@ fn estimated(row: Row, id: &str, warnings: &mut Vec<String>) -> Result<Quantity>
     if lower > upper {
         return Err(row.fault("lowerBound", format!("the bounds of `{id}` leave it no value")).into());
     }
-    let nominal = row.get("nominalValue").map(|_| row.number("nominalValue")).transpose()?;
-    let start = nominal.map(|nominal| nominal.clamp(lower, upper));
-    if let Some((nominal, start)) =
-        nominal.zip(start).filter(|(nominal, start)| (nominal - start).abs() > 1e-9 * start.abs())
-    {
-        let (nominal, start) = (significant(nominal, 6), significant(start, 6));
-        warnings.push(format!("the nominal value of `{id}`, {nominal}, is outside its bounds: it starts at {start}"));
+    let start = row.get("nominalValue").map(|_| row.number("nominalValue")).transpose()?;
+    // Other programs report the likelihood at the nominal values, wherever the bounds are.
+    if let Some(start) = start.filter(|start| (start - start.clamp(lower, upper)).abs() > 1e-9 * start.abs()) {
+        let start = significant(start, 6);
+        warnings.push(format!("the nominal value of `{id}`, {start}, is outside its bounds: they now reach it"));
     }
+    let [lower, upper] = start.map_or(bounds, |start| [lower.min(start), upper.max(start)]);
     if lower == upper {
         return Ok(Quantity::Constant(Math::Number(lower)));
     }
-    if scale != "lin" && (lower < 0.0 || start == Some(0.0)) {
-        return Err(row.fault("lowerBound", format!("`{id}` is on a log scale, so it must be positive")).into());
+    if scale != "lin" && lower < 0.0 {
+        let column = if bounds[0] < 0.0 { "lowerBound" } else { "nominalValue" };
+        return Err(row.fault(column, format!("`{id}` is on a log scale, so it must be positive")).into());
+    }
+    let is_log = scale != "lin" && start != Some(0.0);
+    if scale != "lin" && !is_log {
+        warnings.push(format!("the nominal value of `{id}` is 0, which has no logarithm: it is on a linear scale"));
     }
     let start = start.map(|start| format!(" = {}", Math::Number(start))).unwrap_or_default();
-    let log = if scale == "lin" { "" } else { " log" };
+    let log = if is_log { " log" } else { "" };
     Ok(Quantity::Estimated(format!("{start} in [{}, {}]{log}{prior}", Math::Number(lower), Math::Number(upper))))
 }
 
-/// The prior's clause. A uniform one narrows the bounds.
+/// The prior's clause. A uniform one has none, and narrows the bounds.
 fn prior(row: Row, scale: &str, bounds: &mut [f64; 2]) -> Result<String> {
     const NUMBERS: &str = "objectivePriorParameters";
     let kind = row.one_of("objectivePriorType", &PRIORS)?;
@@ -81,11 +83,10 @@ fn prior(row: Row, scale: &str, bounds: &mut [f64; 2]) -> Result<String> {
     };
     let clause = |family: &str, a: f64, b: f64| Ok(format!(" ~ {family}({}, {})", Math::Number(a), Math::Number(b)));
     let mut narrow = |lower: f64, upper: f64| *bounds = [bounds[0].max(lower), bounds[1].min(upper)];
-    let to_natural = if scale == "log10" { LN_10 } else { 1.0 };
     match (kind, scale) {
         ("uniform", _) | ("parameterScaleUniform", "lin") => {
             narrow(first, second);
-            clause("uniform", first, second)
+            Ok(String::new())
         }
         ("parameterScaleUniform", _) => {
             let linear = |end: f64| if scale == "log10" { 10f64.powf(end) } else { end.exp() };
@@ -97,10 +98,7 @@ fn prior(row: Row, scale: &str, bounds: &mut [f64; 2]) -> Result<String> {
         ("laplace", _) | ("parameterScaleLaplace", "lin") => clause("laplace", first, second),
         ("logNormal", _) => clause("lognormal", first.exp(), second),
         ("logLaplace", _) => clause("loglaplace", first.exp(), second),
-        ("parameterScaleNormal", _) => {
-            let sdlog = second * to_natural;
-            clause("lognormal", (first * to_natural + sdlog * sdlog).exp(), sdlog)
-        }
-        _ => Err(row.fault("objectivePriorType", "a Laplace prior on a log scale is not supported").into()),
+        ("parameterScaleNormal", _) => clause(&format!("{scale} normal"), first, second),
+        _ => clause(&format!("{scale} laplace"), first, second),
     }
 }
