@@ -1,0 +1,90 @@
+//! One evaluation of a likelihood, for `compare.py`: `evaluate value|gradient|differences SESSION`.
+//!
+//! The session ends in a fit, whose start values are the point. The answer is JSON, with derivatives by the
+//! logarithms of the parameters.
+
+use std::hint::black_box;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use fitbook::cells::Value;
+use fitbook::infer::likelihood::{Objective, Problem, Study};
+use fitbook::infer::search::Landscape;
+use fitbook::model::{Model, tables_named};
+use fitbook::notebook::{Config, Engine, Mode, Outcome, Request, Session};
+use fitbook::work::{Cancel, Error, Result};
+use serde_json::json;
+
+fn problem_of(path: &Path) -> Result<Problem> {
+    let (session, engine) = (Session::open(path)?, Engine::new(&Config::default(), None));
+    let request = Request { cells: (0..session.cells().len()).collect(), mode: Mode::Compute, previews: false };
+    let outcomes = engine.run(&engine.plan(&session), &request, &Cancel::default(), &mut |_| {});
+    let output = |id: &str| match session.position(id).and_then(|at| outcomes[at].as_ref()) {
+        Some(Outcome::Done { output, .. }) => Ok(output),
+        Some(Outcome::Failed(error)) => Err(error.clone()),
+        _ => Err(Error::new(format!("cell `{id}` did not run"))),
+    };
+    let Value::Fit(fitted) = &output("fit")?.value else { return Err(Error::new("cell `fit` is no fit")) };
+    let recipe = &fitted.recipe;
+    let table = |id: &str| output(id).map(|output| output.tables["table"].clone());
+    let tables = tables_named(&recipe.model).into_iter().map(|id| Ok((id.clone(), table(&id)?)));
+    let (model, data) = (Model::parse(&recipe.model)?, table(&recipe.data)?);
+    let rows: Vec<usize> = (0..data.rows()).collect();
+    let study: Arc<Study> = Study::new(model, data, tables.collect::<Result<_>>()?, Vec::new(), recipe.setup.clone())?;
+    study.problem(&rows)
+}
+
+/// The least time of the calls that start within half a second. On one thread that is CPU time.
+fn fastest(mut call: impl FnMut()) -> f64 {
+    let (began, mut least) = (Instant::now(), f64::INFINITY);
+    while began.elapsed().as_secs_f64() < 0.5 {
+        let start = Instant::now();
+        call();
+        least = least.min(start.elapsed().as_secs_f64());
+    }
+    least
+}
+
+/// Central differences of the cost, by each coordinate.
+fn differences(problem: &Problem, objective: &mut Objective) -> Vec<f64> {
+    let slope = |i: usize| {
+        let size = if problem.coordinates[i].log || problem.start[i] == 0.0 { 1.0 } else { problem.start[i].abs() };
+        let step = 1e-5 * size;
+        let [below, above] = [-step, step].map(|shift| {
+            let mut position = problem.start.clone();
+            position[i] += shift;
+            objective.cost(&mut position)
+        });
+        (above - below) / (2.0 * step)
+    };
+    (0..problem.free.len()).map(slope).collect()
+}
+
+fn evaluate(what: &str, path: &Path) -> Result<serde_json::Value> {
+    let problem = problem_of(path)?;
+    let mut objective = problem.objective(&Cancel::default());
+    objective.drop_prior();
+    (0..problem.free.len()).for_each(|i| objective.release(i));
+    let local = objective.expected(&problem.start)?;
+    let by_name = |slopes: &[f64]| -> serde_json::Map<_, _> {
+        let stretch = |i: usize| if problem.coordinates[i].log { 1.0 } else { problem.start[i] };
+        slopes.iter().enumerate().map(|(i, slope)| (problem.name(i).to_owned(), json!(-slope * stretch(i)))).collect()
+    };
+    let mut answer = json!({ "loglik": -local.cost, "gradient": by_name(&local.gradient) });
+    match what {
+        "differences" => answer[what] = by_name(&differences(&problem, &mut objective)).into(),
+        "gradient" => answer["seconds"] = fastest(|| drop(black_box(objective.expected(&problem.start)))).into(),
+        _ => answer["seconds"] = fastest(|| _ = black_box(objective.cost(&mut problem.start.clone()))).into(),
+    }
+    Ok(answer)
+}
+
+fn main() -> Result<(), String> {
+    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    match arguments.as_slice() {
+        [what, path] => println!("{}", evaluate(what, Path::new(path)).map_err(|error| error.brief())?),
+        _ => eprintln!("benches/compare.py runs this: see docs/performance.md"),
+    }
+    Ok(())
+}
