@@ -167,13 +167,11 @@ def frap(bench: Bench) -> Iterator[Comparison]:
         cell("simulate", grid={"t": {"from": 0, "to": 200, "n": 41}}, noise=False),
         cell("fit", method="none"),
     )
-    curve, seconds = (
-        bench.results(session)["simulate"]["table"]["intensity"],
-        bench.evaluate(session, "value")["seconds"],
-    )
     # As its authors run it, and then tuned to this one model.
     for name, step, transforms, target in [("published", 0.1, True, 1000), ("tuned", 5, False, None)]:
         peer = bench.peer("frap", f"frap-{name}", {"parameters": problems.FRAP, "step": step, "transforms": transforms})
+        curve = bench.results(session)["simulate"]["table"]["intensity"]
+        seconds = bench.evaluate(session, "value")["seconds"]
         gap = worst(abs(ours / theirs - 1) for ours, theirs in zip(curve, peer["curve"], strict=True))
         yield Comparison(f"one curve, {name} scheme", peer["seconds"], seconds, {"curve": (gap, 1e-4)}, target)
 

@@ -20,6 +20,10 @@ def importer_of(task: Json) -> Any:
     """AMICI compiles the model on first use, and finds it in `models` after that."""
     name = Path(task["yaml"]).stem
     problem = petab.v1.Problem.from_yaml(task["yaml"])
+    # AMICI would let an initial assignment to a parameter overrule the condition table.
+    for column, cells in problem.condition_df.items():
+        if problem.sbml_model.getParameter(column) and cells.notna().all():
+            problem.sbml_model.removeInitialAssignment(column)
     if petab.v1.measurement_table_has_timepoint_specific_mappings(
         problem.measurement_df, allow_scalar_numeric_noise_parameters=True
     ):

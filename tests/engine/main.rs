@@ -5,3 +5,4 @@ mod language;
 mod protocols;
 mod rig;
 mod solutions;
+mod stiff;

@@ -10,6 +10,7 @@ mod peaks;
 mod protocol;
 mod run;
 mod schedule;
+mod settle;
 mod switches;
 
 pub use formula::{By, Formula, linearised};

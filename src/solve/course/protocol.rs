@@ -21,6 +21,8 @@ pub struct Protocol {
     /// Whether the rates change with time between breaks other than in straight lines.
     pub(super) is_driven: bool,
     pub(super) settling_at: usize,
+    /// Where in the layout the slots and columns are that pre-equilibration depends on.
+    pub(super) read_while_settling: Vec<usize>,
     pub(super) event_columns_at: usize,
     hoisted: Tape,
 }
@@ -98,7 +100,13 @@ impl Protocol {
         let test = graph.with_pieces(&[test]);
         let slopes: Vec<NodeId> =
             graph.partials(rates, &[layout[0]]).into_iter().flatten().map(|partial| partial.1).collect();
+        let initials = model.states.iter().map(|state| state.initial);
+        let settled: Vec<NodeId> = rates.iter().copied().chain(initials).filter(|_| model.settling.is_some()).collect();
+        let yes = graph.number(1.0);
+        let settled = graph.substitute(&settled, &[(layout[settling_at], yes)].into_iter().collect());
+        let read = graph.reachable(&settled, &|_| false).into_iter().filter_map(|id| layout.get_index_of(&id));
         Protocol {
+            read_while_settling: read.filter(|at| (1 + states..settling_at).contains(at)).collect(),
             is_driven: reads_smoothly(graph, &layout, &slopes, Reads::TIME),
             settles: Tape::new(graph, &layout, &test),
             rates: rates.to_vec(),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::peaks::Peaks;
 use super::schedule::Schedule;
+use super::settle::Equilibrium;
 use super::switches::Motion;
 use super::{Body, Protocol};
 use crate::solve::engine::{Engine, Failure, Job, Quantity};
@@ -11,8 +12,6 @@ use crate::solve::step::{Algebra, Scales, Stepper};
 use crate::work::significant;
 
 const MOST_STEPS: usize = 1_000_000;
-/// An oscillation never settles, and should not take the whole budget to find that out.
-const MOST_STEPS_TO_SETTLE: usize = 30_000;
 /// Points in each step at which switches and slopes are looked at, so that a brief excursion is not missed.
 const LOOKS: usize = 4;
 
@@ -20,7 +19,7 @@ pub struct Course<B, S> {
     pub(super) body: B,
     stepper: S,
     pub(super) protocol: Arc<Protocol>,
-    scales: Scales,
+    pub(super) scales: Scales,
     pub(super) t: f64,
     pub(super) y: Vec<f64>,
     /// The piece at which each switch is held.
@@ -33,11 +32,12 @@ pub struct Course<B, S> {
     pub(super) peaks: Peaks,
     pub(super) events: usize,
     pub(super) scratch: super::breaks::Scratch,
-    steps: usize,
-    budget: usize,
+    pub(super) equilibria: Vec<Equilibrium>,
+    pub(super) steps: usize,
+    pub(super) budget: usize,
     effort: usize,
     /// How many requests have their answers.
-    answered: usize,
+    pub(super) answered: usize,
 }
 
 /// Two times this close are the same, so that `3 * 0.1` meets `0.3`.
@@ -63,9 +63,13 @@ impl<B: Body, S: Stepper<B> + Send> Engine for Course<B, S> {
         self.scales.reset(job.plan.model.states.len(), B::DEPTH, job.width, job.tolerance, sizes);
         self.effort = 0;
         self.body.accept(job)?;
-        self.run(job, answers)?;
+        // When a condition comes round again, another evaluation has begun.
+        if self.equilibria.iter().any(|known| known.finder == std::ptr::from_ref(job.condition).addr()) {
+            self.equilibria.clear();
+        }
+        self.run(job, answers, false)?;
         if self.scales.revise() {
-            self.run(job, answers)?;
+            self.run(job, answers, true)?;
         }
         Ok(self.effort)
     }
@@ -89,6 +93,7 @@ impl<B: Body, S: Stepper<B>> Course<B, S> {
             peaks,
             events,
             scratch,
+            equilibria: Vec::new(),
             steps,
             budget,
             effort,
@@ -96,13 +101,13 @@ impl<B: Body, S: Stepper<B>> Course<B, S> {
         }
     }
 
-    fn run(&mut self, job: &Job, answers: &mut [f64]) -> Result<(), Failure> {
+    fn run(&mut self, job: &Job, answers: &mut [f64], knows_sizes: bool) -> Result<(), Failure> {
         let start = job.plan.model.start_time;
         let (finite, last) =
             (job.requests.partition_point(|request| request.time < f64::INFINITY), job.requests.last());
         let ends_steady = last.is_some_and(|request| request.time == f64::INFINITY);
         let mut horizon = job.requests[..finite].last().map_or(start, |request| request.time.max(start));
-        self.begin(job)?;
+        self.begin(job, knows_sizes)?;
         self.peaks.reset(&self.protocol, job)?;
         self.answer_until(job, answers, start - moment(start), false);
         self.schedule.fill(
@@ -132,7 +137,7 @@ impl<B: Body, S: Stepper<B>> Course<B, S> {
     }
 
     /// Sets the initial values, and pre-equilibrates if the model says so.
-    fn begin(&mut self, job: &Job) -> Result<(), Failure> {
+    fn begin(&mut self, job: &Job, knows_sizes: bool) -> Result<(), Failure> {
         let start = job.plan.model.start_time;
         (self.t, self.steps, self.budget, self.events) = (start, 0, MOST_STEPS, 0);
         self.schedule.clear();
@@ -148,11 +153,10 @@ impl<B: Body, S: Stepper<B>> Course<B, S> {
         self.body.initial(&mut self.y);
         self.check_states(job, "the initial value of")?;
         if settles {
-            // The clock stands just before the start, and nothing is answered meanwhile.
-            (self.body.frame().frozen, self.t, self.answered) = (Some(start), 0.0, job.requests.len());
-            self.hold_switches(-moment(start));
-            self.settle(job, &mut [])?;
-            (self.body.frame().frozen, self.t) = (None, start);
+            let equilibrium = self.equilibrate(job)?;
+            if !knows_sizes {
+                self.adopt_scales(equilibrium);
+            }
             self.protocol.begin_phase(self.body.frame(), false);
             self.body.prepare();
             self.hold_switches(moment(start));
@@ -174,50 +178,8 @@ impl<B: Body, S: Stepper<B>> Course<B, S> {
         }
     }
 
-    /// Runs on through ever longer windows until one leaves the solution as it was.
-    fn settle(&mut self, job: &Job, answers: &mut [f64]) -> Result<(), Failure> {
-        let mut jacobian = vec![0.0; self.body.sparsity().entries()];
-        let mut change = vec![0.0; self.y.len()];
-        self.body.linearise(self.t, &self.y, job.width, &mut change, &mut jacobian);
-        let (slowest, fastest) = self
-            .body
-            .sparsity()
-            .own_rates(&jacobian)
-            .fold((f64::INFINITY, 0.0), |(a, b), rate| (rate.min(a), rate.max(b)));
-        // Far longer steps than this would drown what is conserved in rounding error.
-        let mut window = if fastest > 0.0 { (10.0 / slowest).min(1e7 / fastest) } else { 1.0 }.max(self.t.abs());
-        let (budget, mut quiet_windows) = (self.budget, 0);
-        self.budget = budget.min(self.steps + MOST_STEPS_TO_SETTLE);
-        for _ in 0..40 {
-            change.copy_from_slice(&self.y);
-            match self.advance(job, answers, self.t + window) {
-                Err(Failure::Undefined(_)) if self.steps > self.budget => break,
-                outcome => outcome?,
-            }
-            self.scales.observe(&self.y);
-            self.scales.guess(|| 1.0);
-            change.iter_mut().zip(&self.y).for_each(|(before, now)| *before -= now);
-            let all_rest = self.scales.norm(&change, &self.y) <= 10.0;
-            change.chunks_exact_mut(job.width).for_each(|row| row[1..].fill(0.0));
-            quiet_windows = if self.scales.norm(&change, &self.y) <= 10.0 { quiet_windows + 1 } else { 0 };
-            // At a degenerate equilibrium the states rest while their sensitivities never do.
-            if all_rest || quiet_windows == 3 {
-                self.budget = budget;
-                return Ok(());
-            }
-            window *= 4.0;
-        }
-        let moved = |index: &usize| (change[index * job.width] / self.y[index * job.width]).abs().max(0.0);
-        let worst = (0..self.y.len() / job.width).max_by(|a, b| moved(a).total_cmp(&moved(b))).unwrap_or(0);
-        let name = &job.plan.model.states[worst % job.plan.model.states.len()].name;
-        Err(Failure::Undefined(format!(
-            "the system never settles: `{name}` still changes after a time of {}",
-            significant(self.t, 3)
-        )))
-    }
-
     /// Goes on to `horizon`, and through the breaks there.
-    fn advance(&mut self, job: &Job, answers: &mut [f64], horizon: f64) -> Result<(), Failure> {
+    pub(super) fn advance(&mut self, job: &Job, answers: &mut [f64], horizon: f64) -> Result<(), Failure> {
         loop {
             self.cross(job)?;
             self.answer_until(job, answers, self.t + moment(self.t), false);

@@ -51,11 +51,15 @@ impl System for States {
             return forcing.copy_from_slice(rates);
         }
         forcing.fill(0.0);
-        self.targets.iter().for_each(|&(partial, target)| forcing[target] += partials[partial]);
+        for &(partial, target) in &self.targets {
+            forcing[target] += partials[partial];
+        }
         for &state in &self.infused {
             add_scaled(&mut forcing[state * width..][..width], 1.0, &self.frame.inflow[state * width..]);
         }
-        rates.iter().enumerate().for_each(|(state, rate)| forcing[state * width] = *rate);
+        for (state, rate) in rates.iter().enumerate() {
+            forcing[state * width] = *rate;
+        }
     }
 }
 

@@ -90,6 +90,10 @@ impl Algebra for Coupling {
         }
     }
 
+    fn is_direct(&self) -> bool {
+        !self.remembers()
+    }
+
     fn solve_step(&self, c: f64, jacobian: &[f64], factors: &mut Factors, y: &mut [f64], width: usize) {
         match &self.storage {
             Storage::Band { reach } => band::solve(*reach, c, jacobian, &mut factors.band, y, width),

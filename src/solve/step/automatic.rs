@@ -11,6 +11,7 @@ use crate::model::compile::wide;
 /// A stretch this many times longer than the fastest relaxation is stiff from the start.
 const STIFF_SPAN: f64 = 500.0;
 const STEPS_BETWEEN_CHECKS: usize = 12;
+const LONGEST_CASCADE: usize = 50;
 
 pub struct Automatic {
     sparsity: Arc<Sparsity>,
@@ -23,12 +24,47 @@ pub struct Automatic {
     width: usize,
     forcing: Vec<f64>,
     jacobian: Vec<f64>,
+    probe: Vec<f64>,
 }
 
 impl Automatic {
     pub fn new(sparsity: Arc<Sparsity>) -> Self {
-        let (explicit, implicit, forcing, jacobian) = Default::default();
-        Automatic { sparsity, explicit, implicit, is_stiff: false, steps: 0, t: 0.0, width: 1, forcing, jacobian }
+        let (explicit, implicit, forcing, jacobian, probe) = Default::default();
+        Automatic {
+            sparsity,
+            explicit,
+            implicit,
+            is_stiff: false,
+            steps: 0,
+            t: 0.0,
+            width: 1,
+            forcing,
+            jacobian,
+            probe,
+        }
+    }
+
+    /// Estimates the sizes that dormant states will reach: first those that the present rates move, then
+    /// those that these would move, and so on down a cascade.
+    fn foresee(&mut self, system: &mut dyn System, scales: &mut Scales, y: &[f64], span: f64) {
+        y.clone_into(&mut self.probe);
+        for _ in 0..LONGEST_CASCADE {
+            let (mut has_woken, mut any_left) = (false, false);
+            for state in (0..self.sparsity.states()).filter(|&state| y[state * self.width] == 0.0) {
+                let at = state * self.width;
+                if self.probe[at] == 0.0 && scales.is_dormant(state) {
+                    let reach = self.forcing[at] * span.min(self.sparsity.own_rate(state, &self.jacobian).recip());
+                    if reach.is_normal() {
+                        (self.probe[at], has_woken) = (scales.expect(state, reach.abs()).copysign(reach), true);
+                    }
+                    any_left |= !reach.is_normal();
+                }
+            }
+            if !(has_woken && any_left) {
+                return;
+            }
+            system.linearise(self.t, &self.probe, self.width, &mut self.forcing, &mut self.jacobian);
+        }
     }
 }
 
@@ -42,6 +78,7 @@ impl<S: System> Stepper<S> for Automatic {
         scales.observe(y);
         let steepest = || self.forcing.iter().step_by(self.width).fold(0.0, |largest, rate| rate.abs().max(largest));
         scales.guess(|| steepest() * span.min(1.0 / fastest));
+        self.foresee(system, scales, y, span);
         self.is_stiff = fastest * span > STIFF_SPAN;
         if self.is_stiff {
             self.implicit.restart(system, &*self.sparsity, scales, t, y, span);
@@ -54,7 +91,7 @@ impl<S: System> Stepper<S> for Automatic {
     fn step(&mut self, system: &mut S, scales: &mut Scales, limit: f64, _: f64) -> Result<f64, Stuck> {
         self.steps += 1;
         if !self.is_stiff && self.steps.is_multiple_of(STEPS_BETWEEN_CHECKS) {
-            let DormandPrince { y, h, .. } = &self.explicit;
+            let (y, h) = (self.explicit.solution(), self.explicit.h);
             system.linearise(self.t, y, scales.width, &mut self.forcing, &mut self.jacobian);
             let fastest = self.sparsity.own_rates(&self.jacobian).fold(0.0, f64::max);
             // The diagonal can miss a fast mode, so a long crawl counts as stiff too.
@@ -71,7 +108,7 @@ impl<S: System> Stepper<S> for Automatic {
                     true => self.implicit.step(system, &*self.sparsity, scales, limit)?,
                     false => self.explicit.step(system, &self.sparsity, scales, limit)?,
                 };
-                scales.observe(if self.is_stiff { self.implicit.solution() } else { &self.explicit.y });
+                scales.observe(if self.is_stiff { self.implicit.solution() } else { self.explicit.solution() });
                 Ok(end)
             },
         )?;

@@ -1,9 +1,11 @@
 //! The Runge-Kutta pair of Dormand and Prince (1980), with Shampine's (1986) interpolant.
 
-use super::{Algebra, MOST_REJECTIONS, Scales, Sparsity, Stuck, System, add_scaled};
+use super::pack::{Pack, Quad, clear, unrolled};
+use super::{Algebra, MOST_REJECTIONS, Scales, Sparsity, Stuck, System};
 
-const TIMES: [f64; 6] = [0.2, 0.3, 0.8, 8.0 / 9.0, 1.0, 1.0];
-const WEIGHTS: [&[f64]; 6] = [
+const TIMES: [f64; 7] = [0.0, 0.2, 0.3, 0.8, 8.0 / 9.0, 1.0, 1.0];
+const WEIGHTS: [&[f64]; 7] = [
+    &[],
     &[0.2],
     &[3.0 / 40.0, 9.0 / 40.0],
     &[44.0 / 45.0, -56.0 / 15.0, 32.0 / 9.0],
@@ -28,23 +30,31 @@ pub struct DormandPrince {
     /// The last step ran from `before` at `start` to `y` at `t`.
     start: f64,
     t: f64,
-    before: Vec<f64>,
-    pub y: Vec<f64>,
+    /// Of a solution.
+    length: usize,
+    before: Vec<Quad>,
+    y: Vec<Quad>,
     /// The length to try next.
     pub h: f64,
-    slopes: [Vec<f64>; 7],
-    error: Vec<f64>,
+    slopes: [Vec<Quad>; 7],
+    /// The error of a step, or a point within it.
+    spare: Vec<Quad>,
     jacobian: Vec<f64>,
 }
 
 impl DormandPrince {
     pub fn restart(&mut self, sparsity: &Sparsity, t: f64, y: &[f64], h: f64) {
-        (self.start, self.t, self.h) = (t, t, h);
-        y.clone_into(&mut self.y);
-        for each in self.slopes.iter_mut().chain([&mut self.before, &mut self.error]) {
-            each.resize(y.len(), 0.0);
+        (self.start, self.t, self.h, self.length) = (t, t, h, y.len());
+        for each in self.slopes.iter_mut().chain([&mut self.before, &mut self.y, &mut self.spare]) {
+            clear(each, y.len());
         }
+        self.y.as_flattened_mut()[..y.len()].copy_from_slice(y);
         self.jacobian.resize(sparsity.entries(), 0.0);
+    }
+
+    #[inline(always)]
+    pub fn solution(&self) -> &[f64] {
+        &self.y.as_flattened()[..self.length]
     }
 
     #[inline(always)]
@@ -60,23 +70,18 @@ impl DormandPrince {
         self.slopes.swap(0, 6);
         self.start = self.t;
         for rejections in 0..MOST_REJECTIONS {
-            if !knows_first_slope {
-                self.y.copy_from_slice(&self.before);
-                self.slope(system, sparsity, scales, self.start, 0);
-            }
             self.t = if self.start + 1.01 * self.h >= limit { limit } else { self.start + self.h };
             let h = self.t - self.start;
             if h <= 0.0 {
                 break;
             }
-            for (stage, weights) in WEIGHTS.into_iter().enumerate() {
-                self.y.copy_from_slice(&self.before);
-                weights.iter().zip(&self.slopes).for_each(|(weight, slope)| add_scaled(&mut self.y, h * weight, slope));
-                self.slope(system, sparsity, scales, self.start + TIMES[stage] * h, stage + 1);
+            for stage in usize::from(knows_first_slope)..7 {
+                let (from, weights) = (Some(&self.before[..]), WEIGHTS[stage]);
+                unrolled!(N = stage, [0, 1, 2, 3, 4, 5; 6], combine::<N>(from, h, weights, &self.slopes, &mut self.y));
+                self.slope(system, sparsity, scales, self.start + TIMES[stage] * h, stage);
             }
-            self.error.fill(0.0);
-            ERROR.iter().zip(&self.slopes).for_each(|(weight, slope)| add_scaled(&mut self.error, h * weight, slope));
-            let error = scales.norm(&self.error, &self.y);
+            combine::<7>(None, h, &ERROR, &self.slopes, &mut self.spare);
+            let error = scales.norm(&self.spare.as_flattened()[..self.length], self.solution());
             let factor = if error.is_nan() { 0.2 } else { (0.9 * error.powf(-0.2)).clamp(0.1, 10.0) };
             if error <= 1.0 {
                 // A step cut short by the limit says little about the next.
@@ -97,28 +102,48 @@ impl DormandPrince {
 
     #[inline(always)]
     fn slope(&mut self, system: &mut dyn System, sparsity: &Sparsity, scales: &mut Scales, t: f64, stage: usize) {
-        let slope = &mut self.slopes[stage];
+        let (y, slope) =
+            (&self.y.as_flattened()[..self.length], &mut self.slopes[stage].as_flattened_mut()[..self.length]);
         if scales.width == 1 {
-            return scales.evaluate(system, t, &self.y, slope, None);
+            return scales.evaluate(system, t, y, slope, None);
         }
-        scales.evaluate(system, t, &self.y, slope, Some(&mut self.jacobian));
-        sparsity.multiply_add(&self.jacobian, &self.y, scales.width, slope);
+        scales.evaluate(system, t, y, slope, Some(&mut self.jacobian));
+        sparsity.multiply_add(&self.jacobian, y, scales.width, slope);
     }
 
     #[inline(always)]
-    pub fn interpolate(&self, t: f64, y: &mut [f64]) {
+    pub fn interpolate(&mut self, t: f64, y: &mut [f64]) {
         if t >= self.t {
-            return y.copy_from_slice(&self.y);
+            return y.copy_from_slice(self.solution());
         }
         let h = self.t - self.start;
         let done = (t - self.start) / h;
         let left = 1.0 - done;
-        y.copy_from_slice(&self.before);
-        for (stage, slope) in self.slopes.iter().enumerate() {
+        let mut weights = DENSE;
+        for (stage, weight) in weights.iter_mut().enumerate() {
             // The cubic through both ends and their slopes, and a quartic term that leaves those alone.
-            let whole = WEIGHTS[5].get(stage).unwrap_or(&0.0) * done * done * (3.0 - 2.0 * done);
+            let whole = WEIGHTS[6].get(stage).unwrap_or(&0.0) * done * done * (3.0 - 2.0 * done);
             let ends = done * left * [left, 0.0, 0.0, 0.0, 0.0, 0.0, -done][stage];
-            add_scaled(y, h * (whole + ends + DENSE[stage] * (done * left).powi(2)), slope);
+            *weight = whole + ends + *weight * (done * left).powi(2);
         }
+        combine::<7>(Some(&self.before), h, &weights, &self.slopes, &mut self.spare);
+        y.copy_from_slice(&self.spare.as_flattened()[..self.length]);
+    }
+}
+
+/// `from` plus `h` times a weighted sum of the first `N` slopes, in one pass over memory.
+#[inline(always)]
+fn combine<const N: usize>(from: Option<&[Quad]>, h: f64, weights: &[f64], slopes: &[Vec<Quad>; 7], into: &mut [Quad]) {
+    let weights = Pack::<N>::load(weights, 0) * h;
+    let mut terms: [&[Quad]; N] = [&[]; N];
+    for stage in 0..N {
+        terms[stage] = &slopes[stage][..into.len()];
+    }
+    for (at, into) in into.iter_mut().enumerate() {
+        let mut sum = from.map_or(Pack::ZERO, |from| Pack(from[at]));
+        for (stage, term) in terms.iter().enumerate() {
+            sum = sum + Pack(term[at]) * weights.0[stage];
+        }
+        *into = sum.0;
     }
 }

@@ -4,7 +4,10 @@
 
 mod automatic;
 mod explicit;
+mod history;
 mod implicit;
+mod ordering;
+mod pack;
 mod scales;
 mod sparse;
 
@@ -40,6 +43,11 @@ pub trait Algebra {
 
     /// Divides every lane of `y` by `I - c J`, in place.
     fn solve_step(&self, c: f64, jacobian: &[f64], factors: &mut Self::Factors, y: &mut [f64], width: usize);
+
+    /// Whether [`Algebra::solve_step`] is right to rounding, as an iteration is not.
+    fn is_direct(&self) -> bool {
+        false
+    }
 }
 
 /// No step could be taken, however short.

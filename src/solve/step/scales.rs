@@ -1,9 +1,18 @@
 //! How much error each number in a solution may carry, whatever its units.
 
 use super::System;
+use super::pack::{Pack, Quad, clear};
 
 /// Sensitivities steer the search and give standard errors, neither of which needs the values' accuracy.
 const SENSITIVITY_SLACK: f64 = 100.0;
+/// A guessed floor may be this share of the size that its field reaches.
+const COARSEST_GUESS: f64 = 0.01;
+/// An expected size is rough, so its floor may be this many times too high.
+const OVERESTIMATE: f64 = 10.0;
+/// A smooth solution has a rejected step or two in a hundred. An eighth of this many means that it is noisy.
+const TRIALS: usize = 512;
+/// A field that stays below this share of the largest may be nothing but rounding error.
+const ROUNDING: f64 = 1e-12;
 
 /// An error counts relative to a state's size, but never to less than a floor: a share of the largest size
 /// that the state has had. A state that is still zero has no size yet, so its floor is guessed from the
@@ -14,41 +23,84 @@ pub struct Scales {
     pub tolerance: f64,
     /// Whether to step around states that rounding has pushed below zero, and infinite derivatives.
     pub guarded: bool,
+    /// Whether steps have been rejected so often that the solver must be chasing its own error.
+    is_noisy: bool,
+    trials: usize,
+    rejections: usize,
     /// The share of its peak below which a state is not followed closely.
     depth: f64,
     /// For each field. The states of a grid take turns through the fields; in an ODE each is its own.
     peaks: Vec<f64>,
     guesses: Vec<f64>,
     floors: Vec<f64>,
+    /// The size from which floors were last guessed.
+    typical: f64,
     /// For each lane: one over the size of its parameter.
     reach: Vec<f64>,
     clamped: Vec<f64>,
+    /// Of squared errors, for each lane.
+    sums: Vec<Quad>,
 }
 
 impl Scales {
     /// `sizes` are those of the parameters in the lanes after the first.
     pub fn reset(&mut self, fields: usize, depth: f64, width: usize, tolerance: f64, sizes: impl Iterator<Item = f64>) {
         (self.width, self.tolerance, self.guarded, self.depth) = (width, tolerance, false, depth);
+        (self.is_noisy, self.trials, self.rejections) = (false, 0, 0);
         for each in [&mut self.peaks, &mut self.guesses, &mut self.floors] {
             each.clear();
             each.resize(fields, 0.0);
         }
+        clear(&mut self.sums, width);
         self.reach.clear();
         self.reach.push(0.0);
         self.reach.extend(sizes.map(|size| if size.is_normal() { 1.0 / size } else { 1.0 }));
         self.reach.resize(width, 1.0);
     }
 
+    /// Goes on from the sizes that another solve has seen.
+    pub fn adopt(&mut self, other: &Scales) {
+        self.peaks.clone_from(&other.peaks);
+        self.guesses.clone_from(&other.guesses);
+        self.floors.clone_from(&other.floors);
+        (self.typical, self.guarded, self.is_noisy) = (other.typical, other.guarded, other.is_noisy);
+        (self.trials, self.rejections) = (0, 0);
+    }
+
+    #[inline(always)]
+    pub fn count_trial(&mut self, is_accepted: bool) {
+        (self.trials, self.rejections) = (self.trials + 1, self.rejections + usize::from(!is_accepted));
+        if self.trials == TRIALS {
+            self.ignore_noise();
+        }
+    }
+
+    /// A difference of equal rates feeds a state with rounding error, which no step can follow to the tolerance.
+    #[cold]
+    fn ignore_noise(&mut self) {
+        if std::mem::take(&mut self.rejections) > std::mem::take(&mut self.trials) / 8 {
+            self.is_noisy = true;
+            let largest = self.peaks.iter().copied().fold(0.0, f64::max);
+            for ((floor, guess), &peak) in self.floors.iter_mut().zip(&mut self.guesses).zip(&self.peaks) {
+                if *guess > 0.0 && peak > 0.0 && peak < ROUNDING * largest {
+                    (*floor, *guess) = (largest * self.depth, 0.0);
+                }
+            }
+        }
+    }
+
     /// Takes note of the sizes in a solution.
     #[inline(always)]
     pub fn observe(&mut self, y: &[f64]) {
-        for node in y.chunks_exact(self.width * self.peaks.len()) {
-            for ((peak, floor), row) in self.peaks.iter_mut().zip(&mut self.floors).zip(node.chunks_exact(self.width)) {
-                if row[0].abs() > *peak {
-                    *peak = row[0].abs();
-                    *floor = floor.max(*peak * self.depth);
-                }
+        let fields = self.peaks.len();
+        let (peaks, floors) = (&mut self.peaks[..], &mut self.floors[..fields]);
+        let (mut at, mut field) = (0, 0);
+        while at < y.len() {
+            if y[at].abs() > peaks[field] {
+                peaks[field] = y[at].abs();
+                floors[field] = floors[field].max(peaks[field] * self.depth);
             }
+            (at, field) = (at + self.width, if field + 1 < fields { field + 1 } else { 0 });
         }
     }
 
@@ -56,54 +108,90 @@ impl Scales {
     pub fn guess(&mut self, growth: impl FnOnce() -> f64) {
         if self.floors.contains(&0.0) {
             let largest = Some(self.peaks.iter().copied().fold(0.0, f64::max)).filter(|size| size.is_normal());
-            let size = largest.or_else(|| Some(growth()).filter(|size| size.is_normal())).unwrap_or(1.0);
+            self.typical = largest.or_else(|| Some(growth()).filter(|size| size.is_normal())).unwrap_or(1.0);
             for (floor, guess) in self.floors.iter_mut().zip(&mut self.guesses).filter(|(floor, _)| **floor == 0.0) {
-                (*floor, *guess) = (size * self.depth, size * self.depth);
+                (*floor, *guess) = (self.typical * self.depth, self.typical * self.depth);
             }
         }
+    }
+
+    /// Whether a field has been zero all along.
+    pub fn is_dormant(&self, field: usize) -> bool {
+        self.peaks[field] == 0.0
+    }
+
+    /// Lowers the guess for a dormant field that is expected to reach about `size`, which spares a second solve.
+    /// Returns that size, within reason.
+    pub fn expect(&mut self, field: usize, size: f64) -> f64 {
+        let size = size.clamp(1e-9 * self.typical, self.typical);
+        self.guesses[field] = self.guesses[field].min(size * self.depth * OVERESTIMATE);
+        self.floors[field] = self.guesses[field];
+        size
     }
 
     /// After a solve: if a guess was too coarse for the size that its field reached, prepares for a second
     /// solve with the sizes now known, and says so.
     pub fn revise(&mut self) -> bool {
-        let too_coarse =
-            self.guesses.iter().zip(&self.peaks).any(|(guess, peak)| peak.is_normal() && *guess > 0.01 * peak);
-        if too_coarse {
-            for ((floor, guess), peak) in self.floors.iter_mut().zip(&mut self.guesses).zip(&mut self.peaks) {
-                *floor = (std::mem::take(peak) * self.depth).max(if *floor > 0.0 { 1e-150 } else { 0.0 });
-                *guess = *floor;
+        let is_too_coarse = |guess: f64, peak: f64| peak.is_normal() && guess > COARSEST_GUESS * peak;
+        let any = self.guesses.iter().zip(&self.peaks).any(|(&guess, &peak)| is_too_coarse(guess, peak));
+        if any {
+            for (index, (guess, peak)) in self.guesses.iter_mut().zip(&mut self.peaks).enumerate() {
+                if is_too_coarse(*guess, *peak) {
+                    *guess = (*peak * self.depth).max(1e-150);
+                }
+                *peak = 0.0;
             }
+            self.floors.clone_from(&self.guesses);
         }
-        too_coarse
+        any
     }
 
     /// The size of `error` in the solution `y`, where 1 is just allowed. `NaN` if anything is undefined.
     #[inline(always)]
-    pub fn norm(&self, error: &[f64], y: &[f64]) -> f64 {
-        let floors = self.floors.iter().cycle();
-        let mut worst = 0.0;
-        if self.width == 1 {
-            worst =
-                error.iter().zip(y).zip(floors).map(|((error, y), floor)| (error / (y.abs() + floor)).powi(2)).sum();
-        } else {
-            let (error, y, quads) = (error.as_chunks::<4>().0, y.as_chunks::<4>().0, self.width / 4);
-            for (quad, reach) in self.reach.as_chunks::<4>().0.iter().enumerate() {
-                let mut sums = [0.0; 4];
-                for ((error, y), floor) in error.chunks_exact(quads).zip(y.chunks_exact(quads)).zip(floors.clone()) {
-                    let size = y[0][0].abs() + floor;
-                    let first = if quad == 0 { *floor } else { 0.0 };
-                    let least = [size * reach[0] + first, size * reach[1], size * reach[2], size * reach[3]];
-                    (0..4).for_each(|lane| {
-                        sums[lane] += (error[quad][lane] / (y[quad][lane].abs() + least[lane])).powi(2)
-                    });
-                }
-                for (lane, sum) in sums.into_iter().enumerate() {
-                    let sum = if quad + lane == 0 { sum } else { sum / (SENSITIVITY_SLACK * SENSITIVITY_SLACK) };
-                    worst = crate::model::Binary::Max.apply(sum, worst);
-                }
-            }
+    pub fn norm(&mut self, error: &[f64], y: &[f64]) -> f64 {
+        let worst = if self.width == 1 { self.squares(error, y) } else { self.worst_squares(error, y) };
+        (worst * (self.width as f64 / y.len() as f64)).sqrt() * self.tolerance.recip()
+    }
+
+    #[inline(always)]
+    fn squares(&self, error: &[f64], y: &[f64]) -> f64 {
+        let (mut sum, mut field, error) = (0.0, 0, &error[..y.len()]);
+        for at in 0..y.len() {
+            let share = error[at] / (y[at].abs() + self.floors[field]);
+            (sum, field) = (sum + share * share, if field + 1 < self.floors.len() { field + 1 } else { 0 });
         }
-        (worst * self.width as f64 / y.len() as f64).sqrt() / self.tolerance
+        sum
+    }
+
+    /// The largest of the lanes' sums of squares.
+    #[inline(always)]
+    fn worst_squares(&mut self, error: &[f64], y: &[f64]) -> f64 {
+        let (sums, floors) = (&mut self.sums[..], &self.floors[..]);
+        let (quads, mut error, mut y) = (sums.len(), error.as_chunks::<4>().0, y.as_chunks::<4>().0);
+        let reach = &self.reach.as_chunks::<4>().0[..quads];
+        let (mut first, mut field) = (Pack::ZERO, 0);
+        while let (Some((errors, later_errors)), Some((row, later_rows))) =
+            (error.split_at_checked(quads), y.split_at_checked(quads))
+        {
+            let (floor, size) = (floors[field], row[0][0].abs() + floors[field]);
+            let share = Pack(errors[0]) / (Pack(row[0]).abs() + (Pack(reach[0]) * size + Pack([floor, 0.0, 0.0, 0.0])));
+            first = first + share * share;
+            for quad in 1..quads {
+                let share = Pack(errors[quad]) / (Pack(row[quad]).abs() + Pack(reach[quad]) * size);
+                sums[quad] = (Pack(sums[quad]) + share * share).0;
+            }
+            (error, y, field) = (later_errors, later_rows, if field + 1 < floors.len() { field + 1 } else { 0 });
+        }
+        let values = std::mem::take(&mut first.0[0]);
+        let larger = |a: f64, b: f64| if a > b { a } else { b };
+        let (mut total, mut worst) = (first, first);
+        for sum in &mut sums[1..] {
+            let sum = Pack(std::mem::take(sum));
+            (total, worst) = (total + sum, worst.with(sum, larger));
+        }
+        let (Pack([a, b, c, d]), Pack(total)) = (worst, total);
+        let sensitivities = larger(larger(a, b), larger(c, d)) * (1.0 / (SENSITIVITY_SLACK * SENSITIVITY_SLACK));
+        if (total[0] + total[1] + total[2] + total[3]).is_nan() { f64::NAN } else { larger(sensitivities, values) }
     }
 
     /// [`System::linearise`], or with no `jacobian` [`System::rates`], under the guard if that is on.
@@ -118,10 +206,11 @@ impl Scales {
     ) {
         let mut y = y;
         if self.guarded {
-            // `x^0.7` is undefined for an `x` that is zero but for the solver's error.
+            // `x^0.7` is undefined for an `x` that is zero but for the solver's error, and magnifies that error.
+            let error = if self.is_noisy { 10.0 * self.tolerance } else { 0.0 };
             y.clone_into(&mut self.clamped);
             for (row, floor) in self.clamped.chunks_exact_mut(self.width).zip(self.floors.iter().cycle()) {
-                row[0] = if (-floor..0.0).contains(&row[0]) { 0.0 } else { row[0] };
+                row[0] = if (-floor..floor * error).contains(&row[0]) { 0.0 } else { row[0] };
             }
             y = &self.clamped;
         }

@@ -3,9 +3,18 @@
 //! There is no pivoting: the matrix tends to the identity as the step shrinks, so a step that meets a bad
 //! pivot fails its error test and is retried. That lets all the symbolic work be done once.
 
-use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use super::Algebra;
+use super::ordering::minimum_degree;
+use super::pack::{Pack, unrolled};
+use crate::model::compile::{Kernel, Layout, Tape};
+use crate::model::{Binary, Graph, Variable};
+
+/// A factorisation of up to this many operations becomes machine code. More take too long to compile.
+const MOST_COMPILED: usize = 2000;
+/// As many lanes as the processor's registers hold.
+const STRIP: usize = 16;
 
 /// Rows of column indices.
 #[derive(Debug, Clone, Default)]
@@ -24,12 +33,28 @@ impl Rows {
     fn range(&self, row: usize) -> std::ops::Range<usize> {
         row.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[row] as usize
     }
+
+    /// `sum` plus a row with these `entries` times the lanes of `y` from `first` on.
+    #[inline(always)]
+    fn accumulate<const N: usize>(
+        &self,
+        range: std::ops::Range<usize>,
+        entries: &[f64],
+        (y, width, first): (&[f64], usize, usize),
+        mut sum: Pack<N>,
+    ) -> Pack<N> {
+        let (columns, entries) = (&self.columns[range.clone()], &entries[range]);
+        for at in 0..columns.len() {
+            sum = sum + Pack::load(y, columns[at] as usize * width + first) * entries[at];
+        }
+        sum
+    }
 }
 
-#[derive(Debug, Clone)]
 pub struct Sparsity {
     jacobian: Rows,
-    diagonal: Vec<usize>,
+    /// The states whose rates read them, each with that entry.
+    diagonal: Vec<(usize, usize)>,
     /// The states in the order of elimination, which the rows of the factors follow.
     order: Vec<usize>,
     /// The inverse of `order`.
@@ -37,15 +62,15 @@ pub struct Sparsity {
     lower: Rows,
     upper: Rows,
     operations: usize,
+    /// From `c` and the Jacobian to the factors.
+    compiled: OnceLock<Kernel>,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct Factors {
-    lower: Vec<f64>,
-    upper: Vec<f64>,
-    /// Reciprocals.
-    pivots: Vec<f64>,
-    row: Vec<f64>,
+    /// The lower factor and the upper, both negated so that solving only adds; then the pivots' reciprocals.
+    entries: Vec<f64>,
+    scratch: Vec<f64>,
 }
 
 impl Sparsity {
@@ -58,7 +83,8 @@ impl Sparsity {
         let (mut jacobian, mut lower, mut upper, mut diagonal, mut operations) =
             <(Rows, Rows, Rows, Vec<_>, _)>::default();
         for (state, row) in rows.iter().enumerate() {
-            diagonal.extend(row.iter().position(|&column| column == state).map(|at| jacobian.columns.len() + at));
+            diagonal
+                .extend(row.iter().position(|&column| column == state).map(|at| (state, jacobian.columns.len() + at)));
             jacobian.push(row.iter().copied());
         }
         let mut seen_in = vec![usize::MAX; rows.len()];
@@ -82,7 +108,7 @@ impl Sparsity {
             lower.push(before.iter().map(|&other| order[other]));
             upper.push(after.iter().map(|&other| order[other]));
         }
-        Sparsity { jacobian, diagonal, order, rank, lower, upper, operations }
+        Sparsity { jacobian, diagonal, order, rank, lower, upper, operations, compiled: OnceLock::new() }
     }
 
     /// Of a factorisation and a solve.
@@ -90,33 +116,70 @@ impl Sparsity {
         self.operations + (self.lower.columns.len() + self.upper.columns.len()) * width
     }
 
+    /// The rate at which a state relaxes on its own.
+    pub fn own_rate(&self, state: usize, jacobian: &[f64]) -> f64 {
+        let found = self.diagonal.binary_search_by_key(&state, |entry| entry.0);
+        found.map_or(0.0, |at| jacobian[self.diagonal[at].1].abs())
+    }
+
     /// Factorises `I - c J`.
-    #[inline(always)]
+    #[inline]
     pub fn factorise(&self, c: f64, jacobian: &[f64], factors: &mut Factors) {
-        let Factors { lower, upper, pivots, row } = factors;
-        lower.resize(self.lower.columns.len(), 0.0);
-        upper.resize(self.upper.columns.len(), 0.0);
-        pivots.resize(self.states(), 0.0);
-        row.resize(self.states(), 0.0);
+        let Factors { entries, scratch } = factors;
+        scratch.clear();
+        if self.operations + self.entries() > MOST_COMPILED {
+            return self.eliminate([0.0, -1.0, c], jacobian, entries, scratch, Binary::apply);
+        }
+        scratch.push(c);
+        scratch.extend_from_slice(jacobian);
+        self.compiled.get_or_init(|| self.compile()).run(scratch, entries);
+    }
+
+    /// Eliminates with expressions for numbers.
+    #[cold]
+    fn compile(&self) -> Kernel {
+        let mut graph = Graph::default();
+        let given: Vec<_> = (0..=self.entries()).map(|index| graph.variable(Variable::Column(index))).collect();
+        let (numbers, mut entries) = ([graph.number(0.0), graph.number(-1.0), given[0]], Vec::new());
+        self.eliminate(numbers, &given[1..], &mut entries, &mut Vec::new(), |operator, a, b| {
+            graph.binary(operator, a, b)
+        });
+        Kernel::new(Tape::new(&graph, &Layout::from_iter(given), &entries))
+    }
+
+    /// Row by row, on `c J - I`.
+    fn eliminate<T: Copy>(
+        &self,
+        [zero, minus_one, c]: [T; 3],
+        jacobian: &[T],
+        entries: &mut Vec<T>,
+        row: &mut Vec<T>,
+        mut apply: impl FnMut(Binary, T, T) -> T,
+    ) {
+        entries.resize(self.lower.columns.len() + self.upper.columns.len() + self.states(), zero);
+        row.resize(self.states(), zero);
+        let (lower, rest) = entries.split_at_mut(self.lower.columns.len());
+        let (upper, pivots) = rest.split_at_mut(self.upper.columns.len());
+        let row = &mut row[..];
         for (position, &state) in self.order.iter().enumerate() {
-            let range = self.jacobian.range(state);
-            for (&column, entry) in self.jacobian.columns[range.clone()].iter().zip(&jacobian[range]) {
-                row[column as usize] = -c * entry;
+            for entry in self.jacobian.range(state) {
+                row[self.jacobian.columns[entry] as usize] = apply(Binary::Multiply, c, jacobian[entry]);
             }
-            row[state] += 1.0;
+            row[state] = apply(Binary::Add, row[state], minus_one);
             for entry in self.lower.range(position) {
                 let column = self.lower.columns[entry] as usize;
-                // The factors are stored negated, so that solving only adds.
-                let multiplier = -std::mem::take(&mut row[column]) * pivots[column];
+                let multiplier = apply(Binary::Multiply, std::mem::replace(&mut row[column], zero), pivots[column]);
                 lower[entry] = multiplier;
                 let above = self.upper.range(self.rank[column]);
-                for (&column, entry) in self.upper.columns[above.clone()].iter().zip(&upper[above]) {
-                    row[column as usize] -= multiplier * entry;
+                let (columns, above) = (&self.upper.columns[above.clone()], &upper[above]);
+                for at in 0..columns.len() {
+                    let (term, sum) = (apply(Binary::Multiply, multiplier, above[at]), &mut row[columns[at] as usize]);
+                    *sum = apply(Binary::Add, *sum, term);
                 }
             }
-            pivots[state] = 1.0 / std::mem::take(&mut row[state]);
+            pivots[state] = apply(Binary::Divide, minus_one, std::mem::replace(&mut row[state], zero));
             for entry in self.upper.range(position) {
-                upper[entry] = -std::mem::take(&mut row[self.upper.columns[entry] as usize]);
+                upper[entry] = std::mem::replace(&mut row[self.upper.columns[entry] as usize], zero);
             }
         }
     }
@@ -124,31 +187,40 @@ impl Sparsity {
     /// Solves for every lane of `y`, in place.
     #[inline(always)]
     pub fn solve(&self, factors: &Factors, y: &mut [f64], width: usize) {
-        if width == 1 {
-            self.substitute(factors, y.as_chunks_mut::<1>().0, 1);
-        } else if width.is_multiple_of(8) {
-            self.substitute(factors, y.as_chunks_mut::<8>().0, width / 8);
-        } else {
-            self.substitute(factors, y.as_chunks_mut::<4>().0, width / 4);
+        for strip in 0..width.div_ceil(STRIP) {
+            let first = strip * STRIP;
+            unrolled!(N = width - first, [1, 4, 8, 12; 16], self.substitute::<N>(factors, y, width, first));
         }
     }
 
     #[inline(always)]
-    fn substitute<const N: usize>(&self, factors: &Factors, y: &mut [[f64; N]], parts: usize) {
-        for (position, &state) in self.order.iter().enumerate() {
-            let range = self.lower.range(position);
-            for part in 0..parts {
-                let (entries, columns) = (&factors.lower[range.clone()], &self.lower.columns[range.clone()]);
-                y[state * parts + part] = accumulate(y[state * parts + part], entries, columns, y, parts, part);
+    fn substitute<const N: usize>(&self, factors: &Factors, y: &mut [f64], width: usize, first: usize) {
+        let (lower, rest) = factors.entries.split_at(self.lower.columns.len());
+        let (upper, pivots) = rest.split_at(self.upper.columns.len());
+        let mut start = 0;
+        for (position, &end) in self.lower.ends.iter().enumerate() {
+            let (at, end) = (self.order[position] * width + first, end as usize);
+            if start < end {
+                self.lower.accumulate(start..end, lower, (y, width, first), Pack::<N>::load(y, at)).store(y, at);
             }
+            start = end;
         }
-        for (position, &state) in self.order.iter().enumerate().rev() {
-            let range = self.upper.range(position);
-            for part in 0..parts {
-                let (entries, columns) = (&factors.upper[range.clone()], &self.upper.columns[range.clone()]);
-                let sum = accumulate(y[state * parts + part], entries, columns, y, parts, part);
-                y[state * parts + part] = sum.map(|lane| lane * factors.pivots[state]);
-            }
+        for position in (0..self.order.len()).rev() {
+            let (state, range) = (self.order[position], self.upper.range(position));
+            let at = state * width + first;
+            let sum = self.upper.accumulate(range, upper, (y, width, first), Pack::<N>::load(y, at));
+            (sum * pivots[state]).store(y, at);
+        }
+    }
+
+    #[inline(always)]
+    fn multiply<const N: usize>(&self, jacobian: &[f64], y: &[f64], width: usize, first: usize, sum: &mut [f64]) {
+        for state in 0..self.states() {
+            let (at, range) = (state * width + first, self.jacobian.range(state));
+            let before = Pack::<N>::load(sum, at);
+            let mut after = self.jacobian.accumulate(range, jacobian, (y, width, first), before);
+            after.0[0] = if first == 0 { before.0[0] } else { after.0[0] };
+            after.store(sum, at);
         }
     }
 }
@@ -156,28 +228,25 @@ impl Sparsity {
 impl Algebra for Sparsity {
     type Factors = Factors;
 
+    #[inline]
     fn states(&self) -> usize {
         self.order.len()
     }
 
+    #[inline]
     fn entries(&self) -> usize {
         self.jacobian.columns.len()
     }
 
     fn own_rates<'a>(&'a self, jacobian: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
-        self.diagonal.iter().map(|&entry| jacobian[entry].abs()).filter(|rate| rate.is_normal())
+        self.diagonal.iter().map(|&(_, entry)| jacobian[entry].abs()).filter(|rate| rate.is_normal())
     }
 
     #[inline(always)]
     fn multiply_add(&self, jacobian: &[f64], y: &[f64], width: usize, sum: &mut [f64]) {
-        let (y, quads) = (y.as_chunks::<4>().0, width / 4);
-        for (state, row) in sum.as_chunks_mut::<4>().0.chunks_exact_mut(quads).enumerate() {
-            let (range, rate) = (self.jacobian.range(state), row[0][0]);
-            for (quad, sum) in row.iter_mut().enumerate() {
-                *sum =
-                    accumulate(*sum, &jacobian[range.clone()], &self.jacobian.columns[range.clone()], y, quads, quad);
-            }
-            row[0][0] = rate;
+        for strip in 0..width.div_ceil(STRIP) {
+            let first = strip * STRIP;
+            unrolled!(N = width - first, [4, 8, 12; 16], self.multiply::<N>(jacobian, y, width, first, sum));
         }
     }
 
@@ -186,50 +255,9 @@ impl Algebra for Sparsity {
         self.factorise(c, jacobian, factors);
         self.solve(factors, y, width);
     }
-}
 
-/// `sum` plus a sparse row times one part of the lanes of `y`.
-#[inline(always)]
-fn accumulate<const N: usize>(
-    mut sum: [f64; N],
-    entries: &[f64],
-    columns: &[u32],
-    y: &[[f64; N]],
-    parts: usize,
-    part: usize,
-) -> [f64; N] {
-    for (entry, &column) in entries.iter().zip(columns) {
-        let term = &y[column as usize * parts + part];
-        (0..N).for_each(|lane| sum[lane] += entry * term[lane]);
+    #[inline]
+    fn is_direct(&self) -> bool {
+        true
     }
-    sum
-}
-
-/// Eliminates the state with the fewest neighbours first (Tinney and Walker 1967).
-fn minimum_degree(rows: &[Vec<usize>]) -> Vec<usize> {
-    let mut neighbours = vec![BTreeSet::new(); rows.len()];
-    for (state, row) in rows.iter().enumerate() {
-        for &column in row.iter().filter(|&&column| column != state) {
-            neighbours[state].insert(column);
-            neighbours[column].insert(state);
-        }
-    }
-    let mut waiting: BTreeSet<(usize, usize)> = neighbours.iter().map(BTreeSet::len).zip(0..).collect();
-    let mut order = Vec::new();
-    while let Some((degree, state)) = waiting.pop_first() {
-        order.push(state);
-        if degree == waiting.len() {
-            // All that are left touch each other, so their order makes no difference.
-            order.extend(waiting.iter().map(|entry| entry.1));
-            break;
-        }
-        let joined = std::mem::take(&mut neighbours[state]);
-        for &other in &joined {
-            waiting.remove(&(neighbours[other].len(), other));
-            neighbours[other].remove(&state);
-            neighbours[other].extend(joined.iter().filter(|&&third| third != other));
-            waiting.insert((neighbours[other].len(), other));
-        }
-    }
-    order
 }

@@ -1,0 +1,108 @@
+//! Steady states, and pre-equilibrations that conditions share.
+
+use std::sync::Arc;
+
+use super::run::moment;
+use super::{Body, Course};
+use crate::solve::engine::{Failure, Job};
+use crate::solve::step::{Algebra, Scales, Stepper};
+use crate::work::significant;
+
+/// An oscillation never settles, and should not take the whole budget to find that out.
+const MOST_STEPS_TO_SETTLE: usize = 30_000;
+const MOST_KEPT: usize = 16;
+
+/// Where a pre-equilibration ended.
+pub struct Equilibrium {
+    /// The address of the condition that it was found for.
+    pub finder: usize,
+    /// All that it depends on.
+    key: Vec<u64>,
+    y: Vec<f64>,
+    scales: Scales,
+}
+
+impl<B: Body, S: Stepper<B>> Course<B, S> {
+    /// Settles from the initial values in `y`, unless an earlier condition has done the very same.
+    /// Returns which of the equilibria that is.
+    pub(super) fn equilibrate(&mut self, job: &Job) -> Result<usize, Failure> {
+        let mut key = vec![job.width as u64, job.tolerance.to_bits()];
+        let frame = self.body.frame();
+        for &at in &self.protocol.read_while_settling {
+            let lane = frame.lanes.get(at - 1 - frame.states).copied().unwrap_or(0);
+            key.extend([frame.values[at].to_bits(), lane as u64]);
+        }
+        key.extend(frame.curves.iter().map(|curve| Arc::as_ptr(curve).addr() as u64));
+        if let Some(known) = self.equilibria.iter().position(|known| known.key == key) {
+            self.y.copy_from_slice(&self.equilibria[known].y);
+            return Ok(known);
+        }
+        let initial = self.y.clone();
+        self.settle_before_start(job)?;
+        if self.scales.revise() {
+            self.y = initial;
+            self.settle_before_start(job)?;
+        }
+        self.equilibria.truncate(MOST_KEPT - 1);
+        let finder = std::ptr::from_ref(job.condition).addr();
+        self.equilibria.push(Equilibrium { finder, key, y: self.y.clone(), scales: self.scales.clone() });
+        Ok(self.equilibria.len() - 1)
+    }
+
+    /// Takes up the sizes that were seen on the way to an equilibrium.
+    pub(super) fn adopt_scales(&mut self, equilibrium: usize) {
+        self.scales.adopt(&self.equilibria[equilibrium].scales);
+    }
+
+    /// The clock stands just before the start, and nothing is answered meanwhile.
+    fn settle_before_start(&mut self, job: &Job) -> Result<(), Failure> {
+        let start = job.plan.model.start_time;
+        (self.body.frame().frozen, self.t, self.answered) = (Some(start), 0.0, job.requests.len());
+        self.hold_switches(-moment(start));
+        self.settle(job, &mut [])?;
+        (self.body.frame().frozen, self.t, self.steps, self.events) = (None, start, 0, 0);
+        Ok(())
+    }
+
+    /// Runs on through ever longer windows until one leaves the solution as it was.
+    pub(super) fn settle(&mut self, job: &Job, answers: &mut [f64]) -> Result<(), Failure> {
+        let mut jacobian = vec![0.0; self.body.sparsity().entries()];
+        let mut change = vec![0.0; self.y.len()];
+        self.body.linearise(self.t, &self.y, job.width, &mut change, &mut jacobian);
+        let (slowest, fastest) = self
+            .body
+            .sparsity()
+            .own_rates(&jacobian)
+            .fold((f64::INFINITY, 0.0), |(a, b), rate| (rate.min(a), rate.max(b)));
+        // Far longer steps than this would drown what is conserved in rounding error.
+        let mut window = if fastest > 0.0 { (10.0 / slowest).min(1e7 / fastest) } else { 1.0 }.max(self.t.abs());
+        let (budget, mut quiet_windows) = (self.budget, 0);
+        self.budget = budget.min(self.steps + MOST_STEPS_TO_SETTLE);
+        for _ in 0..40 {
+            change.copy_from_slice(&self.y);
+            match self.advance(job, answers, self.t + window) {
+                Err(Failure::Undefined(_)) if self.steps > self.budget => break,
+                outcome => outcome?,
+            }
+            self.scales.observe(&self.y);
+            self.scales.guess(|| 1.0);
+            change.iter_mut().zip(&self.y).for_each(|(before, now)| *before -= now);
+            let all_rest = self.scales.norm(&change, &self.y) <= 10.0;
+            change.chunks_exact_mut(job.width).for_each(|row| row[1..].fill(0.0));
+            quiet_windows = if self.scales.norm(&change, &self.y) <= 10.0 { quiet_windows + 1 } else { 0 };
+            // At a degenerate equilibrium the states rest while their sensitivities never do.
+            if all_rest || quiet_windows == 3 {
+                self.budget = budget;
+                return Ok(());
+            }
+            window *= 4.0;
+        }
+        let moved = |index: &usize| (change[index * job.width] / self.y[index * job.width]).abs().max(0.0);
+        let worst = (0..self.y.len() / job.width).max_by(|a, b| moved(a).total_cmp(&moved(b))).unwrap_or(0);
+        let name = &job.plan.model.states[worst % job.plan.model.states.len()].name;
+        Err(Failure::Undefined(format!(
+            "the system never settles: `{name}` still changes after a time of {}",
+            significant(self.t, 3)
+        )))
+    }
+}
