@@ -44,7 +44,8 @@ pub const SUPPLEMENTS: [(&str, &[&str], &str); 20] = [
 ];
 
 /// Words that mean something else in some place of a model.
-const RESERVED: [&str; 12] = ["t", "pi", "inf", "and", "or", "not", "when", "every", "at", "mean", "median", "centre"];
+const RESERVED: [&str; 13] =
+    ["t", "pi", "inf", "in", "and", "or", "not", "when", "every", "at", "mean", "median", "centre"];
 
 /// An id as model text spells it: reserved words gain an underscore. `None` if it is no id.
 pub fn identifier(id: &str) -> Option<String> {

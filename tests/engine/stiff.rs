@@ -3,7 +3,7 @@
 use fitbook::solve::Paths;
 use fitbook::table::Table;
 
-use crate::rig::{Rig, assert_close, assert_solves, table, times};
+use crate::rig::{Rig, assert_close, assert_solves, refusal, table, times};
 
 const AT: [f64; 4] = [0.001, 1.0, 4.0, 10.0];
 
@@ -66,4 +66,24 @@ fn a_root_of_a_state_that_has_died_away_does_not_stall_the_solver() {
     let wanted = AT.map(|t| 1e3 / 4999.0 * ((-t).exp() - (-5e3 * t).exp()));
     assert_close(&general(text, &times(&AT)).values(), &wanted, 1e-3, text);
     assert!(effort(text, &times(&AT)) < 1_000_000, "{}", effort(text, &times(&AT)));
+}
+
+#[test]
+fn an_early_pulse_is_met_however_long_the_run() {
+    for end in [1e2, 1e4, 2.4e4, 1e6] {
+        let at = [1.0, 2.0, 5.0, end];
+        let gathered = |t: f64, k: f64| ((-k * t).exp() - (-t).exp() * (1.0 + (1.0 - k) * t)) / (1.0 - k).powi(2);
+        for k in [0.0, 0.3] {
+            let text = format!("param a = 1\nx' = a * t * exp(-t) - {k} * x\ny ~ normal(x, 1)");
+            assert_solves(&text, &times(&at), &Table::default(), &at.map(|t| gathered(t, k)));
+        }
+    }
+}
+
+#[test]
+fn an_undamped_oscillation_never_settles() {
+    for k in [1e-3, 0.1, 0.5, 1.0, 2.0, 3.0, 7.0, 1e3, 1e6] {
+        let text = format!("param k = {k}\nx' = k * v\nv' = -x\nx(0) = 1\nstart steady\ny ~ normal(x, 1)");
+        assert!(refusal(&text, &times(&AT), &Table::default()).contains("never settles"));
+    }
 }

@@ -223,7 +223,9 @@ impl<B: Body, S: Stepper<B>> Course<B, S> {
                 wanted =
                     wanted.min(self.t + (0.25 * (self.t - begun)).clamp(1e-6 * (stop - begun), (stop - begun) / 32.0));
             }
-            let limit = if longest < f64::INFINITY && self.t + 1.5 * longest < stop { self.t + longest } else { stop };
+            // Pulses tend to follow a break, on any scale of time, so steps begin short and lengthen gradually.
+            let reach = (3.0 * (self.t - begun)).max(1e-5 * longest).min(longest).max(1e3 * moment(self.t));
+            let limit = if self.t + 1.5 * reach < stop { self.t + reach } else { stop };
             let Ok(end) = self.stepper.step(&mut self.body, &mut self.scales, limit, wanted) else {
                 return Err(self.stuck(job));
             };

@@ -10,6 +10,8 @@ use crate::work::significant;
 
 /// An oscillation never settles, and should not take the whole budget to find that out.
 const MOST_STEPS_TO_SETTLE: usize = 30_000;
+/// Nor should the exact solver go on until rounding error has damped it.
+const MOST_SWINGS: usize = 12;
 const MOST_KEPT: usize = 16;
 
 /// Where a pre-equilibration ended.
@@ -78,6 +80,7 @@ impl<B: Body, S: Stepper<B>> Course<B, S> {
         let mut window = if fastest > 0.0 { (10.0 / slowest).min(1e7 / fastest) } else { 1.0 }.max(self.t.abs());
         let (budget, mut quiet_windows) = (self.budget, 0);
         self.budget = budget.min(self.steps + MOST_STEPS_TO_SETTLE);
+        let (mut sizes, mut swings) = (vec![0.0; self.y.len() / job.width], 0);
         for _ in 0..40 {
             change.copy_from_slice(&self.y);
             match self.advance(job, answers, self.t + window) {
@@ -95,6 +98,10 @@ impl<B: Body, S: Stepper<B>> Course<B, S> {
                 self.budget = budget;
                 return Ok(());
             }
+            swings += usize::from(has_swung(&mut sizes, &change, &self.y));
+            if swings == MOST_SWINGS {
+                break;
+            }
             window *= 4.0;
         }
         let moved = |index: &usize| (change[index * job.width] / self.y[index * job.width]).abs().max(0.0);
@@ -105,4 +112,16 @@ impl<B: Body, S: Stepper<B>> Course<B, S> {
             significant(self.t, 3)
         )))
     }
+}
+
+/// Whether the states have moved far by `change`, and yet not outgrown their largest `sizes`, which are updated.
+fn has_swung(sizes: &mut [f64], change: &[f64], y: &[f64]) -> bool {
+    let (width, mut has_moved, mut has_grown) = (y.len() / sizes.len(), false, false);
+    for (state, size) in sizes.iter_mut().enumerate() {
+        let now = y[state * width].abs();
+        has_grown |= now > 2.0 * *size;
+        *size = size.max(now);
+        has_moved |= change[state * width].abs() > 0.01 * *size;
+    }
+    has_moved && !has_grown
 }

@@ -1,6 +1,6 @@
 //! The Runge-Kutta pair of Dormand and Prince (1980), with Shampine's (1986) interpolant.
 
-use super::pack::{Pack, Quad, clear, unrolled};
+use super::pack::{Pack, Quad, clear, end_turn, unrolled};
 use super::{Algebra, MOST_REJECTIONS, Scales, Sparsity, Stuck, System};
 
 const TIMES: [f64; 7] = [0.0, 0.2, 0.3, 0.8, 8.0 / 9.0, 1.0, 1.0];
@@ -145,5 +145,6 @@ fn combine<const N: usize>(from: Option<&[Quad]>, h: f64, weights: &[f64], slope
             sum = sum + Pack(term[at]) * weights.0[stage];
         }
         *into = sum.0;
+        end_turn();
     }
 }

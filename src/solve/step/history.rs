@@ -2,7 +2,7 @@
 //!
 //! Each change to it also predicts the next step, so that a step passes over its memory once.
 
-use super::pack::{Pack, Quad, clear, unrolled};
+use super::pack::{Pack, Quad, clear, end_turn, unrolled};
 
 pub const HIGHEST: usize = 5;
 const KAPPA: [f64; 6] = [0.0, -0.185, -1.0 / 9.0, -0.0823, -0.0415, 0.0];
@@ -110,6 +110,7 @@ impl History {
             (solution[at], all[at]) = (now, differences);
             predicted[at] = (Pack(now) + sum).0;
             update[at] = (weighted * (-1.0 / leading_coefficient(ORDER))).0;
+            end_turn();
         }
     }
 

@@ -119,6 +119,9 @@ impl<Factors> Ndf<Factors> {
         let (predicted, update, forcing) = (&predicted[..count], &mut update[..count], &mut self.forcing[..count]);
         let (y, slope) = (&predicted.as_flattened()[..length], &mut forcing.as_flattened_mut()[..length]);
         scales.evaluate(system, end, y, slope, Some(&mut self.jacobian));
+        if scales.guarded {
+            scales.extend_rates(algebra, &self.jacobian, y, slope);
+        }
         if width > 1 && !algebra.is_direct() {
             algebra.multiply_add(&self.jacobian, y, width, slope);
         }

@@ -14,6 +14,13 @@ pub fn clear(quads: &mut Vec<Quad>, length: usize) {
     quads.resize(length.div_ceil(4), [0.0; 4]);
 }
 
+/// Ends a turn of a loop over quads. It costs nothing, and keeps the compiler from vectorising across turns,
+/// which would shuffle every lane.
+#[inline(always)]
+pub fn end_turn() {
+    std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
+}
+
 impl<const N: usize> Pack<N> {
     pub const ZERO: Self = Pack([0.0; N]);
 

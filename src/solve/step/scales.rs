@@ -1,13 +1,13 @@
 //! How much error each number in a solution may carry, whatever its units.
 
-use super::System;
 use super::pack::{Pack, Quad, clear};
+use super::{Algebra, System};
 
 /// Sensitivities steer the search and give standard errors, neither of which needs the values' accuracy.
 const SENSITIVITY_SLACK: f64 = 100.0;
 /// A guessed floor may be this share of the size that its field reaches.
 const COARSEST_GUESS: f64 = 0.01;
-/// An expected size is rough, so its floor may be this many times too high.
+/// An expected size is rough, so it sets a floor this many times higher than a known one.
 const OVERESTIMATE: f64 = 10.0;
 /// A smooth solution has a rejected step or two in a hundred. An eighth of this many means that it is noisy.
 const TRIALS: usize = 512;
@@ -23,8 +23,6 @@ pub struct Scales {
     pub tolerance: f64,
     /// Whether to step around states that rounding has pushed below zero, and infinite derivatives.
     pub guarded: bool,
-    /// Whether steps have been rejected so often that the solver must be chasing its own error.
-    is_noisy: bool,
     trials: usize,
     rejections: usize,
     /// The share of its peak below which a state is not followed closely.
@@ -38,6 +36,8 @@ pub struct Scales {
     /// For each lane: one over the size of its parameter.
     reach: Vec<f64>,
     clamped: Vec<f64>,
+    /// What clamping took from each state in lane 1, and what that does to its rate.
+    excess: [Vec<Quad>; 2],
     /// Of squared errors, for each lane.
     sums: Vec<Quad>,
 }
@@ -46,7 +46,7 @@ impl Scales {
     /// `sizes` are those of the parameters in the lanes after the first.
     pub fn reset(&mut self, fields: usize, depth: f64, width: usize, tolerance: f64, sizes: impl Iterator<Item = f64>) {
         (self.width, self.tolerance, self.guarded, self.depth) = (width, tolerance, false, depth);
-        (self.is_noisy, self.trials, self.rejections) = (false, 0, 0);
+        (self.trials, self.rejections) = (0, 0);
         for each in [&mut self.peaks, &mut self.guesses, &mut self.floors] {
             each.clear();
             each.resize(fields, 0.0);
@@ -63,8 +63,7 @@ impl Scales {
         self.peaks.clone_from(&other.peaks);
         self.guesses.clone_from(&other.guesses);
         self.floors.clone_from(&other.floors);
-        (self.typical, self.guarded, self.is_noisy) = (other.typical, other.guarded, other.is_noisy);
-        (self.trials, self.rejections) = (0, 0);
+        (self.typical, self.guarded, self.trials, self.rejections) = (other.typical, other.guarded, 0, 0);
     }
 
     #[inline(always)]
@@ -79,7 +78,6 @@ impl Scales {
     #[cold]
     fn ignore_noise(&mut self) {
         if std::mem::take(&mut self.rejections) > std::mem::take(&mut self.trials) / 8 {
-            self.is_noisy = true;
             let largest = self.peaks.iter().copied().fold(0.0, f64::max);
             for ((floor, guess), &peak) in self.floors.iter_mut().zip(&mut self.guesses).zip(&self.peaks) {
                 if *guess > 0.0 && peak > 0.0 && peak < ROUNDING * largest {
@@ -135,7 +133,7 @@ impl Scales {
         let is_too_coarse = |guess: f64, peak: f64| peak.is_normal() && guess > COARSEST_GUESS * peak;
         let any = self.guesses.iter().zip(&self.peaks).any(|(&guess, &peak)| is_too_coarse(guess, peak));
         if any {
-            for (index, (guess, peak)) in self.guesses.iter_mut().zip(&mut self.peaks).enumerate() {
+            for (guess, peak) in self.guesses.iter_mut().zip(&mut self.peaks) {
                 if is_too_coarse(*guess, *peak) {
                     *guess = (*peak * self.depth).max(1e-150);
                 }
@@ -206,11 +204,10 @@ impl Scales {
     ) {
         let mut y = y;
         if self.guarded {
-            // `x^0.7` is undefined for an `x` that is zero but for the solver's error, and magnifies that error.
-            let error = if self.is_noisy { 10.0 * self.tolerance } else { 0.0 };
+            // `x^0.7` is undefined for an `x` that is zero but for the solver's error.
             y.clone_into(&mut self.clamped);
             for (row, floor) in self.clamped.chunks_exact_mut(self.width).zip(self.floors.iter().cycle()) {
-                row[0] = if (-floor..floor * error).contains(&row[0]) { 0.0 } else { row[0] };
+                row[0] = if (-floor..0.0).contains(&row[0]) { 0.0 } else { row[0] };
             }
             y = &self.clamped;
         }
@@ -219,6 +216,19 @@ impl Scales {
         if self.guarded {
             let derivatives = forcing.chunks_exact_mut(self.width).flat_map(|row| &mut row[1..]).chain(jacobian);
             derivatives.filter(|entry| !entry.is_finite()).for_each(|entry| *entry = 0.0);
+        }
+    }
+
+    /// After a guarded evaluation: carries the rates on in a straight line to where the states really are.
+    /// A Newton step whose rates and Jacobian disagree would be unstable.
+    pub fn extend_rates(&mut self, algebra: &impl Algebra, jacobian: &[f64], y: &[f64], forcing: &mut [f64]) {
+        let [excess, change] = &mut self.excess;
+        excess.clear();
+        excess.extend((0..y.len()).step_by(self.width).map(|at| [0.0, y[at] - self.clamped[at], 0.0, 0.0]));
+        if excess.iter().any(|lanes| lanes[1] != 0.0) {
+            clear(change, 4 * excess.len());
+            algebra.multiply_add(jacobian, excess.as_flattened(), 4, change.as_flattened_mut());
+            forcing.iter_mut().step_by(self.width).zip(&*change).for_each(|(rate, change)| *rate += change[1]);
         }
     }
 }
