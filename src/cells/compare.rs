@@ -10,6 +10,9 @@ use crate::plot::{Axis, Figure, Mark, Panel};
 use crate::table::{Column, Table};
 use crate::work::{Diagnostic, Error, Result, count, listed, significant};
 
+/// Rows that are all shown.
+const MOST_LISTED: usize = 24;
+
 /// Which of several fits to the same observations the data favour.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -76,7 +79,14 @@ impl Cell for CompareCell {
             let verdict = format!("`{id}` has the lowest AIC in {} of {}.", wins[best], count(groups.len(), "group"));
             (
                 verdict,
-                vec![Block::Table(Table::new(counts)), Block::Preview("table".into())],
+                vec![
+                    Block::Table(Table::new(counts)),
+                    if table.rows() <= MOST_LISTED {
+                        Block::Table(table.clone())
+                    } else {
+                        Block::Preview("table".into())
+                    },
+                ],
                 self.bars("groups won", &wins),
             )
         } else {

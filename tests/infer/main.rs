@@ -10,6 +10,7 @@ mod fits;
 mod invariance;
 mod objective;
 mod profiles;
+mod traps;
 
 use fitbook::infer::fit::{Fit, Search, Spread, Threshold};
 use fitbook::infer::likelihood::{Problem, Setup, Study};
@@ -18,6 +19,9 @@ use fitbook::model::Model;
 use fitbook::table::{Column, Table};
 use fitbook::work::{Seed, Work};
 use rand::Rng;
+
+/// The half width of a normal 95% interval.
+const Z: f64 = 1.959963985;
 
 fn table(columns: &[(&str, &[f64])]) -> Table {
     Table::new(columns.iter().map(|(name, values)| Column::of_numbers(*name, values.iter().copied())))

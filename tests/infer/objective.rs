@@ -1,4 +1,6 @@
+use fitbook::infer::likelihood::{Setup, Study};
 use fitbook::infer::search::Landscape;
+use fitbook::model::Model;
 use fitbook::table::{Column, Table};
 use fitbook::work::Cancel;
 
@@ -73,4 +75,30 @@ fn the_least_squares_path_equals_the_general_one() {
 fn only_what_moves_no_mean_is_a_noise_parameter() {
     let model = "param a = 1\nparam b = 1\nparam c = 1\nparam idle = 1\ny ~ normal(a * t + c, b + c * a)";
     assert_eq!(problem(model, data()).is_noise, [false, true, false, false]);
+}
+
+#[test]
+fn convolution_equals_the_general_solver() {
+    let samples = table(&[("t", &[-1.0, 0.7, 1.0, 2.5, 6.0]), ("v", &[0.0, 3.0, 1.0, 1.0, 0.2])]);
+    let head = "param a = 0.7\nparam b = 4\nparam c = 0.2\nparam d = 1.5\nparam e = 2\n\
+                input u(t) = s.v\ninput w(t) = s.v step\nx(0) = e\ny ~ normal(x + z, 1)\n";
+    let systems =
+        ["x' = a * (u(t) - x / d)\nz' = c * w(t) - b * z", "x' = a * u(t) - b * x + c * z + d\nz' = x - z - t / e"];
+    let uneven = [0.0, 0.01, 0.5, 0.5, 1.0, 1.5, 2.0, 4.0, 9.0].to_vec();
+    for (system, t) in systems.into_iter().flat_map(|system| [(system, spaced(0.0, 7.0, 71)), (system, uneven.clone())])
+    {
+        // A term too small to matter makes the system nonlinear.
+        let [fast, general] = ["", " + 1e-200 * z^2"].map(|term| {
+            let model = Model::parse(&format!("{head}{system}{term}")).unwrap();
+            let (tables, setup) =
+                ([("s".to_owned(), samples.clone())].into(), Setup { tolerance: Some(1e-11), ..Setup::default() });
+            let study = Study::new(model, table(&[("t", &t), ("y", &t)]), tables, Vec::new(), setup).unwrap();
+            let problem = study.problem(&Vec::from_iter(0..t.len())).unwrap();
+            let mut objective = problem.objective(&Cancel::default());
+            let local = objective.expected(&problem.start).unwrap();
+            assert_eq!(objective.precision() < 1e-13, term.is_empty());
+            [vec![objective.cost(&mut local.x.clone()), local.cost], local.gradient, local.curvature].concat()
+        });
+        fast.iter().zip(general).for_each(|(fast, general)| assert_near(*fast, general, 1e-7));
+    }
 }

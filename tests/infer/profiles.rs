@@ -4,9 +4,7 @@ use fitbook::infer::profile::{Holder, Verdict, interval};
 use fitbook::work::{Cancel, Work};
 
 use crate::support::assert_near;
-use crate::{ends, fit, fit_by, noisy, problem, profile, spaced, table};
-
-const Z: f64 = 1.959963985;
+use crate::{Z, ends, fit, fit_by, noisy, problem, profile, spaced, table};
 
 #[test]
 fn linear_regression_gets_students_intervals_for_any_contrast() {

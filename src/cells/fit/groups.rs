@@ -9,9 +9,9 @@ use serde_json::json;
 use super::maps::{group_name, group_summary};
 use super::{GroupFit, advice, figures, group_figures, report};
 use crate::cells::Output;
-use crate::infer::fit::{Estimate, Fit, Role, Search, Spread};
+use crate::infer::fit::{Estimate, First, Fit, Role, Search, Spread, pilot, trusts_first};
 use crate::infer::likelihood::{Formulas, Study};
-use crate::table::{Column, Table};
+use crate::table::{Column, Group, Table};
 use crate::work::{Error, Result, Work, count, listed};
 
 /// Groups whose curves are drawn.
@@ -25,13 +25,21 @@ struct Row {
     is_unsettled: bool,
     is_without_intervals: bool,
     is_undetermined: bool,
+    first: First,
     error: Option<Error>,
 }
 
 impl Row {
-    fn of(study: &Arc<Study>, rows: &[usize], derived: &Formulas, search: Search, work: &Work) -> Result<Row> {
+    fn of(
+        study: &Arc<Study>,
+        rows: &[usize],
+        derived: &Formulas,
+        search: Search,
+        trusts_first: bool,
+        work: &Work,
+    ) -> Result<Row> {
         let problem = study.problem(rows)?;
-        let (found, estimates) = search.estimate(&problem, derived, Spread::AmongMany, work)?;
+        let (found, estimates) = search.estimate(&problem, derived, Spread::AmongMany, trusts_first, work)?;
         let group = GroupFit::of(&problem, &found);
         let fit = Fit { problem, optima: found.optima };
 
@@ -43,6 +51,7 @@ impl Row {
             estimates: estimates.all,
             left_out: fit.problem.left_out,
             is_unsettled: !found.settled,
+            first: found.first,
             error: None,
         })
     }
@@ -56,14 +65,32 @@ impl Row {
     }
 }
 
+/// First the groups of the pilot, then any others.
+fn fit_all(study: &Arc<Study>, groups: &[Group], search: Search, work: &Work) -> Result<Vec<Row>> {
+    let derived = study.derived()?;
+    let in_pilot =
+        if search.starts.is_none() { pilot(groups.len(), work.seed.named("pilot")) } else { vec![true; groups.len()] };
+    let (early, late): (Vec<usize>, Vec<usize>) = (0..groups.len()).partition(|&group| in_pilot[group]);
+    let fit = |unit: &str, chosen: &[usize], trusts_first: bool| {
+        work.round(unit, chosen.len(), |k, task| {
+            match Row::of(study, &groups[chosen[k]].rows, &derived, search, trusts_first, task) {
+                Err(error @ Error::Failed(_)) => Ok(Row { error: Some(error), ..Row::default() }),
+                row => row,
+            }
+        })
+    };
+    if late.is_empty() {
+        return fit("groups", &early, false);
+    }
+    let early = fit("pilot groups", &early, false)?;
+    let late = fit("groups", &late, trusts_first(&early.iter().map(|row| row.first).collect::<Vec<_>>()))?;
+    let (mut early, mut late) = (early.into_iter(), late.into_iter());
+    Ok(in_pilot.into_iter().filter_map(|is_early| if is_early { early.next() } else { late.next() }).collect())
+}
+
 pub fn each(study: &Arc<Study>, search: Search, work: &Work) -> Result<(Output, Vec<GroupFit>)> {
-    let (groups, derived) = (study.groups()?, study.derived()?);
-    let rows = work.round("groups", groups.len(), |group, task| {
-        match Row::of(study, &groups[group].rows, &derived, search, task) {
-            Err(error @ Error::Failed(_)) => Ok(Row { error: Some(error), ..Row::default() }),
-            row => row,
-        }
-    })?;
+    let groups = study.groups()?;
+    let rows = fit_all(study, &groups, search, work)?;
     let failed = rows.iter().filter(|row| row.error.is_some()).count();
     if let Some(error) = rows.first().and_then(|row| row.error.clone()).filter(|_| failed == rows.len()) {
         return Err(error);
@@ -93,10 +120,18 @@ pub fn each(study: &Arc<Study>, search: Search, work: &Work) -> Result<(Output, 
     let curves = figures::of_groups(&drawn.collect::<Result<Vec<_>>>()?, rows.len(), &work.cancel)?;
     let mut figures = group_figures(&labels, &columns)?;
     figures.insert(if rows.len() <= MOST_DRAWN { 0 } else { figures.len() }, curves);
+    let once = rows.iter().filter(|row| row.first == First::Trusted).count();
+    let economy = if once == 0 {
+        String::new()
+    } else {
+        format!(
+            " {once} were searched from one start, since more gained nothing in a random pilot; set `starts` to search them harder."
+        )
+    };
     let output = Output {
-        fields: json!({ "groups": rows.len(), "failed": failed }),
+        fields: json!({ "groups": rows.len(), "failed": failed, "searched_once": once }),
         badge: format!("{}{failures}", count(rows.len(), "group")),
-        verdict: format!("Fitted {} of {}; {convergence}.", rows.len() - failed, count(rows.len(), "group")),
+        verdict: format!("Fitted {} of {}; {convergence}.{economy}", rows.len() - failed, count(rows.len(), "group")),
         summary: group_summary(quartiles(&columns)?, &table),
         figures,
         warnings: warnings(study, &rows, &labels),

@@ -13,7 +13,7 @@ use crate::work::{Result, Work, count, significant};
 
 pub fn single(study: &Arc<Study>, search: Search, work: &Work) -> Result<(Output, Vec<GroupFit>)> {
     let problem = study.problem(&(0..study.table.rows()).collect::<Vec<_>>())?;
-    let (found, estimates) = search.estimate(&problem, &study.derived()?, Spread::Alone, work)?;
+    let (found, estimates) = search.estimate(&problem, &study.derived()?, Spread::Alone, false, work)?;
     let group = GroupFit::of(&problem, &found);
     let fit = Fit { problem, optima: found.optima.clone() };
 

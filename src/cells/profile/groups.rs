@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::Asked;
 use super::report::{Summary, curve, path_table};
-use crate::cells::Output;
 use crate::cells::fit::{Opened, group_name, group_summary};
+use crate::cells::{Block, Output};
 use crate::infer::fit::{Optimum, Spread};
 use crate::infer::profile::{Detail, Verdict};
 use crate::plot::{Axis, Figure, Mark, Panel};
@@ -17,6 +17,8 @@ use crate::work::{Error, Result, Work, count, percent};
 /// Groups whose curves are kept.
 const MOST_CURVES: usize = 100;
 const MOST_DRAWN: usize = 12;
+/// Intervals that are shown one a line.
+const MOST_LISTED: usize = 24;
 /// More groups than this are sorted, and their intervals drawn as one band.
 const MOST_BARS: usize = 30;
 
@@ -25,6 +27,8 @@ struct Row {
     summaries: Vec<Summary>,
     /// For each quantity, its table and its smooth line.
     curves: Vec<(Table, Vec<[f64; 2]>)>,
+    /// For each level.
+    thresholds: Vec<f64>,
     better: Option<Optimum>,
     error: Option<Error>,
 }
@@ -39,6 +43,7 @@ impl Row {
             summaries: Summary::all(&traced, &work.cancel)?,
             curves: kept.map(|(q, profile)| (path_table(problem, q, profile), curve(problem, q, profile))).collect(),
             better: (traced.gained > 0.0).then(|| traced.fit.best().clone()),
+            thresholds: traced.thresholds,
             error: None,
         })
     }
@@ -100,7 +105,11 @@ pub fn each(opened: &Opened, asked: &Asked, work: &Work) -> Result<(Output, Vec<
         |row: &&Row| row.error.is_none() && row.summaries.iter().all(|s| s.verdict == Some(Verdict::Identifiable));
     let (identified, groups) = (rows.iter().filter(is_identified).count(), count(rows.len(), "group"));
     let level = asked.levels.iter().copied().fold(0.0, f64::max);
-    let summary = group_summary(verdict_counts(&by_name), &table);
+    let summary = if estimates.rows() <= MOST_LISTED && failed == 0 {
+        vec![Block::Table(estimates.clone())]
+    } else {
+        group_summary(verdict_counts(&by_name), &table)
+    };
     let tables = [
         ("table", table.with_geometry_of(&opened.study.table)),
         ("estimates", estimates),
@@ -112,7 +121,7 @@ pub fn each(opened: &Opened, asked: &Asked, work: &Work) -> Result<(Output, Vec<
         verdict: format!("In {identified} of {groups} every {} interval has both ends.", percent(level)),
         badge: groups,
         summary,
-        figures: figures(&by_name, &rows, &labels),
+        figures: figures(&by_name, &rows, &labels, &asked.levels),
         warnings,
         unsound: failed > 0,
         ..Output::default()
@@ -129,7 +138,15 @@ fn verdict_counts(by_name: &IndexMap<&str, Vec<Option<&Summary>>>) -> Table {
     Table::new([Column::of_text("name", by_name.keys())].into_iter().chain(counts))
 }
 
-fn figures(by_name: &IndexMap<&str, Vec<Option<&Summary>>>, rows: &[Row], labels: &Table) -> Vec<Figure> {
+fn figures(
+    by_name: &IndexMap<&str, Vec<Option<&Summary>>>,
+    rows: &[Row],
+    labels: &Table,
+    levels: &[f64],
+) -> Vec<Figure> {
+    // Groups of different sizes have different thresholds, which one line cannot show.
+    let mut drawn = rows.iter().take(MOST_DRAWN).filter(|row| row.error.is_none()).map(|row| &row.thresholds[..]);
+    let thresholds = drawn.next().filter(|first| drawn.all(|other| other == *first)).unwrap_or_default();
     let (mut intervals, mut curves) = (Vec::new(), Vec::new());
     for (name, summaries) in by_name.iter().take(MOST_DRAWN) {
         let axis = Axis::new(*name).log(summaries.iter().flatten().all(|summary| summary.log));
@@ -140,6 +157,9 @@ fn figures(by_name: &IndexMap<&str, Vec<Option<&Summary>>>, rows: &[Row], labels
             if let Some((_, (_, line))) = row.summaries.iter().zip(&row.curves).find(|(s, _)| s.name == *name) {
                 panel = panel.with(group, group_name(labels, group), Mark::Line(line.clone()));
             }
+        }
+        for (k, (&level, &threshold)) in levels.iter().zip(thresholds).enumerate() {
+            panel = panel.with(rows.len().min(MOST_DRAWN) + k, percent(level), Mark::Horizontal(threshold));
         }
         curves.push(panel);
     }

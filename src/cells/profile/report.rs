@@ -243,7 +243,7 @@ fn figures(traced: &Traced, levels: &[f64], tables: &[Table]) -> Result<Vec<Figu
             panel = panel.with(k + 1, percent(level), Mark::Horizontal(threshold));
         }
         deviances.push(panel.with(0, "", Mark::Points(vec![[profile.estimate, 0.0]])));
-        compensating.extend(compensation(x, profile, table)?);
+        compensating.extend(compensation(x, problem, quantity, profile, table)?);
     }
     let figures = [("Profiles", deviances), ("Compensating profiles", compensating)];
     Ok(figures
@@ -253,13 +253,20 @@ fn figures(traced: &Traced, levels: &[f64], tables: &[Table]) -> Result<Vec<Figu
         .collect())
 }
 
-/// The other parameters along a profile, as multiples of their estimates.
-fn compensation(x: Axis, profile: &Profile, table: &Table) -> Result<Option<Panel>> {
+/// The other parameters along a profile, but for those of the noise, as multiples of their estimates.
+fn compensation(
+    x: Axis,
+    problem: &Problem,
+    quantity: &Quantity,
+    profile: &Profile,
+    table: &Table,
+) -> Result<Option<Panel>> {
     let values = table.columns()[0].numbers()?;
     let centre = values.iter().position(|&value| value >= profile.estimate).unwrap_or(0);
     let is_shown = |value: f64| x.range.is_none_or(|[low, high]| (low..=high).contains(&value));
     let mut lines = Vec::new();
-    for (series, column) in table.columns()[2..].iter().enumerate() {
+    let parameters = (0..problem.free.len()).filter(|&i| Some(i) != quantity.coordinate());
+    for (series, column) in parameters.zip(&table.columns()[2..]).filter(|(i, _)| !problem.is_noise[*i]) {
         let others = column.numbers()?;
         let line = values.iter().zip(&*others).map(|(&value, other)| [value, other / others[centre]]);
         let line: Vec<[f64; 2]> = line.filter(|point| is_shown(point[0])).collect();
@@ -272,7 +279,10 @@ fn compensation(x: Axis, profile: &Profile, table: &Table) -> Result<Option<Pane
     let ratios = || lines.iter().flat_map(|line| &line.3).map(|point| point[1]);
     let is_wide = ratios().all(|ratio| ratio > 0.0) && ratios().any(|ratio| !(0.1..10.0).contains(&ratio));
     let panel = Panel::new(x, Axis::new("multiple of estimate").log(is_wide));
-    let draw =
-        |panel: Panel, (k, (_, _, name, line)): (usize, (_, _, &String, _))| panel.with(k, name, Mark::Line(line));
+    // Where there are colours enough, a parameter has the same one in every panel.
+    let is_few = problem.free.len() <= MOST_LINES + 1;
+    let draw = |panel: Panel, (k, (_, i, name, line)): (usize, (_, _, &String, _))| {
+        panel.with(if is_few { i } else { k }, name, Mark::Line(line))
+    };
     Ok((!lines.is_empty()).then(|| lines.into_iter().enumerate().fold(panel, draw)))
 }

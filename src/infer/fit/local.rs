@@ -201,6 +201,12 @@ impl<'a> Searcher<'a> {
         End { x, cost, converged, ..End::default() }
     }
 
+    /// Nothing about an end itself suggests that another start might do better.
+    pub fn looks_sound(&self, end: &End) -> bool {
+        let is_inside = self.coordinates.iter().zip(&end.x).all(|(c, &x)| !c.is_bound(x));
+        end.converged && is_inside && !end.is_doubtful && !end.is_spike && !self.problem.study.has_kinks
+    }
+
     /// The curvature at the end of the latest `finish`.
     pub fn curvature(&mut self, method: Method, x: &[f64]) -> Vec<f64> {
         if method == Method::NelderMead {

@@ -5,6 +5,7 @@ mod estimates;
 mod information;
 mod local;
 mod multistart;
+mod pilot;
 mod saddle;
 mod starts;
 mod tally;
@@ -17,6 +18,7 @@ pub use estimates::{Estimate, Estimates, Role};
 pub use information::Information;
 pub use local::{Method, polish};
 pub use multistart::{Found, Search, Spread};
+pub use pilot::{First, pilot, trusts_first};
 pub use starts::Starts;
 pub use threshold::{Threshold, chi_square_quantile, p_value};
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::local::{End, Searcher};
 use super::tally::{AMPLE_EFFORT, Tally, is_level};
-use super::{Estimates, Method, Optimum, Starts};
+use super::{Estimates, First, Method, Optimum, Starts};
 use crate::infer::likelihood::{Formulas, Problem};
 use crate::infer::search::{Landscape, dot};
 use crate::work::{Result, Work};
@@ -41,28 +41,37 @@ pub struct Found {
     pub settled: bool,
     /// Of the likelihood, in all.
     pub evaluations: usize,
+    pub first: First,
+}
+
+impl Found {
+    fn only(searcher: &Searcher, end: &End, first: First) -> Found {
+        let (optima, evaluations) = (vec![searcher.optimum(end)], searcher.objective.evaluations());
+        Found { optima, costs: vec![end.cost], hits: 1, settled: true, evaluations, first }
+    }
 }
 
 impl Search {
     pub fn run(&self, problem: &Problem, spread: Spread, work: &Work) -> Result<Found> {
-        self.run_with(&mut Searcher::new(problem, &work.cancel), spread, work)
+        self.run_with(&mut Searcher::new(problem, &work.cancel), spread, false, work)
     }
 
-    /// As `run`, with the estimates at the best optimum.
+    /// As `run`, with the estimates at the best optimum. If it `trusts_first`, a first search that looks sound is enough.
     pub fn estimate(
         &self,
         problem: &Problem,
         derived: &Formulas,
         spread: Spread,
+        trusts_first: bool,
         work: &Work,
     ) -> Result<(Found, Estimates)> {
         let mut searcher = Searcher::new(problem, &work.cancel);
-        let found = self.run_with(&mut searcher, spread, work)?;
+        let found = self.run_with(&mut searcher, spread, trusts_first, work)?;
         let estimates = Estimates::at(&mut searcher.objective, &found.optima[0], derived, self.method, &work.cancel)?;
         Ok((found, estimates))
     }
 
-    fn run_with(&self, searcher: &mut Searcher, spread: Spread, work: &Work) -> Result<Found> {
+    fn run_with(&self, searcher: &mut Searcher, spread: Spread, trusts_first: bool, work: &Work) -> Result<Found> {
         let problem = searcher.problem;
         let is_single = self.starts == Some(1) || !searcher.coordinates.iter().any(|c| c.moves);
         let found = if self.method == Method::None {
@@ -71,15 +80,9 @@ impl Search {
             let starts = Starts::new(problem, &searcher.coordinates);
             let start = starts.first(&mut searcher.objective, &mut work.seed.random());
             let end = searcher.finish_alone(self.method, &start);
-            Found {
-                optima: vec![searcher.optimum(&end)],
-                costs: vec![end.cost],
-                hits: 1,
-                settled: true,
-                evaluations: searcher.objective.evaluations(),
-            }
+            Found::only(searcher, &end, First::Doubted)
         } else {
-            self.in_rounds(searcher, spread, work)?
+            self.in_rounds(searcher, spread, trusts_first, work)?
         };
         work.cancel.check()?;
         if found.optima.first().is_some_and(|best| best.cost.is_finite()) {
@@ -89,9 +92,18 @@ impl Search {
         }
     }
 
-    fn in_rounds(&self, searcher: &mut Searcher, spread: Spread, work: &Work) -> Result<Found> {
+    fn in_rounds(&self, searcher: &mut Searcher, spread: Spread, trusts_first: bool, work: &Work) -> Result<Found> {
         let (problem, seed) = (searcher.problem, work.seed);
         let mut ends: Vec<End> = Vec::new();
+        if trusts_first {
+            ends.push(searcher.explore(self.method, 0, None, spread, seed));
+            if searcher.looks_sound(&ends[0]) {
+                let end = searcher.finish(self.method, &ends[0].x);
+                if searcher.looks_sound(&end) {
+                    return Ok(Found::only(searcher, &end, First::Trusted));
+                }
+            }
+        }
         loop {
             let tally = Tally::of(&ends, problem.study.has_kinks, spread);
             let more = match self.starts {
@@ -124,6 +136,16 @@ impl Search {
         let (explored, before) =
             (ends.iter().map(|end| end.evaluations).sum::<usize>(), searcher.objective.evaluations());
         let (is_free, settled) = (spread == Spread::Alone && tally.effort < AMPLE_EFFORT / 10.0, tally.is_settled());
+        let first = match tally.levels.first() {
+            Some(best) if searcher.looks_sound(&ends[0]) => {
+                if best.contains(&0) {
+                    First::Held
+                } else {
+                    First::Beaten
+                }
+            }
+            _ => First::Doubted,
+        };
         let lowest = tally.levels.first().map_or(f64::INFINITY, |level| ends[level[0]].cost);
         // Of equally good optima the answer is the one that the user's start leads to, or else the nearest to it.
         let starts = Starts::new(searcher.problem, &searcher.coordinates);
@@ -178,6 +200,7 @@ impl Search {
             costs,
             hits,
             settled,
+            first,
             evaluations: explored + searcher.objective.evaluations() - before,
         }
     }
@@ -187,8 +210,7 @@ fn evaluate(searcher: &mut Searcher) -> Found {
     let mut x = Starts::new(searcher.problem, &searcher.coordinates).plain();
     (0..x.len()).filter(|&i| !searcher.problem.start[i].is_nan()).for_each(|i| searcher.objective.release(i));
     let cost = searcher.objective.cost(&mut x);
-    let optimum = Optimum::new(searcher.problem, &x, cost, true);
-    Found { optima: vec![optimum], costs: vec![cost], hits: 1, settled: true, evaluations: 1 }
+    Found::only(searcher, &End { x, cost, converged: true, ..End::default() }, First::Doubted)
 }
 
 /// As good as each other, and less than a standard error apart.

@@ -38,6 +38,7 @@ pub struct Tally {
     hits: usize,
     /// Something other than the starts' disagreement hints at a better optimum.
     is_doubtful: bool,
+    has_kinks: bool,
     /// Only spikes were found, and no number of starts will make them agree.
     is_unbounded: bool,
 }
@@ -54,6 +55,7 @@ impl Tally {
             effort: ends.iter().map(|end| end.effort).sum(),
             levels,
             spread,
+            has_kinks,
         }
     }
 
@@ -64,14 +66,10 @@ impl Tally {
             _ if self.is_unbounded => self.starts >= 16,
             _ if self.hits < 3 => false,
             _ if self.levels.len() == 1 => true,
-            Spread::AmongMany => self.is_dominant() || self.hits >= 5 || (is_mapped && self.starts >= 8),
+            Spread::AmongMany => self.hits >= 5 || (is_mapped && self.starts >= 8),
             Spread::Alone if self.effort > AMPLE_EFFORT => self.starts >= 16,
             Spread::Alone => self.starts >= 16 && (is_mapped || self.hits >= 6),
         }
-    }
-
-    fn is_dominant(&self) -> bool {
-        8 * self.hits >= 5 * self.starts
     }
 
     /// The size of the next round.
@@ -79,10 +77,14 @@ impl Tally {
         let is_free = self.effort < SLIGHT_EFFORT;
         let (round, least, budget) = match self.spread {
             Spread::AmongMany if !is_free => (4, 4, 48),
-            Spread::AmongMany => (4, if self.is_doubtful || !self.is_dominant() { 32 } else { 4 }, 128),
+            Spread::AmongMany => (4, if self.has_kinks || self.levels.len() > 1 { 32 } else { 16 }, 128),
             Spread::Alone if is_free => (8, if self.is_doubtful || self.levels.len() > 1 { 128 } else { 16 }, 1024),
             Spread::Alone => (8, 8, if self.effort < AMPLE_EFFORT { 1024 } else { 96 }),
         };
+        // A single start says nothing of the others, so its round is filled first.
+        if (1..round).contains(&self.starts) {
+            return round - self.starts;
+        }
         let is_hopeless = self.levels.is_empty() && self.starts >= 6 * round;
         if self.starts >= budget || is_hopeless || (self.starts >= least && self.is_settled()) {
             return 0;

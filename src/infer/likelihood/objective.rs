@@ -120,9 +120,9 @@ impl<'a> Objective<'a> {
         noises > problem.scales.len() && self.without_intervals(&problem.values(x)).is_ok_and(|why| why == Some(SPIKE))
     }
 
-    /// Whether, in the latest evaluation, the residuals of neighbouring rows agreed far more than by chance.
+    /// Whether, in the latest evaluation, the residuals of neighbouring rows agreed more than they would by chance once in 100 times.
     pub fn misses_trend(&self) -> bool {
-        self.sums.iter().any(|sums| sums.serial * (sums.rows as f64).sqrt() > 3.0 * sums.squares)
+        self.sums.iter().any(|sums| sums.serial * (sums.rows as f64).sqrt() > 2.33 * sums.squares)
     }
 
     /// On a bound where the model has no derivative, as a root has none at 0, takes those from just inside.

@@ -49,7 +49,8 @@ impl Observed {
             let Some(column) = table.find(name) else {
                 let fault = model.fault(format!("the data have no column `{name}` to observe"), &observation.span);
                 let all = format!("the columns are {}", crate::work::listed(table.names()));
-                return Err(fault.suggest(name, table.names()).hint(all).into());
+                let rename = format!("a data cell's `rename` can give a column the name `{name}`");
+                return Err(fault.suggest(name, table.names()).hint(all).hint(rename).into());
             };
             columns.push(column.numbers()?);
             censoring =
@@ -61,6 +62,7 @@ impl Observed {
         Ok(Observed { columns, censoring })
     }
 
+    #[inline]
     pub fn has(&self, row: usize) -> bool {
         self.columns.iter().all(|column| !column[row].is_nan())
     }

@@ -81,7 +81,25 @@ impl<'a> Holder<'a> {
             let large = gradient.iter().zip(&stepper.size).map(|(g, size)| (g * size).abs()).sum::<f64>();
             if large > 0.0 { information.reach(gradient).min(large) } else { 1.0 }
         };
-        let (spans, slopes) = (gradients.iter().map(span).collect(), vec![0.0; held.len()]);
+        let (mut spans, slopes): (Vec<f64>, _) = (gradients.iter().map(span).collect(), vec![0.0; held.len()]);
+        // A quantity that is at rest here, as a square is at zero, moves far more than its gradient says.
+        let aside = |sign: f64| -> Vec<f64> {
+            let moved = |i: usize| {
+                x[i] + sign
+                    * information.axes.iter().map(|axis| axis[i]).sum::<f64>().clamp(-stepper.size[i], stepper.size[i])
+            };
+            (0..x.len()).map(|i| coordinates[i].clamp(moved(i))).collect()
+        };
+        for (k, hold) in holds.iter().enumerate() {
+            let Hold::Spring(s) = *hold else { continue };
+            let mut change = |sign: f64| {
+                Some((springs[s].gauge.read(&aside(sign), None) - held[k]).abs())
+                    .filter(|change| change.is_finite() && *change > 1e4 * spans[k])
+            };
+            if let Some(least) = change(1.0).and_then(|up| Some(up.min(change(-1.0)?))) {
+                spans[k] = least;
+            }
+        }
         let origin = Point { held, deviance: 0.0, slopes, local, gradients, spans, converged: true };
         Ok(Holder {
             fit,
@@ -97,7 +115,7 @@ impl<'a> Holder<'a> {
     }
 
     /// The optimum with the held values at their targets, or for those on springs near them, by continuation
-    /// from a point. `None` where the model is undefined.
+    /// from a point. `None` where the model is undefined, or the likelihood has a spike.
     pub fn step(&mut self, from: &Point, targets: &[f64]) -> Option<Point> {
         let spans = self.aim(from, targets);
         let predicted = self.predict(from, targets);
@@ -110,6 +128,9 @@ impl<'a> Holder<'a> {
         }
         let point = self.settle(&start, targets, &spans, ON_PATH).filter(|_| self.beats(from));
         let point = point.or_else(|| self.settle(&from.local.x, targets, &spans, ON_PATH))?;
+        if self.is_better(&point) && self.objective.is_spike(&point.local.x) {
+            return None;
+        }
         if targets.len() == 1 && length != 0.0 {
             let miss = |i: usize| {
                 Some(point.local.x[i] - predicted[i])

@@ -127,17 +127,17 @@ impl Walker<'_> {
             }
             here = next;
         }
-        (samples, Ending::Lost)
+        // Far out, rounding can slow a path to a crawl.
+        let is_far = limit.is_infinite() && !self.axis.log && here.held[0] / self.horizon(direction) > 1e-3;
+        (samples, if is_far { Ending::Far } else { Ending::Lost })
     }
 
-    /// Another parameter has grown so much that going on would only find the limits of the arithmetic.
+    /// Another parameter has grown or shrunk so much that going on would only find the limits of the arithmetic.
     fn has_run_off(&self, point: &Point) -> bool {
         let both = point.local.x.iter().zip(&self.holder.origin.local.x);
-        self.holder
-            .coordinates
-            .iter()
-            .zip(both)
-            .any(|(c, (x, &first))| !c.log && x.abs() > 1e20 * c.size(first, 0.0, 0.0).max(c.size(0.0, 0.0, 0.0)))
+        self.holder.coordinates.iter().zip(both).filter(|(c, _)| c.moves && !c.log).any(|(c, (&x, &first))| {
+            x.abs() > 1e20 * first.abs().max(c.size(0.0, 0.0, 0.0)) || (x != 0.0 && x.abs() < 1e-40 * first.abs())
+        })
     }
 
     fn step_length(&self, here: &Point, direction: f64, bend: f64, longest: f64) -> f64 {

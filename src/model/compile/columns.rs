@@ -120,9 +120,7 @@ impl Sheet {
                 binary!(operator; Add Subtract Multiply Divide Chain Min Max Less LessOrEqual Greater GreaterOrEqual)
             }
             Operation::If(..) => (0..rows).for_each(|i| out[i] = if a[i] != 0.0 { b[i] } else { c[i] }),
-            Operation::Piece(input, which, _) => {
-                (0..rows).for_each(|i| out[i] = curves[input as usize].coefficient_at(a[i], which))
-            }
+            Operation::Piece(input, which, _) => curves[input as usize].coefficients_at(a, which, out),
             Operation::Load(_) | Operation::Number(_) => {}
         }
         let register = &mut self.registers[target];

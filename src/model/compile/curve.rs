@@ -36,6 +36,7 @@ impl Curve {
         curve
     }
 
+    #[inline]
     pub fn knots(&self) -> &[f64] {
         &self.knots
     }
@@ -49,8 +50,22 @@ impl Curve {
         [lower, self.knots.get(piece).copied().unwrap_or(f64::INFINITY)]
     }
 
+    #[inline]
     pub fn coefficient(&self, piece: usize, which: Coefficient) -> f64 {
         self.pieces[piece][which as usize]
+    }
+
+    /// For many arguments, each of which mostly lies in the same piece as the last or in the next.
+    pub(super) fn coefficients_at(&self, arguments: &[f64], which: Coefficient, out: &mut [f64]) {
+        let mut piece = 0;
+        for (k, &at) in arguments.iter().enumerate() {
+            piece += usize::from(self.knots.get(piece).is_some_and(|&knot| knot <= at));
+            let [lower, upper] = self.ends(piece);
+            if !(lower..upper).contains(&at) {
+                piece = self.locate(at);
+            }
+            out[k] = if at.is_nan() { at } else { self.coefficient(piece, which) };
+        }
     }
 
     pub(super) fn coefficient_at(&self, at: f64, which: Coefficient) -> f64 {

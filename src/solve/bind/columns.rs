@@ -90,7 +90,8 @@ pub fn placed(error: Error, place: &Place) -> Error {
 /// A column as a model reads it.
 pub fn numbers(found: &Column, wanted: &model::Column) -> Result<Arc<Vec<f64>>> {
     let Some(text) = &wanted.equals else { return exact_numbers(found) };
-    let matches = |row| found.label(row).map_or(f64::NAN, |label| f64::from(label == **text));
+    let text = found.meant(text)?;
+    let matches = |row| found.label(row).map_or(f64::NAN, |label| f64::from(label == text));
     Ok(Arc::new((0..found.len()).map(matches).collect()))
 }
 
