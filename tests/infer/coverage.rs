@@ -7,7 +7,8 @@ use fitbook::work::Work;
 
 use crate::{spaced, table};
 
-const SETS: usize = 1000;
+/// Enough that chance alone hardly ever takes a true 95% outside 93 to 97%.
+const SETS: usize = 3000;
 
 /// The model's start values are the truth. The first two parameters are checked.
 fn assert_covers(model: &str, data: Table) {
@@ -26,7 +27,11 @@ fn assert_covers(model: &str, data: Table) {
     });
     for i in 0..2 {
         let count = covered.as_ref().unwrap().iter().filter(|set| set[i]).count();
-        assert!((930..=970).contains(&count), "{} was covered {count} times in {SETS}", problem.name(i));
+        assert!(
+            (93 * SETS..=97 * SETS).contains(&(100 * count)),
+            "{} was covered {count} times in {SETS}",
+            problem.name(i)
+        );
     }
 }
 

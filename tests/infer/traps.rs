@@ -115,3 +115,31 @@ fn a_level_with_one_row_and_its_own_noise_leaves_no_intervals() {
     let fit = fit("param m = 0 per g\nparam s = 1 log per g\ny ~ normal(m, s)", data);
     assert!(fit.without_intervals(&Cancel::default()).unwrap().unwrap().contains("no maximum"));
 }
+
+#[test]
+fn a_decay_over_many_magnitudes_keeps_its_digits() {
+    let t = [1.0, 10.0, 20.0, 90.0];
+    let alone = ("x' = -k * x\nx(0) = 1", t.map(|t: f64| (-t).exp()));
+    let fed = t.map(|t| 1.5 * ((-t).exp() - (-3.0 * t).exp()));
+    let chains = ["g(0) = 1", "at 0: g = 1"].map(|dose| format!("g' = -3 * g\nx' = 3 * g - k * x\n{dose}"));
+    for (system, y) in [alone, (&chains[0], fed), (&chains[1], fed)] {
+        let model = format!("param k = 0.5 log\n{system}\ny ~ lognormal(x, 0.1)");
+        assert_near(fit_once(&model, table(&[("t", &t), ("y", &y)])).best().values[0], 1.0, 1e-8);
+    }
+}
+
+#[test]
+fn optima_on_plateaus_either_side_of_a_hill_are_told_apart() {
+    let mut fit = fit("param b = 0 in [-30, 30]\ny ~ normal(b * exp(-b^2 / 40), 1)", table(&[("y", &[0.0])]));
+    let pieces = profile(&mut fit, "b").intervals.remove(0).pieces;
+    assert_eq!(pieces.len(), 3);
+    assert_near(pieces[0][1], -pieces[2][0], 1e-5);
+}
+
+#[test]
+fn an_end_is_found_however_far_the_information_puts_it() {
+    let mut linear = fit("param b = 1\ny ~ normal(b, 1e12)", table(&[("y", &[1.0])]));
+    assert_near(ends(&mut linear, "b")[1], 1e12 * Z, 1e-5);
+    let mut log = fit("param b = 1 log\ny ~ normal(log(b) / 15, 1)", table(&[("y", &[0.0])]));
+    assert_near(ends(&mut log, "b")[1].ln(), 15.0 * Z, 1e-5);
+}

@@ -37,10 +37,11 @@ pub fn warnings(
     let (bound, flat) = (names(&|e| e.at_bound), names(&|e| e.is_flat));
     if !bound.is_empty() {
         let verb = if bound.len() == 1 { "is" } else { "are" };
-        warnings.push(format!("{} {verb} on a bound, where standard errors mislead; use a profile", listed(bound)));
+        warnings.push(format!("{} {verb} on a bound, where standard errors mislead; use a profile", listed(&bound)));
     }
     match flat.as_slice() {
         [] => {}
+        [one] if bound.contains(one) => {}
         [one] => warnings.push(format!("the data do not determine {one}: the fit does not change with it here")),
         _ => warnings.push(format!(
             "the data do not determine {} separately ({}); `reparameterise` finds the combinations that they do",
@@ -63,7 +64,7 @@ pub fn warnings(
     warnings
 }
 
-/// Rows that were left out, and columns that were smoothed.
+/// Rows that were left out, columns that were smoothed, and counts that are not whole.
 pub fn of_data(study: &Study, left_out: &[usize]) -> Vec<String> {
     let mut warnings = Vec::new();
     if let Some(&first) = left_out.first() {
@@ -76,6 +77,15 @@ pub fn of_data(study: &Study, left_out: &[usize]) -> Vec<String> {
         warnings.push(format!(
             "`{name}` was smoothed, so its noise is correlated: standard errors and intervals will be too narrow"
         ));
+    }
+    for observation in study.model.observations.iter().filter(|observation| observation.family.is_count()) {
+        for name in &observation.columns {
+            let values = study.table.find(name).and_then(|column| column.numbers().ok()).unwrap_or_default();
+            if let Some(row) = values.iter().position(|value| (value - value.round()).abs() > 1e-6) {
+                let (family, place) = (observation.family.name(), study.describe(row));
+                warnings.push(format!("`{family}` noise is for counts, but `{name}` is not a whole number at {place}; intervals hold only for raw counts"));
+            }
+        }
     }
     warnings
 }

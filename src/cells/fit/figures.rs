@@ -6,7 +6,9 @@ use crate::infer::likelihood::{Layout, Residuals, Study};
 use crate::plot::{Axis, Figure, Mark, Panel};
 use crate::work::{Cancel, Result, count};
 
-const MOST_PANELS: usize = 24;
+const MOST_PANELS: usize = 100;
+/// Of all groups together.
+const MOST_GROUP_PANELS: usize = 24;
 /// Of a field, at as many of the measured times.
 const MOST_CURVES: usize = 8;
 const POINTS: usize = 160;
@@ -24,7 +26,8 @@ pub fn of_groups(fits: &[(String, Fit)], total: usize, cancel: &Cancel) -> Resul
     let mut panels = Vec::new();
     for (name, fit) in fits {
         let residuals = fit.problem.residuals(&fit.best().values, cancel)?;
-        for panel in curves(fit, &laid_out(fit, &residuals), cancel)?.panels.into_iter().take(MOST_PANELS / fits.len())
+        for panel in
+            curves(fit, &laid_out(fit, &residuals), cancel)?.panels.into_iter().take(MOST_GROUP_PANELS / fits.len())
         {
             let title = if panel.title.is_empty() { name.clone() } else { format!("{name}, {}", panel.title) };
             panels.push(panel.titled(title));
@@ -44,6 +47,13 @@ fn curves(fit: &Fit, observed: &[(&Residuals, Layout)], cancel: &Cancel) -> Resu
     let (mut panels, mut total) = (Vec::new(), 0);
     // For each curve: its panel, its series, its observed column, and the rows that it passes through.
     let mut wanted = Vec::new();
+    let needed = |room: usize| {
+        observed
+            .iter()
+            .map(|(_, layout)| layout.x.as_ref().map_or(1, |_| layout.conditions.len()).min(room))
+            .sum::<usize>()
+    };
+    let room = (1..=MOST_PANELS).take_while(|&room| needed(room) <= MOST_PANELS).last().unwrap_or(1);
     for (residuals, layout) in observed {
         let is_log = study.model.observations[residuals.observation].family.is_logarithmic();
         let y = Axis::new(&residuals.column).log(is_log);
@@ -55,7 +65,7 @@ fn curves(fit: &Fit, observed: &[(&Residuals, Layout)], cancel: &Cancel) -> Resu
         let x = study.table.column(name)?.numbers()?;
         let titles = layout.titles(&study.table);
         total += layout.conditions.len();
-        let room = (MOST_PANELS / observed.len()).max(1).min(MOST_PANELS - panels.len());
+        let room = room.min(MOST_PANELS - panels.len());
         for (rows, title) in layout.conditions.iter().zip(titles).take(room) {
             let mut panel = Panel::new(Axis::new(name).log(layout.log), y.clone()).titled(title);
             let times = layout.times(&study.table, rows);

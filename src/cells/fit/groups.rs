@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -96,19 +97,20 @@ pub fn each(study: &Arc<Study>, search: Search, work: &Work) -> Result<(Output, 
         return Err(error);
     }
     let labels = study.labels(&groups.iter().map(|group| group.rows[0]).collect::<Vec<_>>())?;
-    let columns = estimate_columns(&rows, &labels);
+    // Over 100,000 groups these take long enough to be worth a second thread.
+    let ((quartiles, figures, columns), (tidy, warnings)) = rayon::join(
+        || {
+            let columns = estimate_columns(&rows, &labels);
+            (quartiles(&columns), group_figures(&labels, &columns), columns)
+        },
+        || (tidy_table(&rows, &labels), warnings(study, &rows, &labels)),
+    );
+
     let mut table = Table::new(labels.columns().iter().chain(&columns).cloned());
     table.set(Column::of_numbers("loglik", rows.iter().map(|row| row.fit.loglik())));
     table.set(Column::of_flags("converged", rows.iter().map(Row::converged)));
     table.set(Column::of_flags("at_bound", rows.iter().map(Row::at_bound)));
     table.set(Column::of_text("error", rows.iter().map(|row| row.error.as_ref().map_or(String::new(), Error::brief))));
-
-    let estimated = || {
-        let all = rows.iter().enumerate().flat_map(|(group, row)| row.estimates.iter().map(move |e| (group, e)));
-        all.filter(|(_, e)| e.role != Role::Fixed)
-    };
-    let owners = labels.take(&estimated().map(|(group, _)| group).collect::<Vec<_>>());
-    let tidy = Table::new(owners.columns().iter().chain(report::tidy(estimated().map(|(_, e)| e)).columns()).cloned());
 
     let stuck = rows.iter().filter(|row| row.converged() == Some(false)).count();
     let failures = if failed > 0 { format!(", {failed} failed") } else { String::new() };
@@ -118,7 +120,7 @@ pub fn each(study: &Arc<Study>, search: Search, work: &Work) -> Result<(Output, 
         Ok((format!("{} = {}", study.by.join("/"), group_name(&labels, group)), fit))
     });
     let curves = figures::of_groups(&drawn.collect::<Result<Vec<_>>>()?, rows.len(), &work.cancel)?;
-    let mut figures = group_figures(&labels, &columns)?;
+    let mut figures = figures?;
     figures.insert(if rows.len() <= MOST_DRAWN { 0 } else { figures.len() }, curves);
     let once = rows.iter().filter(|row| row.first == First::Trusted).count();
     let economy = if once == 0 {
@@ -132,14 +134,20 @@ pub fn each(study: &Arc<Study>, search: Search, work: &Work) -> Result<(Output, 
         fields: json!({ "groups": rows.len(), "failed": failed, "searched_once": once }),
         badge: format!("{}{failures}", count(rows.len(), "group")),
         verdict: format!("Fitted {} of {}; {convergence}.{economy}", rows.len() - failed, count(rows.len(), "group")),
-        summary: group_summary(quartiles(&columns)?, &table),
+        summary: group_summary(quartiles?, &table),
         figures,
-        warnings: warnings(study, &rows, &labels),
+        warnings,
         unsound: failed + stuck > 0,
         tables: [("table".to_owned(), table.with_geometry_of(&study.table)), ("estimates".to_owned(), tidy)].into(),
         ..Output::default()
     };
-    Ok((output, rows.into_iter().map(|row| row.fit).collect()))
+    Ok((output, rows.into_par_iter().map(|row| row.fit).collect()))
+}
+
+fn tidy_table(rows: &[Row], labels: &Table) -> Table {
+    let all = rows.iter().enumerate().flat_map(|(group, row)| row.estimates.iter().map(move |e| (group, e)));
+    let (owners, estimates): (Vec<usize>, Vec<&Estimate>) = all.filter(|(_, e)| e.role != Role::Fixed).unzip();
+    Table::new(labels.take(&owners).columns().iter().chain(report::tidy(estimates.into_iter()).columns()).cloned())
 }
 
 /// A column for each name that any group has.

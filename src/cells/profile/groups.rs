@@ -106,7 +106,7 @@ pub fn each(opened: &Opened, asked: &Asked, work: &Work) -> Result<(Output, Vec<
     let (identified, groups) = (rows.iter().filter(is_identified).count(), count(rows.len(), "group"));
     let level = asked.levels.iter().copied().fold(0.0, f64::max);
     let summary = if estimates.rows() <= MOST_LISTED && failed == 0 {
-        vec![Block::Table(estimates.clone())]
+        vec![Block::Table(Table::new(estimates.columns().iter().filter(|column| column.name != "stderr").cloned()))]
     } else {
         group_summary(verdict_counts(&by_name), &table)
     };

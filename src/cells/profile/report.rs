@@ -199,7 +199,12 @@ fn warnings(traced: &Traced) -> Vec<String> {
     for (quantity, profile) in traced.quantities.iter().zip(&traced.profiles) {
         let (Some(widest), name) = (profile.intervals.last(), &quantity.name) else { continue };
         if widest.pieces.len() > 1 {
-            warnings.push(format!("the interval of `{name}` falls in {}", count(widest.pieces.len(), "piece")));
+            let more = if widest.pieces.len() > 2 {
+                ", and there may be more; if it is periodic, bound it to one period"
+            } else {
+                ""
+            };
+            warnings.push(format!("the interval of `{name}` falls in {}{more}", count(widest.pieces.len(), "piece")));
         }
         for (side, Limit { ending, limited_by, .. }) in ["lower", "upper"].into_iter().zip(&widest.ends) {
             let why = match (ending, limited_by) {

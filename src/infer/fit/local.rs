@@ -101,7 +101,12 @@ impl<'a> Searcher<'a> {
         }
         // The user's start deserves more patience than a random one.
         let effort = Effort { iterations: if number == 0 { 1000 } else { EXPLORE.iterations }, ..EXPLORE };
-        let stop = self.descent.run(&mut self.objective, &self.coordinates, &start, effort);
+        let mut stop = self.descent.run(&mut self.objective, &self.coordinates, &start, effort);
+        if !matches!(stop, Stop::Undefined | Stop::Joined) && self.objective.is_too_coarse() {
+            self.objective.set_coarse(false);
+            start.clone_from(&self.descent.here.x);
+            stop = self.descent.run(&mut self.objective, &self.coordinates, &start, effort);
+        }
         let here = &self.descent.here;
         let is_idle =
             |(i, c): (usize, &Coordinate)| c.moves && here.diagonal(i) * c.size(here.x[i], 0.0, 0.0).powi(2) < IDLE;
@@ -199,6 +204,17 @@ impl<'a> Searcher<'a> {
             converged = before - cost <= 100.0 * tolerance;
         }
         End { x, cost, converged, ..End::default() }
+    }
+
+    /// Whether the cost rises on the way from one end to another, which may both lie on plateaus.
+    pub fn has_barrier(&mut self, from: &End, to: &End) -> bool {
+        let is_near = |(i, c): (usize, &Coordinate)| (to.x[i] - from.x[i]).abs() < 0.1 * c.size(from.x[i], 0.0, 0.0);
+        let mut shares = (1..8).map(|k| f64::from(k) / 8.0);
+        !self.coordinates.iter().enumerate().all(is_near)
+            && shares.any(|share| {
+                let mut x: Vec<f64> = from.x.iter().zip(&to.x).map(|(a, b)| a + share * (b - a)).collect();
+                self.objective.cost(&mut x) > from.cost + 1.0
+            })
     }
 
     /// Nothing about an end itself suggests that another start might do better.

@@ -160,18 +160,19 @@ impl Search {
             }
             let mut tried = 0;
             for number in level {
-                let known = |ends: &[End], end: &End| {
-                    finished.iter().any(|(other, curvature)| is_same(&ends[*other], curvature, end))
+                let known = |searcher: &mut Searcher, ends: &[End], end: &End| {
+                    let mut alike = finished.iter().filter(|(other, curvature)| is_same(&ends[*other], curvature, end));
+                    alike.any(|(other, _)| !is_free || !searcher.has_barrier(&ends[*other], end))
                 };
                 let is_wanted = finished.is_empty() || ends[number].cost < lowest + relevant;
-                if !is_wanted || finished.len() >= most || 2 * tried >= most || known(&ends, &ends[number]) {
+                if !is_wanted || finished.len() >= most || 2 * tried >= most || known(searcher, &ends, &ends[number]) {
                     continue;
                 }
                 tried += 1;
                 let rough = &ends[number];
                 let is_enough = !is_free && rough.converged && rough.cost > lowest + CLOSE;
                 let end = if is_enough { rough.clone() } else { searcher.finish(self.method, &rough.x) };
-                let is_new = end.cost.is_finite() && !known(&ends, &end);
+                let is_new = end.cost.is_finite() && !known(searcher, &ends, &end);
                 ends[number] = End { is_spike: ends[number].is_spike, ..end };
                 if is_new {
                     // Without a curvature, all ends of its level count as the same.

@@ -125,6 +125,15 @@ impl<'a> Objective<'a> {
         self.sums.iter().any(|sums| sums.serial * (sums.rows as f64).sqrt() > 2.33 * sums.squares)
     }
 
+    /// Whether, in the latest evaluation, a coarse solver's error was as large as the residuals, and mattered.
+    pub fn is_too_coarse(&self) -> bool {
+        let is_swamped = |(scale, sums): (usize, &Sums)| {
+            let error = self.precision().powi(2) * sums.signal;
+            sums.squares < 1e3 * error && (scale < self.problem.scales.len() || error > 1e-3)
+        };
+        self.precision() > self.problem.tolerance() && self.sums.iter().enumerate().any(is_swamped)
+    }
+
     /// On a bound where the model has no derivative, as a root has none at 0, takes those from just inside.
     fn fill_near(&mut self, local: &mut Local, order: Order) -> bool {
         if self.fill(local, order) {

@@ -47,6 +47,8 @@ pub struct Holder<'a> {
     latest: Option<(Vec<f64>, f64, Vec<f64>)>,
     /// The estimate, as the first point of any path.
     pub origin: Point,
+    /// For each held value, how far the information there lets it move; infinite if it is flat.
+    pub reaches: Vec<f64>,
 }
 
 #[derive(Clone, Copy)]
@@ -100,6 +102,7 @@ impl<'a> Holder<'a> {
                 spans[k] = least;
             }
         }
+        let reaches = gradients.iter().map(|gradient| information.reach(gradient)).collect();
         let origin = Point { held, deviance: 0.0, slopes, local, gradients, spans, converged: true };
         Ok(Holder {
             fit,
@@ -111,6 +114,7 @@ impl<'a> Holder<'a> {
             stepper,
             latest: None,
             origin,
+            reaches,
         })
     }
 

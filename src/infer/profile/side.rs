@@ -105,6 +105,17 @@ impl Explorer<'_> {
             return false;
         }
         let estimate = self.walker.holder.origin.held[0];
+        if self.paths[0]
+            .samples
+            .iter()
+            .all(|sample| self.direction * (point.held[0] - sample.value) > 0.0 && sample.deviance < SAME)
+        {
+            // The first path took a quantity at rest for one at the end of its range.
+            let ending = &mut self.paths[0].endings[usize::from(self.direction > 0.0)];
+            if *ending == Ending::Bound {
+                *ending = Ending::Closed;
+            }
+        }
         let (mut samples, inner) = self.walker.walk(&point, -self.direction, estimate, &self.paths);
         // A spring cannot pull a quantity all the way back to where it is at rest.
         if inner == Ending::Bound && samples.last().is_some_and(|last| last.deviance < SAME) {

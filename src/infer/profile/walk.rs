@@ -61,10 +61,14 @@ impl Walker<'_> {
     /// The last value that a walk in that direction needs to see.
     fn horizon(&self, direction: f64) -> f64 {
         let (estimate, start) = (self.estimate(), self.start);
+        // Where the information expects an end, that must be looked at too.
+        let expected = Some(10.0 * self.holder.reaches[0])
+            .filter(|reach| reach.is_finite() && (!self.axis.log || *reach < 300.0))
+            .unwrap_or(0.0);
         if self.axis.log {
-            return direction * ((direction * estimate).max(direction * start) + FAR_IN_LOGS);
+            return direction * ((direction * estimate).max(direction * start) + FAR_IN_LOGS.max(0.5 * expected));
         }
-        direction * FAR * estimate.abs().max(start.abs()).max(self.holder.origin.spans[0])
+        direction * expected.max(FAR * estimate.abs().max(start.abs()).max(self.holder.origin.spans[0]))
     }
 
     /// The samples after `from` in a direction, until the path ends, reaches `limit`, or meets a lower one.
@@ -127,9 +131,7 @@ impl Walker<'_> {
             }
             here = next;
         }
-        // Far out, rounding can slow a path to a crawl.
-        let is_far = limit.is_infinite() && !self.axis.log && here.held[0] / self.horizon(direction) > 1e-3;
-        (samples, if is_far { Ending::Far } else { Ending::Lost })
+        (samples, Ending::Lost)
     }
 
     /// Another parameter has grown or shrunk so much that going on would only find the limits of the arithmetic.

@@ -79,6 +79,18 @@ impl Cholesky {
     /// Replaces `b` by `(L L')⁻¹ b`.
     pub fn solve(&self, b: &mut [f64]) {
         self.forward(b);
+        self.backward(b);
+    }
+
+    /// What is left of a diagonal entry once the rows before it are eliminated.
+    #[inline]
+    pub fn pivot(&self, i: usize) -> f64 {
+        self.lower[i * self.n + i].powi(-2)
+    }
+
+    /// Replaces `b` by `L'⁻¹ b`.
+    #[inline]
+    pub fn backward(&self, b: &mut [f64]) {
         for i in (0..self.n).rev() {
             let row = &self.lower[i * self.n..];
             let solved = b[i] * row[i];

@@ -2,6 +2,7 @@
 
 mod dense;
 mod direct;
+mod nulls;
 mod secant;
 mod springs;
 mod step;

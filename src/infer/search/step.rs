@@ -1,6 +1,7 @@
 //! The best step for a quadratic model, inside a ball and a box.
 
 use super::dense::{Cholesky, dot, quadratic};
+use super::nulls::Nulls;
 use super::{Coordinate, Local};
 
 /// A direction whose curvature is below this share of the diagonal is flat, and no step follows it.
@@ -21,6 +22,7 @@ pub struct Stepper {
     solution: Vec<f64>,
     scratch: Vec<f64>,
     factor: Cholesky,
+    nulls: Nulls,
     flat: f64,
     /// As [`Local::flat`].
     hidden: f64,
@@ -64,6 +66,7 @@ impl Stepper {
         }
         // What is left of the gradient along flat directions is rounding, which would send the step astray.
         let m = self.open.len();
+        self.nulls.find(&self.factor, &self.matrix, &self.gradient);
         self.solve();
         for a in 0..m {
             self.gradient[a] += self.flat * self.matrix[a * m + a] * self.solution[a];
@@ -74,6 +77,7 @@ impl Stepper {
 
     fn gather(&mut self, curvature: &[f64], gradient: impl Fn(usize) -> f64) {
         let (n, size) = (self.size.len(), &self.size);
+        self.nulls.forget();
         self.matrix.clear();
         self.gradient.clear();
         for &i in &self.open {
@@ -91,6 +95,7 @@ impl Stepper {
         self.solution.clear();
         self.solution.extend(self.gradient.iter().map(|g| -g));
         self.factor.solve(&mut self.solution);
+        self.nulls.remove_from(&mut self.solution);
     }
 
     /// Finds the damping that fits the step into the ball (Moré and Sorensen 1983).

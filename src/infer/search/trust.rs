@@ -166,7 +166,7 @@ impl Descent {
         self.stepper.measure(here, coordinates);
         let mut promised = self.stepper.prepare(&here.x, &here.gradient, &here.curvature, coordinates);
         if promised <= tolerance {
-            return Some(Stop::Converged);
+            return (!self.revive(cost, coordinates, tolerance)).then_some(Stop::Converged);
         }
         if !self.secants.is_empty() {
             self.secants.correct(here);

@@ -241,16 +241,14 @@ fn carry<const STATES: usize>(path: &mut [Quad], times: usize, propagator: &Prop
         for time in 1..span {
             let (before, earlier) = (values, now);
             for row in 0..STATES {
-                values[row] += value(&series[row], time);
+                values[row] = value(&series[row], time);
                 let mut sum = series[row].1[time];
-                for lane in 0..4 {
-                    sum[lane] += earlier[row][lane];
-                }
+
                 for column in 0..STATES {
                     let (growth, slopes) = (growth[row][column], slopes[row][column]);
                     values[row] += growth * before[column];
                     for lane in 0..4 {
-                        sum[lane] += slopes[lane] * before[column] + growth * earlier[column][lane];
+                        sum[lane] = (sum[lane] + slopes[lane] * before[column]) + growth * earlier[column][lane];
                     }
                 }
                 (now[row], series[row].1[time]) = (sum, sum);

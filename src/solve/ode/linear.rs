@@ -5,13 +5,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::States;
-use super::propagator::Propagator;
+use super::propagator::{MOST_STATES, Propagator};
 use crate::model::{Graph, NodeId, Reads};
 use crate::solve::course::{Body, Formula, Protocol, reads_smoothly};
 use crate::solve::step::{Scales, Stepper, Stuck};
-
-/// Dense matrix functions cost the cube of this, and lose to sparse stepping beyond it.
-const MOST_STATES: usize = 8;
 
 pub struct Linear {
     states: usize,

@@ -2,6 +2,10 @@
 //! with scaling and squaring (Moler and Van Loan 2003). Every entry is a row of lanes.
 
 use crate::model::compile::wide;
+use crate::solve::step::add_scaled;
+
+/// Dense matrix functions cost the cube of this, and lose to sparse stepping beyond it.
+pub const MOST_STATES: usize = 8;
 
 /// Evenly spaced times differ by rounding, and should still share their matrices.
 const SAME_STEP: f64 = 1e-13;
@@ -27,8 +31,7 @@ pub struct Propagator {
     radius: f64,
     /// The step that `maps` is for.
     h: f64,
-    /// `exp(A h) - I`, and its integrals against 1 and against the time, each `states` by `states`.
-    /// Leaving out the identity keeps slow rates exact beside fast ones.
+    /// `exp(A h)`, and its integrals against 1 and against the time, each `states` by `states`.
     maps: [Vec<f64>; 3],
     /// Where the maps can differ from zero: one state feeds the other, at any remove.
     pub reachable: Vec<(usize, usize)>,
@@ -107,7 +110,7 @@ impl Propagator {
                 }
                 let (states, width) = (self.states, self.width);
                 let (level, slope) = forcing.split_at(x.len());
-                next.copy_from_slice(x);
+                next.fill(0.0);
                 for &(row, column) in &self.reachable {
                     let (sum, from) = (&mut next[row * width..][..width], column * width);
                     let [growth, once, twice] =
@@ -121,7 +124,7 @@ impl Propagator {
         );
     }
 
-    /// One entry of the growth (0), or of its integral against 1 (1) or against the time (2).
+    /// One entry of the exponential (0), or of its integral against 1 (1) or against the time (2).
     #[inline(always)]
     pub fn map(&self, which: usize, row: usize, column: usize) -> &[f64] {
         &self.maps[which][(row * self.states + column) * self.width..][..self.width]
@@ -145,7 +148,7 @@ impl Propagator {
     #[inline(always)]
     fn prepare_apart(&mut self, h: f64) {
         let (states, width) = (self.states, self.width);
-        for (map, alone) in self.maps.iter_mut().zip([0.0, h, 0.5 * h * h]) {
+        for (map, alone) in self.maps.iter_mut().zip([1.0, h, 0.5 * h * h]) {
             map.fill(0.0);
             (0..states).for_each(|state| map[state * (states + 1) * width] = alone);
         }
@@ -186,21 +189,34 @@ impl Propagator {
             std::mem::swap(sum, next);
         }
         std::mem::swap(&mut self.maps[0], sum);
+        // A state's 1 on the diagonal is kept apart, so that slow rates stay exact beside fast ones; but only
+        // until the state has decayed, or what is left of it would be lost beside that 1.
+        let (mut apart, own) = ([1.0; MOST_STATES], |state: usize| state * (states + 1) * width);
         for _ in 0..doublings {
-            for (next, map) in self.terms.iter_mut().zip(&self.maps) {
-                next.iter_mut().zip(map).for_each(|(next, map)| *next = 2.0 * map);
+            for (state, one) in apart[..states].iter_mut().enumerate() {
+                if *one == 1.0 && self.maps[0][own(state)] < -0.5 {
+                    self.maps[0][own(state)] += std::mem::take(one);
+                }
+            }
+            for (which, (next, map)) in self.terms.iter_mut().zip(&self.maps).enumerate() {
+                next.fill(0.0);
+                for &(row, column) in &self.reachable {
+                    let factor = apart[row] + if which == 0 { apart[column] } else { 1.0 };
+                    add_scaled(&mut next[at(row * states + column)], factor, &map[at(row * states + column)]);
+                }
                 for &[to, left, right] in &self.by_map {
                     add_product(&mut next[at(to)], 1.0, &self.maps[0][at(left)], &map[at(right)]);
                 }
             }
-            crate::solve::step::add_scaled(&mut self.terms[2], h, &self.maps[1]);
+            add_scaled(&mut self.terms[2], h, &self.maps[1]);
             std::mem::swap(&mut self.maps, &mut self.terms);
             h *= 2.0;
         }
+        (0..states).for_each(|state| self.maps[0][own(state)] += apart[state]);
     }
 }
 
-/// `exp(z) - 1`, that over `z`, and that less 1 over `z` again, each with its derivative.
+/// `exp(z)`, that less 1 over `z`, and that less 1 over `z` again, each with its derivative.
 #[inline(always)]
 fn exponential_integrals(z: f64) -> [[f64; 2]; 3] {
     if z.abs() < 1.0 {
@@ -212,10 +228,10 @@ fn exponential_integrals(z: f64) -> [[f64; 2]; 3] {
         let third = even + z * odd;
         let second = 0.5 + z * third;
         let first = 1.0 + z * second;
-        return [[z * first, 1.0 + z * first], [first, first - second], [second, second - 2.0 * third]];
+        return [[1.0 + z * first; 2], [first, first - second], [second, second - 2.0 * third]];
     }
     let growth = z.exp();
     let first = (growth - 1.0) / z;
     let (second, slope) = ((first - 1.0) / z, (growth - first) / z);
-    [[growth - 1.0, growth], [first, slope], [second, (slope - second) / z]]
+    [[growth; 2], [first, slope], [second, (slope - second) / z]]
 }
