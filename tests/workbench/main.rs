@@ -11,6 +11,7 @@ mod fitting;
 mod over_ssh;
 pub mod pty;
 mod random;
+mod reducing;
 mod screens;
 
 /// Michaelis-Menten with Vm = 200 and K = 0.1, and a few per cent of noise.

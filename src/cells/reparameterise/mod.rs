@@ -1,5 +1,6 @@
 //! The `reparameterise` cell.
 
+mod errors;
 mod figures;
 mod report;
 
@@ -53,7 +54,10 @@ impl Cell for ReparameteriseCell {
         let group = opened.groups.iter().position(|group| !group.optima.is_empty()).unwrap_or(0);
         let request = Request { scale: self.scale, basis: self.basis, drop: self.drop.unwrap_or(0.0), keep: self.keep };
         let reduction = reduce(&opened.fit(group)?, request, context.work())?;
-        let refit = recipe(&opened, &reduction)?.run(context)?;
+        let mut refit = recipe(&opened, &reduction)?.run(context)?;
+        if reduction.kept < reduction.spectrum.names.len() {
+            errors::withhold(&*context.output(&opened.id)?, &mut refit);
+        }
         Ok(report::of(&opened, &reduction, refit))
     }
 }

@@ -94,7 +94,10 @@ fn warnings(opened: &Opened, reduction: &Reduction, lost: f64) -> Vec<String> {
         let why = if reduction.is_exact { "an arbitrary choice" } else { "which the data do not single out" };
         warnings.push(format!("{} {verb}, {why}; trust the combinations and the observed quantities, not hidden states or other definitions", quoted(held)));
     } else if kept < &spectrum.names.len() && reduction.defines {
-        warnings.push("the flat directions stay at the estimate, so errors and intervals are too narrow for the original parameters that they move".to_owned());
+        warnings.push(
+            "the flat directions stay at the estimate, so profile the original parameters in the original fit"
+                .to_owned(),
+        );
     }
     if !unsolved.is_empty() {
         warnings.push(format!(

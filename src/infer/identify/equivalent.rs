@@ -6,8 +6,9 @@
 use indexmap::IndexSet;
 
 use super::algebra::{Polynomial, Residue};
-use super::cases::{Cases, Setting, System};
+use super::cases::{Cases, Setting};
 use super::linear::Transfer;
+use super::system::System;
 use crate::model::{Binary, Event, Graph, Model, Node, NodeId, Reads, Trigger, Unary, Variable};
 
 /// When and for how long an event acts.
@@ -19,11 +20,11 @@ fn timing(event: &Event) -> Vec<NodeId> {
     }
 }
 
-/// What an event adds to each state for each unit of its dose; `None` if it does more than add.
+/// What an event adds to each state for each unit of its dose, whatever that unit is; `None` if it does more than add.
 fn route(model: &mut Model, event: &Event) -> Option<Vec<NodeId>> {
     let graph = &mut model.graph;
     let mut added = vec![graph.number(0.0); model.states.len()];
-    let mut doses = IndexSet::new();
+    let (mut doses, mut unit) = (IndexSet::new(), None);
     for &(state, value) in &event.assignments {
         let is_infusion = matches!(event.trigger, Trigger::At { over: Some(_), .. });
         let change = if is_infusion { value } else { graph.binary(Binary::Subtract, value, model.states[state].node) };
@@ -31,7 +32,8 @@ fn route(model: &mut Model, event: &Event) -> Option<Vec<NodeId>> {
         let [(dose, amount)] = <[_; 1]>::try_from(Vec::from_iter(parts)).ok()?;
         let is_known = |id: &NodeId| matches!(graph.node(*id), Node::Variable(Variable::EventColumn(_)));
         doses.insert(Some(dose).filter(|dose| dose.keys().all(is_known))?);
-        added[state] = amount.node(graph);
+        let unit = *unit.get_or_insert(*amount.0.values().next()?);
+        added[state] = Polynomial::zero().plus(&amount, f64::recip(unit)).node(graph);
     }
     let is_constant = added.iter().all(|&id| !graph.reads(id).any(Reads::STATE | Reads::TIME));
     (is_constant && doses.len() == 1).then_some(added)

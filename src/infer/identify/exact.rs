@@ -3,8 +3,9 @@
 use indexmap::IndexSet;
 
 use super::algebra::{Residue, Span, is_short};
-use super::cases::{Cases, Setting, System};
+use super::cases::{Cases, Setting};
 use super::combine::{Evidence, Probe};
+use super::system::System;
 use super::taylor::Series;
 use crate::model::{Model, NodeId};
 use crate::work::{Result, Work};

@@ -7,6 +7,7 @@ mod equivalent;
 pub(super) mod exact;
 mod linear;
 pub(super) mod numerical;
+mod system;
 mod taylor;
 
 use indexmap::IndexMap;
@@ -16,8 +17,9 @@ use crate::solve::parameters;
 use crate::table::{Column, Table};
 use crate::work::{Diagnostic, Error, Result, Work};
 use algebra::{Residue, Scalar, Values};
-use cases::{Cases, Setting, System, side_keys, with_dynamics};
+use cases::{Cases, Setting, side_keys, with_dynamics};
 use combine::{Evidence, combinations};
+use system::System;
 
 pub(super) const MOST_PARAMETERS: usize = 500;
 

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::algebra::{Residue, Scalar, Span};
-use super::cases::System;
+use super::system::System;
 use crate::model::{Binary, Model, Node, NodeId, Reads, Unary, Variable};
 use crate::work::{Cancel, Random};
 

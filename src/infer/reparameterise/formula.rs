@@ -14,7 +14,17 @@ pub fn mentions(graph: &Graph, root: NodeId, variable: NodeId) -> bool {
 pub fn shortened(graph: &mut Graph, node: NodeId) -> NodeId {
     let expanded =
         Polynomial::<f64>::of(graph, node).filter(|own| own.0.len() <= 100).map_or(node, |own| own.node(graph));
-    if complexity(graph, expanded) <= complexity(graph, node) { expanded } else { node }
+    let shorter = if complexity(graph, expanded) <= complexity(graph, node) { expanded } else { node };
+    if let Node::Unary(Unary::Negate, rest) = graph.node(shorter) { negated(graph, rest) } else { shorter }
+}
+
+/// `-a * b`, which needs no brackets.
+fn negated(graph: &mut Graph, node: NodeId) -> NodeId {
+    let Node::Binary(operator @ (Binary::Multiply | Binary::Divide), first, second) = graph.node(node) else {
+        return graph.unary(Unary::Negate, node);
+    };
+    let first = negated(graph, first);
+    graph.binary(operator, first, second)
 }
 
 /// The value of `variable` at which `left` equals `right`, taking the positive root of any power.

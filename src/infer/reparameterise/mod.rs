@@ -21,7 +21,6 @@ use super::identify::cases::{Cases, Setting};
 use super::identify::combine::Combination;
 use super::likelihood::{Problem, Setup, Study};
 use crate::model::Model;
-use crate::solve::Nodes;
 use crate::work::{Cancel, Diagnostic, Error, Result, Work, count, listed};
 use change::{Change, Subject};
 use curvature::Curvature;
@@ -163,10 +162,7 @@ fn cost(problem: &Problem, values: &[f64], cancel: &Cancel) -> Result<(f64, f64)
 /// The text is a new model, so it is held to the old one: both must give one likelihood at corresponding values.
 fn verify(subject: &Subject, change: &Change, text: &str, setup: &Setup, cancel: &Cancel) -> Result<()> {
     let (problem, study) = (&subject.fit.problem, &subject.fit.problem.study);
-    let mut model = Model::parse(text)?;
-    if let Some(nodes) = Nodes::of(&study.model) {
-        nodes.impose(&mut model);
-    }
+    let model = Model::parse(text)?;
     let reduced = Study::new(model, study.table.clone(), study.tables.clone(), study.by.clone(), setup.clone())?;
     let reduced = reduced.problem(&problem.used_rows())?;
     let (after, error) = cost(&reduced, &reduced.values(&reduced.start), cancel)?;

@@ -8,11 +8,12 @@ use super::formula::shortened;
 use crate::infer::identify::algebra::{Residue, Scalar, Values};
 use crate::infer::identify::combine::{complexity, mentioned};
 use crate::model::syntax::{Expr, ExprKind, quoted_if_needed};
-use crate::model::{Binary, Graph, NodeId, Unary};
+use crate::model::{Binary, Graph, Node, NodeId, Unary};
 use crate::work::{Random, Seed};
 
 /// Each choice of 0 or 1 for so many held parameters is tried.
 const MOST_HELD: usize = 6;
+const ATTEMPTS: usize = 6;
 
 pub struct Phraser<'a, 'b> {
     subject: &'a mut Subject<'b>,
@@ -50,7 +51,12 @@ impl<'a, 'b> Phraser<'a, 'b> {
             }
             ExprKind::Binary(operator, left, right) => {
                 let (left, right) = (self.lower(left), self.lower(right));
-                self.graph().binary(*operator, left, right)
+                let graph = self.graph();
+                match (operator, graph.node(left), graph.as_number(right)) {
+                    // Left in, the root would be undefined where its square is not.
+                    (Binary::Power, Node::Unary(Unary::Sqrt, square), Some(2.0)) => square,
+                    _ => graph.binary(*operator, left, right),
+                }
             }
             ExprKind::Call { name, arguments } if name.text == "sqrt" && arguments.len() == 1 => {
                 let operand = self.lower(&arguments[0]);
@@ -117,7 +123,7 @@ impl<'a, 'b> Phraser<'a, 'b> {
     }
 }
 
-/// At a random point; `None` if either has no value there.
+/// At a random point; `None` if none is found where both have a value.
 fn are_equal<S: Scalar>(
     graph: &Graph,
     nodes: [NodeId; 2],
@@ -125,7 +131,9 @@ fn are_equal<S: Scalar>(
     draw: fn(&mut Random) -> S,
 ) -> Option<bool> {
     let mut random = Seed::default().random();
-    let mut values = Values::new((0..variables).map(|_| draw(&mut random)).collect());
-    let (first, second) = (values.of(graph, nodes[0])?, values.of(graph, nodes[1])?);
+    let (first, second) = (0..ATTEMPTS).find_map(|_| {
+        let mut values = Values::new((0..variables).map(|_| draw(&mut random)).collect());
+        Some((values.of(graph, nodes[0])?, values.of(graph, nodes[1])?))
+    })?;
     Some((first - second).cancelled(first.size(), 1e-12) == S::ZERO)
 }

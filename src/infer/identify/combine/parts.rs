@@ -4,8 +4,9 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use crate::infer::identify::algebra::Polynomial;
-use crate::infer::identify::cases::{Cases, System};
+use crate::infer::identify::cases::Cases;
 use crate::infer::identify::linear::coefficients;
+use crate::infer::identify::system::System;
 use crate::model::{Binary, Graph, Node, NodeId, Reads, Unary, Variable};
 
 const MOST_PARTS: usize = 1500;

@@ -2,7 +2,7 @@
 
 use super::transfer::{Operator, Signal, Transfer};
 use crate::infer::identify::algebra::{Polynomial, product};
-use crate::infer::identify::cases::System;
+use crate::infer::identify::system::System;
 use crate::model::syntax::quoted_if_needed;
 use crate::model::{Binary, Graph, Model, Node, NodeId, Unary};
 

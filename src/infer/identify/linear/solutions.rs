@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::transfer::{Operator, Transfer};
 use crate::infer::identify::algebra::{Ideal, MOST_VARIABLES, Polynomial, Residue, Scalar, Values};
-use crate::infer::identify::cases::System;
+use crate::infer::identify::system::System;
 use crate::model::{Model, Node, NodeId, Reads, Variable};
 use crate::work::{Cancel, Result};
 
@@ -45,11 +45,7 @@ fn equations(model: &Model, systems: &[System], point: &mut Values<Residue>, can
     for (system, &output) in systems.iter().flat_map(|system| system.outputs.iter().map(move |output| (system, output)))
     {
         let transfer = Transfer::of(model, system, output).filter(|_| !cancel.is_requested())?;
-        // Only arbitrary inputs can be told from the start and from each other.
-        for signal in transfer.numerators.keys().filter(|signal| !signal.is_empty()) {
-            let is_input = |id: &NodeId| matches!(model.graph.node(*id), Node::Input(..));
-            signal.keys().all(|id| is_input(id) && !model.graph.reads(*id).any(Reads::PARAMETER)).then_some(())?;
-        }
+        are_apart(model, &transfer).then_some(())?;
         let denominator = at_point(&transfer.denominator)?;
         for response in transfer.responses() {
             let mut crosswise = vec![Exact::zero(); 2 * denominator.len()];
@@ -63,6 +59,15 @@ fn equations(model: &Model, systems: &[System], point: &mut Values<Residue>, can
         }
     }
     Some(equations)
+}
+
+/// Whether the response to each signal can be told from the others': so for arbitrary inputs, and for a known signal
+/// that acts alone on a system at rest.
+fn are_apart(model: &Model, transfer: &Transfer<Residue>) -> bool {
+    let factors = || transfer.numerators.keys().flat_map(|signal| signal.keys().copied());
+    let is_alone = matches!(&transfer.responses()[..], [_, unforced] if unforced.iter().all(Exact::is_zero));
+    factors().all(|id| !model.graph.reads(id).any(Reads::PARAMETER))
+        && (is_alone || factors().all(|id| matches!(model.graph.node(id), Node::Input(..))))
 }
 
 /// Parameters, and the inverses of parameters and of sums, each a variable of its own.

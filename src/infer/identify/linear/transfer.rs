@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::infer::identify::algebra::{Polynomial, Scalar};
-use crate::infer::identify::cases::System;
+use crate::infer::identify::system::System;
 use crate::model::{Model, NodeId, Reads};
 
 const MOST_STATES: usize = 16;

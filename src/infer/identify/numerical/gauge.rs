@@ -1,11 +1,13 @@
 //! Sensitivities at one point, weighted by how well they are known, and their singular values.
 
+use std::collections::BTreeMap;
+
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 use crate::infer::identify::algebra::{Span, largest};
 use crate::infer::identify::cases::Cases;
-use crate::solve::{Experiment, Simulator};
+use crate::solve::{Block, Experiment, Simulator};
 use crate::work::{Cancel, Error, Result};
 
 /// A parameter's sensitivities are enlarged to the size of the strongest one's, but by no more than this: they
@@ -26,7 +28,7 @@ pub struct Gauge {
     values: Vec<f64>,
     unknown: Vec<usize>,
     tolerance: f64,
-    /// The [`rough_effort`] past which a shorter experiment is taken.
+    /// The effort of a [`Trial`] past which a shorter experiment is taken.
     pub budget: usize,
 }
 
@@ -44,11 +46,27 @@ pub struct Reading {
 /// One output at one row: where it belongs, then its value and its derivatives by the parameters' logarithms.
 type Line = ([usize; 4], Vec<f64>);
 
-/// The operations of a solve at a loose tolerance, without sensitivities; `None` if it fails.
-pub fn rough_effort(experiment: &Experiment, values: &[f64], cancel: &Cancel) -> Option<usize> {
-    let mut simulator = experiment.simulator(cancel);
-    simulator.set_tolerance(1e-6);
-    simulator.run(values, false, &mut |_| ()).ok().map(|()| simulator.effort())
+/// What a solve at a loose tolerance and without sensitivities shows.
+pub struct Trial {
+    pub effort: usize,
+    /// From the least to the greatest value, summed over the readouts.
+    pub swing: f64,
+}
+
+impl Trial {
+    /// `None` if the solve fails.
+    pub fn of(experiment: &Experiment, values: &[f64], cancel: &Cancel) -> Option<Trial> {
+        let (mut simulator, mut ranges) = (experiment.simulator(cancel), BTreeMap::new());
+        simulator.set_tolerance(1e-6);
+        let mut widen = |block: &Block| {
+            for &value in block.values(0).iter().filter(|value| value.is_finite()) {
+                let [least, most] = ranges.entry(block.readout).or_insert([value; 2]);
+                (*least, *most) = (value.min(*least), value.max(*most));
+            }
+        };
+        simulator.run(values, false, &mut widen).ok()?;
+        Some(Trial { effort: simulator.effort(), swing: ranges.values().map(|[least, most]| most - least).sum() })
+    }
 }
 
 impl Gauge {
@@ -86,7 +104,7 @@ impl Gauge {
     pub fn read(&self, point: &[f64], cancel: &Cancel) -> Result<Reading> {
         // A model that is quiet at most points may oscillate at this one.
         let is_costly = |experiment: &&Experiment| {
-            rough_effort(experiment, &self.values(point), cancel).is_none_or(|effort| effort > self.budget)
+            Trial::of(experiment, &self.values(point), cancel).is_none_or(|trial| trial.effort > self.budget)
         };
         let skipped =
             self.experiments.iter().take(self.experiments.len().saturating_sub(1)).take_while(is_costly).count();

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::gauge::{Gauge, rough_effort};
+use super::gauge::{Gauge, Trial};
 use crate::infer::identify::algebra::largest;
 use crate::infer::identify::cases::{Cases, Setting, with_dynamics};
 use crate::model::{Model, Reads};
@@ -76,10 +76,12 @@ fn moments(setting: &Setting, cases: &Cases) -> Vec<(f64, usize)> {
 }
 
 /// The latest windows to try, in descending order: those up to which the solver gets without undue work.
-fn horizons(model: &Model, last: usize, least: usize, effort: &dyn Fn(usize) -> Option<usize>) -> Vec<usize> {
-    let (mut horizon, mut spent, mut leaps) = (last, usize::MAX / 8, 0);
+fn horizons(model: &Model, last: usize, least: usize, trial: &dyn Fn(usize) -> Option<Trial>) -> Vec<usize> {
+    let (mut horizon, mut spent, mut leaps, mut seen) = (last, usize::MAX / 8, 0, 0.0);
     for window in (0..=last).step_by(2).filter(|_| !model.states.is_empty() && last > 0) {
-        let Some(effort) = effort(window) else { break };
+        // A longer run holds the rows of the shorter. If it shows less, the solver has stepped over something.
+        let Some(Trial { effort, swing }) = trial(window).filter(|trial| trial.swing >= 0.5 * seen) else { break };
+        seen = swing;
         // An oscillation costs in proportion to its length, and has soon told all that it can.
         leaps = if effort > 5 * spent { leaps + 1 } else { 0 };
         let is_costly = leaps >= 1 && spent > AMPLE_EFFORT && horizon >= least;
@@ -122,14 +124,14 @@ pub fn ideal(setting: &Setting, cases: &Cases, centre: &[f64], cancel: &Cancel) 
 
     let mut values: Vec<f64> = setting.parameters.iter().map(|parameter| parameter.start.unwrap_or(1.0)).collect();
     cases.unknown.iter().zip(centre).for_each(|(&index, &value)| values[index] = value);
-    let effort = |window: usize| rough_effort(&until(window).ok()?, &values, cancel);
+    let trial = |window: usize| Trial::of(&until(window).ok()?, &values, cancel);
     // Events and inputs cost work too, but only while they last.
     let sides = setting.tables.values().flat_map(|table| finite(table, "t"));
     let end = largest(&sides.chain(finite(setting.table, "t")).map(|time| time - model.start_time).collect::<Vec<_>>());
     let window_of = |time: f64| moments.iter().rfind(|moment| moment.0 <= time).map_or(0, |moment| moment.1);
-    let experiments = horizons(model, window_of(f64::INFINITY), window_of(end), &effort).into_iter().map(until);
+    let experiments = horizons(model, window_of(f64::INFINITY), window_of(end), &trial).into_iter().map(until);
     let experiments = experiments.collect::<Result<Vec<_>>>()?;
-    let usual = rough_effort(&experiments[0], &values, cancel).unwrap_or(0).max(AMPLE_EFFORT);
+    let usual = Trial::of(&experiments[0], &values, cancel).map_or(0, |trial| trial.effort).max(AMPLE_EFFORT);
     cancel.check()?;
     // Without a time, the cases together make up one curve.
     let place = |&(case, moment): &(usize, usize)| (if moments.len() > 1 { case } else { 0 }, moments[moment].1);
