@@ -19,7 +19,7 @@ pub use setup::{Folders, Setup};
 pub use state::{Effect, Post, Update, Workbench};
 use terminal::Message;
 pub use terminal::{Colours, Painter};
-pub use view::{Frame, View};
+pub use view::{Frame, View, reflowed};
 
 use crate::notebook::{Config, Engine};
 use crate::work::{Diagnostic, Error, Result};

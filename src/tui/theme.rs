@@ -14,7 +14,8 @@ const BUILT_IN: [(&str, &str); 4] = [
     ("colour-blind", include_str!("../../themes/colour-blind.toml")),
 ];
 
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+/// The default has no styles at all.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Theme {
     #[serde(deserialize_with = "style")]

@@ -1,9 +1,9 @@
 //! Pictures of regions.
 
-use super::report::percent;
 use crate::cells::copula::{axis, density_curve};
 use crate::density::{Joint, Region, Regions, quantile, sorted};
 use crate::plot::{Axis, Figure, Mark, Panel};
+use crate::work::percent;
 
 const GAP: [f64; 2] = [f64::NAN; 2];
 const MOST_VARIABLES: usize = 6;

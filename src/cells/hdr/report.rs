@@ -5,11 +5,7 @@ use serde_json::{Value, json};
 use crate::cells::{Block, Output};
 use crate::density::{Region, Regions};
 use crate::table::{Column, Table};
-use crate::work::{count, listed, significant};
-
-pub fn percent(level: f64) -> String {
-    format!("{}%", significant(100.0 * level, 4))
-}
+use crate::work::{count, listed, percent, significant};
 
 /// `checked` is the log density at each row of `check`.
 pub fn describe(names: &[String], given: &[(String, f64)], found: &Regions, checked: Option<&[f64]>) -> Output {

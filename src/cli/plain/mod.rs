@@ -72,7 +72,7 @@ impl Page {
 
     fn body(&self, output: &Output) -> Vec<String> {
         let block = |block: &Block| match block {
-            Block::Markdown(text) => prose::markdown(text, self.width),
+            Block::Markdown(text) => crate::tui::reflowed(text, self.width),
             Block::ModelText(text) => prose::listing(text, MODEL_LINES),
             Block::Table(table) => table::aligned(table, SUMMARY_ROWS, self.width),
             Block::Preview(name) => {

@@ -1,4 +1,3 @@
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use unicode_width::UnicodeWidthStr;
 
 use crate::work::{count, printable};
@@ -30,49 +29,4 @@ pub fn listing(text: &str, most_lines: usize) -> String {
     } else {
         shown
     }
-}
-
-/// Markdown reflowed to the page.
-pub fn markdown(source: &str, width: usize) -> String {
-    let (mut page, mut paragraph, mut bullet) = (String::new(), String::new(), String::new());
-    // For each list that is open, the next number if it has numbers.
-    let mut lists: Vec<Option<u64>> = Vec::new();
-    let mut addresses = Vec::new();
-    for event in Parser::new(source) {
-        match &event {
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => paragraph += text,
-            Event::Code(code) => paragraph += &format!("`{code}`"),
-            Event::SoftBreak => paragraph.push(' '),
-            Event::HardBreak => paragraph.push('\n'),
-            Event::Start(Tag::Link { dest_url, .. }) => addresses.push(dest_url.to_string()),
-            Event::End(TagEnd::Link) => {
-                let address = addresses.pop().filter(|address| !paragraph.ends_with(address));
-                paragraph.extend(address.map(|address| format!(" ({address})")));
-            }
-            Event::End(TagEnd::CodeBlock) => {
-                page.extend(printable(&std::mem::take(&mut paragraph)).lines().map(|line| format!("    {line}\n")));
-                page.push('\n');
-            }
-            Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item | TagEnd::List(_) | TagEnd::HtmlBlock)
-            | Event::Start(Tag::List(_) | Tag::CodeBlock(_)) => {
-                let indent = "   ".repeat(lists.len().min(8));
-                let lead = format!("{:>1$}", std::mem::take(&mut bullet), indent.len());
-                page += &wrapped(&std::mem::take(&mut paragraph), width, &lead, &indent);
-                match event {
-                    Event::Start(Tag::List(first)) => lists.push(first),
-                    Event::End(TagEnd::List(_)) => drop(lists.pop()),
-                    _ => {}
-                }
-                if lists.is_empty() && !page.is_empty() && !page.ends_with("\n\n") {
-                    page.push('\n');
-                }
-            }
-            Event::Start(Tag::Item) => {
-                let number = lists.last_mut().and_then(|next| next.replace((*next)? + 1));
-                bullet = number.map_or("- ".to_owned(), |number| format!("{number}. "));
-            }
-            _ => {}
-        }
-    }
-    page
 }

@@ -13,6 +13,8 @@ mod text;
 mod tune;
 mod zoom;
 
+pub use markdown::reflowed;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
