@@ -9,7 +9,7 @@ fn closed_ends_conserve_mass_to_rounding() {
         "space x in [0, 1] nodes 61\nu' = 0.01 * lap(u) - 2 * dx(u)".to_owned(),
         "space x in [0, 1] nodes 60 periodic\nu' = dx(0.01 * u * dx(u) - u^2)".to_owned(),
         format!("space x in [0, 1] nodes 61\nu' = dx(0.01 * dx(u) - u * dx(s))\n{signal}"),
-        format!("space x in [0, 1], y in [0, 1] nodes 21\nu' = 0.05 * lap(u) - dx(u * dx(s)) - dy(x * u)\n{signal}"),
+        format!("space x in [0, 1], y in [0, 1] nodes 31\nu' = 0.05 * lap(u) - dx(u * dx(s)) - dy(x * u)\n{signal}"),
     ] {
         let model = format!("{model}\nu(0) = 1 + sin(7 * x)");
         let drift = observing(&model, "integral(u) - value(integral(u), 0)", &places(&[0.3, 2.0], 2)).values();

@@ -139,6 +139,20 @@ fn in_a_plane() {
 }
 
 #[test]
+fn a_plane_that_is_level_one_way_is_a_line() {
+    let model = "param D = 0.02\nu' = D * lap(u) - 0.3 * dx(u) + v * (1 - u)\nv' = u - v\nu(0) = if(x < 0.3, 1, 0)";
+    let [line, plane] = ["nodes 41", ", y in [0, 1] nodes 41, 25"].map(|rest| {
+        observing(&format!("space x in [0, 1] {rest}\n{model}"), "u", &places(&[0.01, 0.5, 30.0], 9))
+            .run(&[0.02], true)
+            .unwrap()
+    });
+    for (lane, most) in [(0, 1e-6), (1, 1e-3)] {
+        let differences: Vec<f64> = line[lane].iter().zip(&plane[lane]).map(|(a, b)| a - b).collect();
+        assert!(largest(&differences) < most * largest(&line[lane]), "{differences:?}");
+    }
+}
+
+#[test]
 fn a_disc_counts_by_its_true_shape() {
     let model = "u' = 0 # plane\nu(0) = (x - 0.47)^2 + (y - 0.52)^2\ndisc = (x - 0.47)^2 + (y - 0.52)^2 <= 0.3^2";
     assert_second_order(model, "mean(u, disc) - 0.045", 3e-4);

@@ -19,9 +19,11 @@ use crate::work::{Cancel, Error, Result, Work, count, significant};
 
 /// In standard errors: a finer grid that moves an estimate by more is worth a warning.
 const NOTABLE: f64 = 0.1;
-/// How little the log-likelihood, and the estimates in standard errors, must move for a grid to be taken: on a line,
-/// and in a plane, where each refinement costs eight times as much. The finer grid's own error is a third of that.
-const SETTLED: [f64; 2] = [0.01, 0.1];
+/// How little the log-likelihood, and the estimates in standard errors, must move for a grid to be taken. The finer
+/// grid's own error is a third of that.
+const SETTLED: f64 = 0.01;
+/// Operations in an evaluation that takes some hundredths of a second. Beyond it, nothing notable must move.
+const COSTLY: f64 = 1e8;
 /// Data without noise would ask for ever finer grids, so fitted values that agree this well are enough.
 const CLOSE: f64 = 1e-5;
 /// So many groups stand for all while the grid is chosen.
@@ -120,12 +122,15 @@ fn follow(fit: &Fit, fine: &Problem, method: Method, nodes: &Nodes, cancel: &Can
         Ok(columns.iter().map(|column| column.rows.iter().map(|row| row.fitted).collect()).collect())
     };
     let moved = fitted(&fit.problem)?.iter().zip(fitted(fine)?).map(|(a, b)| discrepancy(a, &b)).fold(0.0, f64::max);
+    let mut objective = fine.objective(cancel);
+    let cost = objective.expected(&fit.position())?.cost;
+    let allowed = if objective.effort() > COSTLY { NOTABLE } else { SETTLED };
     let (optimum, shift) = if method == Method::None {
-        (Optimum { cost: fine.objective(cancel).expected(&fit.position())?.cost, ..fit.best().clone() }, 0.0)
+        (Optimum { cost, ..fit.best().clone() }, 0.0)
     } else {
         (polish(fine, &fit.position(), cancel)?, shift(fit, fine, cancel)?.standard_errors)
     };
-    let is_still = (optimum.cost - fit.best().cost).abs().max(shift) <= SETTLED[nodes.dimensions() - 1];
+    let is_still = (optimum.cost - fit.best().cost).abs().max(shift) <= allowed;
     Ok((optimum, (is_still || moved <= CLOSE) && !nodes.may_hide_features(moved)))
 }
 

@@ -13,6 +13,10 @@ use crate::table::Table;
 use crate::work::{Cancel, Diagnostic, Error, Random, Result, Work, listed, significant};
 
 const MOST_TASKS: usize = 256;
+/// Results that still move by this many times what a grid aims for.
+const WORTH_A_WARNING: f64 = 10.0;
+/// Operations in a solve that takes about a second. Beyond it a grid need only be good enough to spare the warning.
+const COSTLY: usize = 2_000_000_000;
 
 pub struct Simulation {
     pub model: Model,
@@ -29,6 +33,8 @@ pub struct Solved {
     pub plan: Arc<Plan>,
     pub nodes: Option<Nodes>,
     pub warning: Option<String>,
+    /// Of the costliest solve.
+    effort: usize,
     /// For each readout and each of its outputs, the value at every row.
     outputs: Vec<Vec<Vec<f64>>>,
 }
@@ -94,11 +100,12 @@ impl Simulation {
             let pairs = coarse.outputs.iter().flatten().zip(fine.outputs.iter().flatten());
             moved = pairs.map(|(coarse, fine)| discrepancy(coarse, fine)).fold(0.0, f64::max);
             coarse = fine;
-            if moved <= nodes.accuracy() && !nodes.may_hide_features(moved) {
+            let slack = if coarse.effort > COSTLY { WORTH_A_WARNING } else { 1.0 };
+            if moved <= slack * nodes.accuracy() && !nodes.may_hide_features(moved) {
                 break;
             }
         }
-        let warning = (moved > 10.0 * nodes.accuracy()).then(|| {
+        let warning = (moved > WORTH_A_WARNING * nodes.accuracy()).then(|| {
             let share = significant(100.0 * moved, 2);
             format!("the results still moved by {share}% when the grid was refined to {nodes}; for a finer one, add `nodes` to the `space` line")
         });
@@ -115,22 +122,29 @@ impl Simulation {
         let tasks: Vec<&[Vec<usize>]> = groups.chunks(groups.len().div_ceil(MOST_TASKS)).collect();
         let parts = work.round("batches", tasks.len(), |task, work| {
             let mut parts = Vec::new();
-            tasks[task].iter().try_for_each(|rows| self.evaluate_rows(&binding, rows, &work.cancel, &mut parts))?;
-            Ok(parts)
+            let efforts = tasks[task].iter().map(|rows| self.evaluate_rows(&binding, rows, &work.cancel, &mut parts));
+            Ok((efforts.collect::<Result<Vec<_>>>()?, parts))
         })?;
+        let effort = parts.iter().flat_map(|task| &task.0).copied().max().unwrap_or(0);
         let blank = |outputs: &Vec<NodeId>| vec![vec![f64::NAN; self.table.rows()]; outputs.len()];
         let mut outputs: Vec<_> = self.readouts.iter().map(blank).collect();
-        for (readout, rows, values) in parts.into_iter().flatten() {
+        for (readout, rows, values) in parts.into_iter().flat_map(|task| task.1) {
             for (all, values) in outputs[readout].iter_mut().zip(values) {
                 rows.iter().zip(values).for_each(|(&row, value)| all[row] = value);
             }
         }
-        Ok(Solved { nodes: Nodes::of(&self.model).filter(|_| solves), plan, warning: None, outputs })
+        Ok(Solved { nodes: Nodes::of(&self.model).filter(|_| solves), plan, warning: None, effort, outputs })
     }
 
-    /// For rows that share their parameter values.
-    fn evaluate_rows(&self, binding: &Binding, rows: &[usize], cancel: &Cancel, parts: &mut Vec<Part>) -> Result<()> {
-        let Some(values) = self.values.at(&self.table, rows[0])? else { return Ok(()) };
+    /// For rows that share their parameter values. Returns the effort.
+    fn evaluate_rows(
+        &self,
+        binding: &Binding,
+        rows: &[usize],
+        cancel: &Cancel,
+        parts: &mut Vec<Part>,
+    ) -> Result<usize> {
+        let Some(values) = self.values.at(&self.table, rows[0])? else { return Ok(0) };
         let complete = |readout| rows.iter().copied().filter(|&row| binding.is_complete(readout, row)).collect();
         let complete: Vec<Vec<usize>> = (0..self.readouts.len()).map(complete).collect();
         let (parameters, rows_of) = (&self.values.parameters, complete.iter().map(Vec::as_slice).collect::<Vec<_>>());
@@ -168,7 +182,7 @@ impl Simulation {
                 ));
             }
         }
-        Ok(())
+        Ok(simulator.effort())
     }
 
     /// `dose = 5 and t = 0`: these columns and those that set parameters, at a row.

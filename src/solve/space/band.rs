@@ -37,7 +37,7 @@ pub fn solve(reach: usize, c: f64, jacobian: &[f64], upper: &mut Vec<f64>, y: &m
 }
 
 #[inline(always)]
-fn add_multiple<const N: usize>(sum: &mut [f64; N], factor: f64, term: &[f64; N]) {
+pub fn add_multiple<const N: usize>(sum: &mut [f64; N], factor: f64, term: &[f64; N]) {
     for lane in 0..N {
         sum[lane] += factor * term[lane];
     }

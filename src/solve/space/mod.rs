@@ -13,6 +13,7 @@ mod grid;
 mod network;
 mod nodes;
 mod pattern;
+mod rows;
 mod runs;
 mod scheme;
 mod soundness;

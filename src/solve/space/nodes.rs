@@ -76,10 +76,6 @@ impl Nodes {
         self.0.iter().map(usize::to_string).collect::<Vec<_>>().join(separator)
     }
 
-    pub fn dimensions(&self) -> usize {
-        self.0.len()
-    }
-
     pub fn total(&self) -> usize {
         self.0.iter().fold(1, |total, &count| total.saturating_mul(count))
     }

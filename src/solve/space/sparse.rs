@@ -1,10 +1,11 @@
-//! The algebra of a Jacobian in sparse rows, bordered by the rows and columns of any integrals.
+//! Solves the equations of a step where the Jacobian is sparse, by whichever way is cheapest.
 //!
-//! In a plane a factorisation costs far more than a solve, so the factors of an earlier step are refined instead
-//! for as long as that converges quickly. They conserve the same totals as fresh ones.
+//! In a plane a factorisation costs far more than the rest of a step. So a short step iterates without one, and a long
+//! one refines the factors of an earlier step for as long as that converges. Both conserve what the rates conserve.
 
 use super::dissection::Dissection;
 use super::grid::Grid;
+use super::rows::Rows;
 use crate::model::compile::wide;
 use crate::solve::step::{Algebra, Factors, Sparsity, add_scaled};
 
@@ -13,14 +14,14 @@ const MOST_FILL: usize = 100_000_000;
 /// How far a step's length may be from the one that was factorised.
 const STRETCH: f64 = 1.3;
 const MOST_REFINEMENTS: usize = 4;
+/// About so many steps share a factorisation.
+const SHARING: usize = 6;
 /// A solve yields a correction that is itself about as small as the tolerance, so it needs few digits.
 const ACCURACY: f64 = 0.02;
 
 pub struct Sparse {
-    unknowns: usize,
+    rows: Rows,
     fields: usize,
-    starts: Vec<usize>,
-    columns: Vec<u32>,
     sparsity: Sparsity,
 }
 
@@ -31,75 +32,75 @@ pub struct Reused {
     c: f64,
     jacobian: Vec<f64>,
     scaled: Vec<f64>,
+    /// The least `c` for which iterating has failed.
+    too_long: Option<f64>,
     solution: Vec<f64>,
+    residual: Vec<f64>,
     update: Vec<f64>,
+}
+
+/// The equations `(I - c J) x = y`, for each lane.
+#[derive(Clone, Copy)]
+struct Equations<'a> {
+    c: f64,
+    jacobian: &'a [f64],
+    y: &'a [f64],
+    width: usize,
 }
 
 impl Sparse {
     pub fn new(grid: &Grid, fields: usize, rows: &[Vec<usize>]) -> Option<Sparse> {
         let dissection = Some(Dissection::new(grid, fields, rows)).filter(|dissection| dissection.fill <= MOST_FILL)?;
-        let (mut starts, mut columns) = (vec![0], Vec::new());
-        for row in rows {
-            columns.extend(row.iter().map(|&column| column as u32));
-            starts.push(columns.len());
-        }
         let sparsity = Sparsity::new(rows, Some(dissection.order));
-        Some(Sparse { unknowns: fields * grid.nodes(), fields, starts, columns, sparsity })
+        Some(Sparse { rows: Rows::new(fields * grid.nodes(), rows), fields, sparsity })
     }
 
     pub fn entries(&self) -> usize {
-        self.columns.len()
+        self.rows.entries()
     }
 
     pub fn entry(&self, row: usize, column: usize) -> usize {
-        let own = &self.columns[self.starts[row]..self.starts[row + 1]];
-        self.starts[row] + own.partition_point(|&other| (other as usize) < column)
+        self.rows.entry(row, column)
     }
 
-    pub fn operations(&self, width: usize) -> usize {
-        self.sparsity.operations(width)
+    /// Those of a factorisation, and of a substitution for so many lanes.
+    fn costs(&self, lanes: usize) -> [usize; 2] {
+        let factorisation = self.sparsity.operations(0);
+        [factorisation, self.sparsity.operations(lanes) - factorisation]
     }
 
-    /// Adds `factor` times `J` times the lanes of `y` from `first` on to those of `sum`.
-    fn add_product(&self, factor: f64, jacobian: &[f64], y: &[f64], width: usize, first: usize, sum: &mut [f64]) {
-        let add_row = |row: usize, factor: f64, integrals: &[f64], sum: &mut [f64]| {
-            let range = self.starts[row]..self.starts[row + 1];
-            for (&column, entry) in self.columns[range.clone()].iter().zip(&jacobian[range]) {
-                let column = column as usize;
-                let (rows, row) = column.checked_sub(self.unknowns).map_or((y, column), |row| (integrals, row));
-                add_scaled(&mut sum[first..width], factor * entry, &rows[row * width + first..]);
-            }
-        };
-        let mut integrals = vec![0.0; (self.sparsity.states() - self.unknowns) * width];
-        for index in 0..integrals.len() / width {
-            let (earlier, own) = integrals.split_at_mut(index * width);
-            add_row(self.unknowns + index, 1.0, earlier, own);
-        }
-        sum.chunks_exact_mut(width).enumerate().for_each(|(row, sum)| add_row(row, factor, &integrals, sum));
+    /// Of an average step with factors.
+    pub fn operations(&self, lanes: usize) -> usize {
+        let [factorisation, substitution] = self.costs(lanes);
+        (factorisation + substitution).min(factorisation / SHARING + 3 * substitution)
     }
 
     pub fn multiply_add(&self, jacobian: &[f64], y: &[f64], width: usize, sum: &mut [f64]) {
-        self.add_product(1.0, jacobian, y, width, 1, sum);
+        let rates: Vec<f64> = sum.iter().step_by(width).copied().collect();
+        self.rows.add_product(1.0, jacobian, y, width, sum);
+        sum.iter_mut().step_by(width).zip(rates).for_each(|(sum, rate)| *sum = rate);
     }
 
     pub fn solve(&self, c: f64, jacobian: &[f64], reused: &mut Reused, y: &mut [f64], width: usize) {
-        if reused.c != c || reused.jacobian != jacobian {
-            let substitution = self.operations(width.div_ceil(4)) - self.operations(0);
-            let pays = self.operations(0) > MOST_REFINEMENTS * substitution;
-            if pays && (1.0 / STRETCH..STRETCH).contains(&(reused.c / c)) && self.refine(c, jacobian, reused, y, width)
-            {
-                return y.copy_from_slice(&reused.solution);
+        let equations = Equations { c, jacobian, y, width };
+        let is_factorised = reused.c == c && reused.jacobian == jacobian;
+        if is_factorised || !(self.iterate(equations, reused) || self.refine(equations, reused)) {
+            if !is_factorised {
+                self.factorise(equations, reused);
             }
-            reused.c = c;
-            jacobian.clone_into(&mut reused.jacobian);
-            jacobian.clone_into(&mut reused.scaled);
-            // An integral is no rate, so the step's length must drop out of its row.
-            reused.scaled[self.starts[self.unknowns]..].iter_mut().for_each(|entry| *entry /= c);
-            self.sparsity.factorise(c, &reused.scaled, &mut reused.factors);
+            y.clone_into(&mut reused.solution);
+            self.substitute(&reused.factors, &mut reused.solution, width);
         }
-        y.clone_into(&mut reused.solution);
-        self.substitute(&reused.factors, &mut reused.solution, width);
         y.copy_from_slice(&reused.solution);
+    }
+
+    fn factorise(&self, Equations { c, jacobian, .. }: Equations, reused: &mut Reused) {
+        reused.c = c;
+        jacobian.clone_into(&mut reused.jacobian);
+        jacobian.clone_into(&mut reused.scaled);
+        // An integral is no rate, so the step's length must drop out of its row.
+        reused.scaled[self.rows.border()..].iter_mut().for_each(|entry| *entry /= c);
+        self.sparsity.factorise(c, &reused.scaled, &mut reused.factors);
     }
 
     fn substitute(&self, factors: &Factors, y: &mut Vec<f64>, width: usize) {
@@ -108,29 +109,76 @@ impl Sparse {
             #[inline(always)]
             || self.sparsity.solve(factors, y, width),
         );
-        y.truncate(self.unknowns * width);
+        y.truncate(self.rows.unknowns * width);
     }
 
-    /// Solves into `reused.solution` with the old factors, and says whether that converged.
-    fn refine(&self, c: f64, jacobian: &[f64], reused: &mut Reused, y: &[f64], width: usize) -> bool {
-        let Reused { factors, solution, update, .. } = reused;
+    /// Takes `(I - c J) x` off a residual.
+    fn subtract(&self, Equations { c, jacobian, width, .. }: Equations, x: &[f64], residual: &mut [f64]) {
+        add_scaled(residual, -1.0, x);
+        self.rows.add_product(c, jacobian, x, width, residual);
+    }
+
+    /// Fields and lanes each have their own units.
+    fn is_negligible(&self, error: &[f64], solution: &[f64], width: usize) -> bool {
+        let [errors, sizes] = [error, solution].map(|numbers| {
+            let mut squares = vec![0.0; self.fields * width];
+            for node in numbers.chunks_exact(squares.len()) {
+                squares.iter_mut().zip(node).for_each(|(sum, number)| *sum += number * number);
+            }
+            squares
+        });
+        errors.into_iter().zip(sizes).all(|(error, size)| error <= ACCURACY * ACCURACY * size)
+    }
+
+    /// Chebyshev's iteration (Saad 2003, algorithm 12.1), for eigenvalues like those of diffusion.
+    /// Says whether it was worth trying, and has converged.
+    fn iterate(&self, equations: Equations, reused: &mut Reused) -> bool {
+        let Equations { c, jacobian, y, width } = equations;
+        let radius = (c * self.rows.fastest(jacobian)).max(0.02);
+        let (centre, quads) = (1.0 + radius, width.div_ceil(4));
+        // Enough for every mode, however little of it there is now, or the roughest would grow from step to step.
+        let count = ((8.0 * radius / ACCURACY).acosh() / (centre / radius).acosh()).ceil();
+        let cost = (count + 1.0) * ((self.entries() + y.len() / width * 3) * quads) as f64;
+        if cost > self.operations(quads) as f64 || reused.too_long.is_some_and(|least| c > 0.5 * least) {
+            return false;
+        }
+        let Reused { solution, residual, update, too_long, .. } = reused;
+        [&mut *solution, residual].into_iter().for_each(|each| y.clone_into(each));
+        self.subtract(equations, y, residual);
+        update.clear();
+        update.extend(residual.iter().map(|residual| residual / centre));
+        let mut ratio = radius / centre;
+        for _ in 0..count as usize {
+            self.subtract(equations, update, residual);
+            let next = (2.0 * centre / radius - ratio).recip();
+            let (kept, fresh) = (next * ratio, 2.0 * next / radius);
+            let (solution, residual) = (&mut solution[..update.len()], &residual[..update.len()]);
+            for at in 0..update.len() {
+                solution[at] += update[at];
+                update[at] = kept * update[at] + fresh * residual[at];
+            }
+            ratio = next;
+        }
+        let has_converged = self.is_negligible(residual, solution, width);
+        *too_long = if has_converged { *too_long } else { Some(c) };
+        has_converged
+    }
+
+    /// Solves with the old factors. Says whether that was worth trying, and has converged.
+    fn refine(&self, equations: Equations, reused: &mut Reused) -> bool {
+        let (Equations { c, y, width, .. }, Reused { factors, c: old, solution, update, .. }) = (equations, reused);
+        let [factorisation, substitution] = self.costs(width.div_ceil(4));
+        if factorisation <= MOST_REFINEMENTS * substitution || !(1.0 / STRETCH..STRETCH).contains(&(*old / c)) {
+            return false;
+        }
         y.clone_into(solution);
         self.substitute(factors, solution, width);
-        // Fields and lanes each have their own units.
-        let sizes = |numbers: &[f64]| {
-            let mut sizes = vec![0.0; self.fields * width];
-            for node in numbers.chunks_exact(sizes.len()) {
-                sizes.iter_mut().zip(node).for_each(|(size, number)| *size += number * number);
-            }
-            sizes
-        };
         (0..MOST_REFINEMENTS).any(|_| {
             y.clone_into(update);
-            add_scaled(update, -1.0, solution);
-            self.add_product(c, jacobian, solution, width, 0, update);
+            self.subtract(equations, solution, update);
             self.substitute(factors, update, width);
             add_scaled(solution, 1.0, update);
-            sizes(update).into_iter().zip(sizes(solution)).all(|(update, size)| update <= ACCURACY * ACCURACY * size)
+            self.is_negligible(update, solution, width)
         })
     }
 }
