@@ -10,7 +10,7 @@ use super::fourier::Fourier;
 use super::ode::Ode;
 use super::space::Volumes;
 use crate::model::compile::{Layout, Tape};
-use crate::model::{Graph, Model, Node, NodeId, Partials, Reads, Variable};
+use crate::model::{Graph, Model, Node, NodeId, Partials, Reads, State, Variable};
 use crate::work::Result;
 
 /// Which solvers the compiler may choose from.
@@ -70,6 +70,11 @@ impl Plan {
         let mut quantities = IndexSet::new();
         let readouts: Vec<_> =
             readouts.iter().map(|outputs| Readout::new(&mut model, outputs, &mut quantities)).collect();
+        if model.states.is_empty() && !quantities.is_empty() {
+            // A formula's peak is found by following it in time, for which the solver wants some state.
+            let (node, zero) = (model.graph.variable(Variable::State(0)), model.graph.number(0.0));
+            model.states.push(State { name: String::new(), node, rate: zero, initial: zero, span: 0..0 });
+        }
         let read = quantities.iter().map(|quantity| quantity.of());
         let roots: Vec<NodeId> = read.chain(model.dynamics()).collect();
         let conditions = Ingredients::of(&model.graph, &model.graph.reachable(&roots, &|_| false));

@@ -95,6 +95,8 @@ fn peaks_are_found_at_crests_kinks_and_the_ends_of_the_window() {
         (oral, "peak(A / V, 5, 9)", level(5.0)),
         (infusion, "peak(A, 0, 9)", remains(3.0, 0.3, [1.0, 2.0, 5.0])),
         (infusion, "peak_time(A, 0, 9)", 3.0),
+        ("param k = 0.5", "peak(t * exp(-k * t), 0, 9)", 2.0 / std::f64::consts::E),
+        ("param k = 0.5", "peak_time(t * exp(-k * t), 0, 9)", 2.0),
     ] {
         assert_solves(&format!("{model}\ny ~ normal({reading}, 1)"), &times(&[0.0]), &Table::default(), &[wanted]);
     }

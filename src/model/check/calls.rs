@@ -130,9 +130,6 @@ impl Checker<'_> {
     }
 
     fn peak(&mut self, name: &Name, of: NodeId, [from, to]: [NodeId; 2]) -> NodeId {
-        if self.model.states.is_empty() {
-            return self.refuse(fault(format!("`{}` needs a model with rates", name.text), &name.span));
-        }
         if [of, from, to].iter().any(|&node| self.model.graph.reads(node).any(Reads::HISTORY)) {
             return self.refuse(fault(format!("`{}` cannot hold `value` or another peak", name.text), &name.span));
         }
