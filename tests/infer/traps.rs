@@ -1,9 +1,9 @@
 //! Inputs of the kinds that mislead searches and profiles, with answers in closed form.
 
-use fitbook::infer::fit::{Fit, Search};
+use fitbook::infer::fit::{Fit, Search, Spread};
 use fitbook::infer::profile::Verdict;
 use fitbook::table::{Column, Table};
-use fitbook::work::Cancel;
+use fitbook::work::{Cancel, Work};
 
 use crate::support::assert_near;
 use crate::{Z, ends, fit, fit_by, noisy, problem, profile, spaced, table};
@@ -142,4 +142,23 @@ fn an_end_is_found_however_far_the_information_puts_it() {
     assert_near(ends(&mut linear, "b")[1], 1e12 * Z, 1e-5);
     let mut log = fit("param b = 1 log\ny ~ normal(log(b) / 15, 1)", table(&[("y", &[0.0])]));
     assert_near(ends(&mut log, "b")[1].ln(), 15.0 * Z, 1e-5);
+}
+
+#[test]
+fn a_profile_comes_back_from_a_plateau_without_a_start_value() {
+    let mut zeros = fit("param a log\nk ~ poisson(a * x)", table(&[("x", &[1.0, 2.0, 3.0]), ("k", &[0.0; 3])]));
+    assert_near(ends(&mut zeros, "a")[1], Z * Z / 12.0, 1e-5);
+    assert_near(ends(&mut zeros, "a - 1e-20")[1], Z * Z / 12.0, 1e-5);
+    let mut failures = fit("param a\nk ~ binomial(10, 1 / (1 + exp(-a)))", table(&[("k", &[0.0])]));
+    assert_near(ends(&mut failures, "a")[1], (Z * Z / 20.0).exp_m1().ln(), 1e-5);
+}
+
+#[test]
+fn starts_agree_on_data_more_precise_than_the_coarse_solver() {
+    let t = [1.0, 2.0, 3.0];
+    let data = table(&[("t", &t), ("y", &t.map(|t| 1.0 / (1.0 + t)))]);
+    let problem = problem("param k = 2 log\nx' = -k * x^2\nx(0) = 1\ny ~ normal(x, 1e-7)", data);
+    let found = Search::default().run(&problem, Spread::Alone, &Work::default()).unwrap();
+    assert!(found.settled);
+    assert_near(found.optima[0].values[0], 1.0, 1e-7);
 }

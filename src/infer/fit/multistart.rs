@@ -200,7 +200,8 @@ impl Search {
             optima: order.iter().map(|&number| searcher.optimum(&ends[number])).collect(),
             costs,
             hits,
-            settled,
+            // Slow searches that stopped short of each other can agree once the best is finished.
+            settled: settled || hits >= 8,
             first,
             evaluations: explored + searcher.objective.evaluations() - before,
         }

@@ -125,11 +125,11 @@ impl<'a> Objective<'a> {
         self.sums.iter().any(|sums| sums.serial * (sums.rows as f64).sqrt() > 2.33 * sums.squares)
     }
 
-    /// Whether, in the latest evaluation, a coarse solver's error was as large as the residuals, and mattered.
+    /// Whether, in the latest evaluation, a coarse solver's error was not negligible beside the noise.
     pub fn is_too_coarse(&self) -> bool {
         let is_swamped = |(scale, sums): (usize, &Sums)| {
             let error = self.precision().powi(2) * sums.signal;
-            sums.squares < 1e3 * error && (scale < self.problem.scales.len() || error > 1e-3)
+            if scale < self.problem.scales.len() { error > 1e-3 * sums.squares } else { error > 1e-2 }
         };
         self.precision() > self.problem.tolerance() && self.sums.iter().enumerate().any(is_swamped)
     }

@@ -78,6 +78,11 @@ impl<'a> Holder<'a> {
         let information = crate::infer::fit::Information::of(local.curvature.clone(), objective.precision());
         let mut stepper = Stepper::default();
         stepper.measure(&local, &coordinates);
+        // On a plateau, a parameter without a start value has no size but what the data suggest.
+        for (i, c) in coordinates.iter().enumerate().filter(|(_, c)| !c.log && c.typical.is_infinite()) {
+            let largest = fit.problem.magnitudes().iter().fold(0.0, |largest, range| range[1].max(largest)).exp();
+            stepper.size[i] = stepper.size[i].min(c.size(x[i], 0.0, 0.0).max(largest));
+        }
         // A standard error, but no more than a large step of the parameters can do.
         let span = |gradient: &Vec<f64>| {
             let large = gradient.iter().zip(&stepper.size).map(|(g, size)| (g * size).abs()).sum::<f64>();

@@ -83,7 +83,10 @@ impl Walker<'_> {
                 return (samples, if self.axis.is_bound(value) { Ending::Bound } else { Ending::Closed });
             } else if self.better.is_some() || here.deviance > self.top() {
                 return (samples, Ending::Closed);
-            } else if limit.is_infinite() && direction * (value - self.horizon(direction)) >= 0.0 {
+            } else if limit.is_infinite()
+                && direction * (value - self.horizon(direction)) >= 0.0
+                && !self.is_taking_off(&here, direction)
+            {
                 return (samples, Ending::Far);
             }
             let length = self.step_length(&here, direction, bend, longest);
@@ -132,6 +135,13 @@ impl Walker<'_> {
             here = next;
         }
         (samples, Ending::Lost)
+    }
+
+    /// The deviance grows as a power of the quantity, as it does on the way back from an estimate that ran to zero.
+    fn is_taking_off(&self, point: &Point, direction: f64) -> bool {
+        let distance = if self.axis.log { 1.0 } else { (point.held[0] - self.estimate()).abs() };
+        let power = direction * point.slopes[0] * distance / point.deviance;
+        point.deviance > 1e-8 + 100.0 * point.local.noise && (0.4..10.0).contains(&power)
     }
 
     /// Another parameter has grown or shrunk so much that going on would only find the limits of the arithmetic.
