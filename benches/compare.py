@@ -56,7 +56,14 @@ def main() -> int:
     options = parser.parse_intermixed_args()
     if unknown := [name for name in options.rows if name not in names]:
         parser.error(f"there is no row `{unknown[0]}`; the rows are {', '.join(names)}")
-    bench = Bench(options.data.resolve(), options.work.resolve(), options.profile, options.built, options.small, options.fitbook_only)
+    bench = Bench(
+        options.data.resolve(),
+        options.work.resolve(),
+        options.profile,
+        options.built,
+        options.small,
+        options.fitbook_only,
+    )
     outcomes = [run(bench, name) for name in options.rows]
     return 0 if all(outcomes) else 1
 

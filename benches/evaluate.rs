@@ -6,7 +6,6 @@
 use std::hint::black_box;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
 
 use fitbook::cells::Value;
 use fitbook::infer::likelihood::{Objective, Problem, Study};
@@ -35,30 +34,48 @@ fn problem_of(path: &Path) -> Result<Problem> {
     study.problem(&rows)
 }
 
-/// The least time of the calls that start within half a second. On one thread that is CPU time.
+/// The processor time of this process, in seconds.
+fn spent() -> f64 {
+    unsafe extern "C" {
+        /// In microseconds, on any POSIX system.
+        safe fn clock() -> std::ffi::c_long;
+    }
+    clock() as f64 * 1e-6
+}
+
+/// The least time of the calls that start within half a second.
 fn fastest(mut call: impl FnMut()) -> f64 {
-    let (began, mut least) = (Instant::now(), f64::INFINITY);
-    while began.elapsed().as_secs_f64() < 0.5 {
-        let start = Instant::now();
+    let (began, mut least) = (spent(), f64::INFINITY);
+    while spent() - began < 0.5 {
+        let start = spent();
         call();
-        least = least.min(start.elapsed().as_secs_f64());
+        least = least.min(spent() - start);
     }
     least
 }
 
-/// Central differences of the cost, by each coordinate.
-fn differences(problem: &Problem, objective: &mut Objective) -> Vec<f64> {
-    let slope = |i: usize| {
-        let size = if problem.coordinates[i].log || problem.start[i] == 0.0 { 1.0 } else { problem.start[i].abs() };
-        let step = 1e-5 * size;
+/// The central difference of the cost by one coordinate. Steps shrink until two agree, since a solution may be
+/// on the brink of blowing up.
+fn difference(problem: &Problem, objective: &mut Objective, i: usize) -> f64 {
+    let size = if problem.coordinates[i].log || problem.start[i] == 0.0 { 1.0 } else { problem.start[i].abs() };
+    let mut slope = |step: f64| {
         let [below, above] = [-step, step].map(|shift| {
             let mut position = problem.start.clone();
-            position[i] += shift;
+            position[i] += shift * size;
             objective.cost(&mut position)
         });
         (above - below) / (2.0 * step)
     };
-    (0..problem.free.len()).map(slope).collect()
+    let (mut longer, mut best) = (slope(1e-4), (f64::INFINITY, f64::NAN));
+    for step in [1e-5, 1e-6, 1e-7, 3e-8, 1e-8, 3e-9] {
+        let shorter = slope(step);
+        let gap = (longer - shorter).abs() / shorter.abs().max(1.0);
+        (longer, best) = (shorter, if gap < best.0 { (gap, shorter) } else { best });
+        if gap < 1e-3 {
+            break;
+        }
+    }
+    best.1 / size
 }
 
 fn evaluate(what: &str, path: &Path) -> Result<serde_json::Value> {
@@ -73,7 +90,10 @@ fn evaluate(what: &str, path: &Path) -> Result<serde_json::Value> {
     };
     let mut answer = json!({ "loglik": -local.cost, "gradient": by_name(&local.gradient) });
     match what {
-        "differences" => answer[what] = by_name(&differences(&problem, &mut objective)).into(),
+        "differences" => {
+            let slopes: Vec<f64> = (0..problem.free.len()).map(|i| difference(&problem, &mut objective, i)).collect();
+            answer[what] = by_name(&slopes).into();
+        }
         "gradient" => answer["seconds"] = fastest(|| drop(black_box(objective.expected(&problem.start)))).into(),
         _ => answer["seconds"] = fastest(|| _ = black_box(objective.cost(&mut problem.start.clone()))).into(),
     }

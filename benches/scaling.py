@@ -82,9 +82,12 @@ def gradients(bench: Bench) -> Iterator[Reading]:
     for path in problems.collection(bench):
         fit = cell("fit", method="none", tolerance=1e-12)
         found = bench.evaluate(bench.session(f"slopes-{path.stem}", cell("petab", path=path), fit), "differences")
-        errors = {name: abs(found["differences"][name] - at) / max(abs(at), 1) for name, at in found["gradient"].items()}
+        differences = {name: math.inf if slope is None else slope for name, slope in found["differences"].items()}
+        errors = {name: abs(differences[name] - at) / max(abs(at), 1) for name, at in found["gradient"].items()}
         name = max(errors, key=errors.__getitem__)
         yield Reading(path.stem, errors[name], "", f"{name} is the worst of {len(errors)}", most=1e-3)
 
 
-ROWS: dict[str, Callable[[Bench], Iterator[Reading]]] = {row.__name__: row for row in (threads, sizes, sessions, opening, gradients)}
+ROWS: dict[str, Callable[[Bench], Iterator[Reading]]] = {
+    row.__name__: row for row in (threads, sizes, sessions, opening, gradients)
+}

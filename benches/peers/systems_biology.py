@@ -38,13 +38,15 @@ def gradient(task: Json) -> Json:
     table = importer.petab_problem.parameter_df
     free = (table.estimate == 1).to_numpy()
     # At the published optimum the gradient is only solver error, which says nothing about agreement. So move away,
-    # though not so far that the solution blows up.
-    for distance in (2e-2, 2e-3, 2e-4):
+    # in a direction in which the solution does not blow up.
+    for distance in (2e-2, -2e-2, 2e-3, -2e-3):
         moved = table.nominalValue * (1 + distance * np.cos(np.arange(len(table))))
         values = np.where(free, np.clip(moved, table.lowerBound, table.upperBound), table.nominalValue)
         point = np.array(list(petab.v1.map_scale(values, list(table.parameterScale))))
         if math.isfinite(objective(point)):
             break
+    else:
+        raise RuntimeError("AMICI cannot solve the problem near its nominal values")
 
     times: list[float] = []
     while sum(times) < 0.5:

@@ -97,7 +97,8 @@ fn main() -> Outcome<()> {
     let task: Value = serde_json::from_str(&std::env::args().nth(1).ok_or("give the task as JSON")?)?;
     let numbers = |key: &str| serde_json::from_value(task[key].clone());
     let spacing = task["spacing"].as_f64().ok_or("the task has no spacing")?;
-    let assay = Assay { initial: numbers("initial")?, spacing, parameters: numbers("parameters")?, times: numbers("times")? };
+    let assay =
+        Assay { initial: numbers("initial")?, spacing, parameters: numbers("parameters")?, times: numbers("times")? };
     let reference = assay.solve(1e-10, 0.0)?.1;
     for tolerance in [1e-4, 3e-5, 1e-5, 3e-6, 1e-6, 3e-7, 1e-7] {
         if is_accurate(&assay.solve(tolerance, 0.0)?.1, &reference) {
