@@ -87,3 +87,25 @@ fn an_undamped_oscillation_never_settles() {
         assert!(refusal(&text, &times(&AT), &Table::default()).contains("never settles"));
     }
 }
+
+#[test]
+fn a_population_grows_back_from_next_to_nothing() {
+    let text = "param r = 1\nx' = if(t < 50, -r, r) * x * (1 - x / 10)\nx(0) = 1\ny ~ normal(log(x) + 1, 1)";
+    let at = [50.0, 100.0];
+    let wanted = [(10.0f64 / 9.0).ln() - 49.0, 1.0];
+    assert_close(&general(text, &times(&at)).values(), &wanted, 1e-4, text);
+}
+
+#[test]
+fn a_state_on_a_log_scale_keeps_its_digits_as_it_decays() {
+    let text = "param k = 1\na' = -3 * a\na(0) = 1\nx' = 3 * a - k * x / (1 + 1e-12 * x)\ny ~ lognormal(x * exp(t), 1)";
+    assert_solves(text, &times(&[20.0, 40.0, 80.0]), &Table::default(), &[1.5; 3]);
+}
+
+#[test]
+fn an_event_that_is_only_grazed_fires() {
+    for (level, fires) in [(0.45, 1.0), (0.49, 1.0), (0.499999, 1.0), (0.500001, 0.0)] {
+        let text = format!("param a = 1\nz' = a - t\nx' = 0\nwhen z > {level}: x = 1\ny ~ normal(x, 1)");
+        assert_eq!(general(&text, &times(&[10.0])).values(), [fires], "{text}");
+    }
+}

@@ -16,6 +16,8 @@ pub struct Scratch {
     /// The switches that cross now of their own accord and are not yet thrown, each with its shift.
     waiting: Vec<usize>,
     shifts: Vec<f64>,
+    /// For each switch, its margin at the start of a step and at each look.
+    pub margins: Vec<[f64; super::crossings::LOOKS + 1]>,
     totals: Vec<f64>,
     states: Vec<f64>,
     rates: Vec<f64>,

@@ -4,6 +4,8 @@
 //! by the difference of the rates on either side times that shift (Galán, Feehery and Barton 1999).
 
 mod breaks;
+mod crossings;
+mod depth;
 mod formula;
 mod frame;
 mod peaks;

@@ -1,5 +1,6 @@
 //! What happens to a system and when, compiled.
 
+use super::depth::deep_states;
 use super::peaks::PeakFormula;
 use super::switches::{Switch, find_switches, with_time_kinks};
 use super::{Formula, Frame};
@@ -20,6 +21,8 @@ pub struct Protocol {
     pub(super) settles: Tape,
     /// Whether the rates change with time between breaks other than in straight lines.
     pub(super) is_driven: bool,
+    /// See [`deep_states`].
+    pub(super) deep: Vec<bool>,
     pub(super) settling_at: usize,
     /// Where in the layout the slots and columns are that pre-equilibration depends on.
     pub(super) read_while_settling: Vec<usize>,
@@ -38,6 +41,7 @@ pub(super) enum Timing {
 impl Protocol {
     /// The frame holds the states unless they lie on a grid; only then can they throw a switch.
     pub fn new(model: &mut Model, conditions: &Ingredients, quantities: &[Quantity]) -> Protocol {
+        let deep = deep_states(model);
         let graph = &mut model.graph;
         let states = if model.space.is_some() { 0 } else { model.states.len() };
         let mut variables = vec![Variable::Time];
@@ -111,6 +115,7 @@ impl Protocol {
             settles: Tape::new(graph, &layout, &test),
             rates: rates.to_vec(),
             hoisted: Tape::default(),
+            deep,
             layout,
             switches,
             events,

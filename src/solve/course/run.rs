@@ -5,19 +5,16 @@ use std::sync::Arc;
 use super::peaks::Peaks;
 use super::schedule::Schedule;
 use super::settle::Equilibrium;
-use super::switches::Motion;
 use super::{Body, Protocol};
 use crate::solve::engine::{Engine, Failure, Job, Quantity};
 use crate::solve::step::{Algebra, Scales, Stepper};
 use crate::work::significant;
 
 const MOST_STEPS: usize = 1_000_000;
-/// Points in each step at which switches and slopes are looked at, so that a brief excursion is not missed.
-const LOOKS: usize = 4;
 
 pub struct Course<B, S> {
     pub(super) body: B,
-    stepper: S,
+    pub(super) stepper: S,
     pub(super) protocol: Arc<Protocol>,
     pub(super) scales: Scales,
     pub(super) t: f64,
@@ -45,31 +42,19 @@ pub fn moment(t: f64) -> f64 {
     (t.abs() * 16.0 * f64::EPSILON).max(f64::MIN_POSITIVE)
 }
 
-/// The earliest time found between `from` and `to` at which `has_passed` holds, as it does at `to`.
-fn bisect(mut from: f64, mut to: f64, mut has_passed: impl FnMut(f64) -> bool) -> f64 {
-    for _ in 0..48 {
-        let middle = 0.5 * (from + to);
-        if middle <= from || middle >= to {
-            break;
-        }
-        *(if has_passed(middle) { &mut to } else { &mut from }) = middle;
-    }
-    to
-}
-
 impl<B: Body, S: Stepper<B> + Send> Engine for Course<B, S> {
     fn solve(&mut self, job: &Job, answers: &mut [f64]) -> Result<usize, Failure> {
-        let sizes = job.condition.lanes.iter().map(|&(parameter, least)| job.values[parameter].abs().max(least));
-        self.scales.reset(job.plan.model.states.len(), B::DEPTH, job.width, job.tolerance, sizes);
         self.effort = 0;
         self.body.accept(job)?;
         // When a condition comes round again, another evaluation has begun.
         if self.equilibria.iter().any(|known| known.finder == std::ptr::from_ref(job.condition).addr()) {
             self.equilibria.clear();
         }
-        self.run(job, answers, false)?;
-        if self.scales.revise() {
-            self.run(job, answers, true)?;
+        let protocol = self.protocol.clone();
+        match self.run_to_scale(job, answers, &protocol.deep) {
+            // A state that reaches zero in finite time cannot be followed all the way down.
+            Err(Failure::Undefined(_)) if !protocol.deep.is_empty() => self.run_to_scale(job, answers, &[])?,
+            outcome => outcome?,
         }
         Ok(self.effort)
     }
@@ -101,13 +86,22 @@ impl<B: Body, S: Stepper<B>> Course<B, S> {
         }
     }
 
-    fn run(&mut self, job: &Job, answers: &mut [f64], knows_sizes: bool) -> Result<(), Failure> {
+    /// Runs, and runs again if the size of a state was guessed badly.
+    fn run_to_scale(&mut self, job: &Job, answers: &mut [f64], deep: &[bool]) -> Result<(), Failure> {
+        let sizes = job.condition.lanes.iter().map(|&(parameter, least)| job.values[parameter].abs().max(least));
+        self.scales.reset(job.plan.model.states.len(), B::DEPTH, job.width, job.tolerance, sizes);
+        self.run(job, answers, deep, false)?;
+        if self.scales.revise() { self.run(job, answers, deep, true) } else { Ok(()) }
+    }
+
+    fn run(&mut self, job: &Job, answers: &mut [f64], deep: &[bool], knows_sizes: bool) -> Result<(), Failure> {
         let start = job.plan.model.start_time;
         let (finite, last) =
             (job.requests.partition_point(|request| request.time < f64::INFINITY), job.requests.last());
         let ends_steady = last.is_some_and(|request| request.time == f64::INFINITY);
         let mut horizon = job.requests[..finite].last().map_or(start, |request| request.time.max(start));
         self.begin(job, knows_sizes)?;
+        self.scales.follow_down(deep);
         self.peaks.reset(&self.protocol, job)?;
         self.answer_until(job, answers, start - moment(start), false);
         self.schedule.fill(
@@ -250,52 +244,6 @@ impl<B: Body, S: Stepper<B>> Course<B, S> {
             "the solution grows without bound, or leaves the range where its rates are defined".to_owned()
         });
         Failure::Undefined(format!("the solver cannot go on from t = {}: {cause}", significant(self.t, 6)))
-    }
-
-    /// Puts the solution at a time within the last step into `y` and the frame.
-    fn visit(&mut self, t: f64) {
-        self.stepper.interpolate(t, &mut self.y);
-        let frame = self.body.frame();
-        frame.set(t, &self.y, frame.width);
-    }
-
-    fn find_crossing(&mut self, end: f64) -> Option<f64> {
-        let start = self.t;
-        let mut has_passed = |t: f64| {
-            self.visit(t);
-            let frame = self.body.frame();
-            let mut watched = self.protocol.switches.iter().zip(&self.pieces);
-            watched.any(|(switch, &piece)| match switch.motion {
-                Motion::Straight => false,
-                Motion::Curved => frame.frozen.is_none() && switch.piece(frame, moment(t)) != piece && !piece.is_nan(),
-                Motion::WithStates => switch.has_left(frame, piece),
-            })
-        };
-        let at = |look: usize| if look == LOOKS { end } else { start + (end - start) * look as f64 / LOOKS as f64 };
-        let look = (1..=LOOKS).find(|&look| has_passed(at(look)))?;
-        Some(bisect(at(look - 1), at(look), has_passed))
-    }
-
-    fn find_crests(&mut self, end: f64) {
-        let start = self.t;
-        for index in 0..self.peaks.all.len() {
-            let [from, to] = self.peaks.all[index].window;
-            if start + moment(start) < from || start + moment(start) >= to {
-                continue;
-            }
-            let mut is_falling = |t: f64| {
-                self.visit(t);
-                !self.peaks.all[index].is_rising(&self.protocol, self.body.frame())
-            };
-            let times: [f64; LOOKS + 1] =
-                std::array::from_fn(|look| start + (end - start) * look as f64 / LOOKS as f64);
-            let falling = times.map(&mut is_falling);
-            let crests = (0..LOOKS).filter(|&look| !falling[look] && falling[look + 1]);
-            for crest in crests.map(|look| bisect(times[look], times[look + 1], &mut is_falling)).collect::<Vec<_>>() {
-                self.visit(crest);
-                self.peaks.consider(index, &self.protocol, self.body.frame(), &self.y, None);
-            }
-        }
     }
 
     /// Answers the requests up to a time: from within the last step, or else from the solution as it stands.

@@ -68,6 +68,7 @@ impl<B: Body, S: Stepper<B>> Course<B, S> {
 
     /// Runs on through ever longer windows until one leaves the solution as it was.
     pub(super) fn settle(&mut self, job: &Job, answers: &mut [f64]) -> Result<(), Failure> {
+        self.scales.follow_down(&[]);
         let mut jacobian = vec![0.0; self.body.sparsity().entries()];
         let mut change = vec![0.0; self.y.len()];
         self.body.linearise(self.t, &self.y, job.width, &mut change, &mut jacobian);

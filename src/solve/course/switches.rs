@@ -131,6 +131,12 @@ impl Switch {
         !value.is_nan() && self.locate(frame, value) != piece
     }
 
+    /// How far the argument at the frame's very point is inside a piece.
+    pub fn margin(&self, frame: &mut Frame, piece: f64) -> f64 {
+        let ([lower, upper], value) = (self.ends(frame, piece), frame.run(&self.argument)[0]);
+        (value - lower).min(upper - value)
+    }
+
     fn ends(&self, frame: &Frame, piece: f64) -> [f64; 2] {
         match self.kind {
             Kind::Comparison(_) => {

@@ -9,6 +9,8 @@ const SENSITIVITY_SLACK: f64 = 100.0;
 const COARSEST_GUESS: f64 = 0.01;
 /// An expected size is rough, so it sets a floor this many times higher than a known one.
 const OVERESTIMATE: f64 = 10.0;
+/// The depth for states whose smallest values count.
+const DEEP: f64 = 1e-40;
 /// A smooth solution has a rejected step or two in a hundred. An eighth of this many means that it is noisy.
 const TRIALS: usize = 512;
 /// A field that stays below this share of the largest may be nothing but rounding error.
@@ -30,6 +32,8 @@ pub struct Scales {
     /// For each field. The states of a grid take turns through the fields; in an ODE each is its own.
     peaks: Vec<f64>,
     guesses: Vec<f64>,
+    /// Whether to follow it down to [`DEEP`]; empty if none is.
+    deep: Vec<bool>,
     floors: Vec<f64>,
     /// The size from which floors were last guessed.
     typical: f64,
@@ -51,6 +55,7 @@ impl Scales {
             each.clear();
             each.resize(fields, 0.0);
         }
+        self.deep.clear();
         clear(&mut self.sums, width);
         self.reach.clear();
         self.reach.push(0.0);
@@ -78,6 +83,7 @@ impl Scales {
     #[cold]
     fn ignore_noise(&mut self) {
         if std::mem::take(&mut self.rejections) > std::mem::take(&mut self.trials) / 8 {
+            self.follow_down(&[]);
             let largest = self.peaks.iter().copied().fold(0.0, f64::max);
             for ((floor, guess), &peak) in self.floors.iter_mut().zip(&mut self.guesses).zip(&self.peaks) {
                 if *guess > 0.0 && peak > 0.0 && peak < ROUNDING * largest {
@@ -91,15 +97,27 @@ impl Scales {
     #[inline(always)]
     pub fn observe(&mut self, y: &[f64]) {
         let fields = self.peaks.len();
-        let (peaks, floors) = (&mut self.peaks[..], &mut self.floors[..fields]);
         let (mut at, mut field) = (0, 0);
         while at < y.len() {
-            if y[at].abs() > peaks[field] {
-                peaks[field] = y[at].abs();
-                floors[field] = floors[field].max(peaks[field] * self.depth);
+            if y[at].abs() > self.peaks[field] {
+                self.peaks[field] = y[at].abs();
+                self.set_floor(field);
             }
             (at, field) = (at + self.width, if field + 1 < fields { field + 1 } else { 0 });
         }
+    }
+
+    #[inline(always)]
+    fn set_floor(&mut self, field: usize) {
+        let peak = self.peaks[field];
+        let is_deep = self.deep.get(field) == Some(&true) && peak * COARSEST_GUESS > self.guesses[field];
+        self.floors[field] = if is_deep { peak * DEEP } else { self.floors[field].max(peak * self.depth) };
+    }
+
+    /// From now on follows these fields far below the usual depth, and no others.
+    pub fn follow_down(&mut self, deep: &[bool]) {
+        deep.clone_into(&mut self.deep);
+        (0..self.peaks.len()).for_each(|field| self.set_floor(field));
     }
 
     /// Gives a floor to the fields that have none. `growth` is how far the present rates would carry a state.
