@@ -136,3 +136,18 @@ fn draws_give_the_quantiles_of_a_copula_or_of_priors() {
         assert_close(&found, &expected, 0.2);
     }
 }
+
+#[test]
+fn a_probability_that_is_all_but_zero_at_the_estimate_still_has_its_band() {
+    let model = "param a\nparam b\ny ~ binomial(1, 1 / (1 + exp(-a - b * x)))";
+    let ran =
+        run(&[fitted("x,y\n1,0\n2,0\n3,1\n4,1", model, ""), cell("band", "predict", "grid = { x = [1, 4] }")]).ok();
+    // By brute force over the log-odds at x = 1 and their slope.
+    let deviance = |first: f64, b: f64| {
+        [(0.0, 1.0), (1.0, 1.0), (2.0, -1.0), (3.0, -1.0)].map(|(x, s)| 2.0 * (s * (first + b * x)).exp().ln_1p())
+    };
+    let is_inside = |first: &f64| (0..500).any(|k| deviance(*first, 0.01 * f64::from(k)).iter().sum::<f64>() < CHI2[0]);
+    let odds = (-2000..2000).rev().map(|k| 0.001 * f64::from(k)).find(is_inside).unwrap().exp();
+    let found = [ran.number("band.table.upper.0"), ran.number("band.table.lower.1")];
+    assert_close(&found, &[odds / (1.0 + odds), 1.0 / (1.0 + odds)], 2e-3);
+}

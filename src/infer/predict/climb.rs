@@ -5,7 +5,7 @@
 
 use super::forecast::Forecast;
 use crate::infer::fit::Information;
-use crate::infer::likelihood::Objective;
+use crate::infer::likelihood::{Objective, Problem};
 use crate::infer::sample::Region;
 use crate::infer::search::dot;
 
@@ -26,6 +26,7 @@ pub struct Station {
 }
 
 /// An end of a band, and the point that gives it.
+#[derive(Clone)]
 pub struct Summit {
     pub value: f64,
     pub x: Vec<f64>,
@@ -73,18 +74,18 @@ impl Climber<'_> {
         loop {
             let (summit, length) = self.aim(here, row, side).filter(|aim| aim.1 < longest)?;
             if length < SETTLED {
-                return (!self.is_loose(here)).then_some(summit);
+                return (!is_loose(&self.region.fit.problem, &here.x, &here.information)).then_some(summit);
             }
             longest = CONTRACTION * length;
             *here = self.station(&summit.x).filter(|next| next.deviance > 0.0 && next.information.rank() == rank)?;
         }
     }
+}
 
-    /// Whether the data hardly pin down some parameter here, so that another valley may lead further.
-    fn is_loose(&self, station: &Station) -> bool {
-        self.region.fit.problem.coordinates.iter().enumerate().any(|(i, coordinate)| {
-            let reach = station.information.axes.iter().map(|axis| axis[i] * axis[i]).sum::<f64>().sqrt();
-            reach > coordinate.size(station.x[i], 0.0, 0.0)
-        })
-    }
+/// Whether the data hardly pin down some parameter at `x`, so that another valley may lead further.
+pub fn is_loose(problem: &Problem, x: &[f64], information: &Information) -> bool {
+    problem.coordinates.iter().enumerate().any(|(i, coordinate)| {
+        let reach = information.axes.iter().map(|axis| axis[i] * axis[i]).sum::<f64>().sqrt();
+        reach > coordinate.size(x[i], 0.0, 0.0)
+    })
 }

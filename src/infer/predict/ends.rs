@@ -12,7 +12,7 @@ use crate::infer::sample::Region;
 use crate::work::{Error, Result, Work};
 
 const SIDES: [f64; 2] = [-1.0, 1.0];
-/// In deviance, and in standard errors of a prediction.
+/// In deviance, and in standard errors or half-widths of a prediction.
 const SAME: f64 = 0.01;
 
 #[derive(Serialize, Deserialize)]
@@ -36,7 +36,15 @@ struct Chain<'a> {
     work: &'a Work,
 }
 
-pub fn chain(region: &Region, sites: &Sites, rows: Range<usize>, quantiles: [f64; 2], work: &Work) -> Result<Outcome> {
+/// `landmarks` are points inside the region.
+pub fn chain(
+    region: &Region,
+    sites: &Sites,
+    rows: Range<usize>,
+    landmarks: &[Vec<f64>],
+    quantiles: [f64; 2],
+    work: &Work,
+) -> Result<Outcome> {
     let (problem, x, cancel) = (&region.fit.problem, region.fit.position(), &work.cancel);
     let (mut objective, mut forecast) = (problem.objective(cancel), sites.forecast(problem, rows.clone(), cancel)?);
     for (_, gradient) in forecast.slopes(problem, &x)? {
@@ -45,11 +53,13 @@ pub fn chain(region: &Region, sites: &Sites, rows: Range<usize>, quantiles: [f64
     let mut climber = Climber { region, objective, forecast };
     let origin = climber.station(&x).ok_or_else(|| problem.explain(&x, cancel))?;
     let rivals = region.optima().iter().skip(1).filter_map(|x| climber.station(x)).collect();
+    let precision = climber.forecast.simulator.precision();
+    let outermost = climber.outermost(landmarks);
     let mut chain = Chain { climber, origin, rivals, stations: [None, None], neighbour: None, probes: None, work };
     let mut bands = vec![Band::default(); rows.len()];
-    for (k, band) in bands.iter_mut().enumerate() {
-        let (estimate, gradient) = &chain.origin.rows[k];
-        let summits = if !estimate.is_finite() {
+    for (k, (band, outermost)) in bands.iter_mut().zip(outermost).enumerate() {
+        let (estimate, gradient) = chain.origin.rows[k].clone();
+        let mut summits = if !estimate.is_finite() {
             continue;
         } else if gradient.iter().all(|&slope| slope == 0.0) || gradient.iter().any(|slope| !slope.is_finite()) {
             chain.without_slope(k)
@@ -61,6 +71,12 @@ pub fn chain(region: &Region, sites: &Sites, rows: Range<usize>, quantiles: [f64
                 summits => summits?,
             }
         };
+        for ((summit, landmark), side) in summits.iter_mut().zip(outermost).zip(SIDES) {
+            let error = |value: f64| SAME * (value - estimate).abs() + 100.0 * precision * value.abs();
+            if let Some(landmark) = landmark.filter(|it| side * (it.value - summit.value) > error(it.value)) {
+                *summit = chain.climber.ascend(landmark, k, estimate);
+            }
+        }
         let mut own = sites.forecast(problem, rows.start + k..rows.start + k + 1, cancel)?;
         for summit in summits.iter().filter(|_| sites.target(rows.start + k).observed.is_some()) {
             // Where this solve fails, the estimate's own quantiles remain.

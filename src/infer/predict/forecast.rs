@@ -171,6 +171,16 @@ impl Forecast<'_> {
         })
     }
 
+    pub fn centres(&mut self, values: &[f64]) -> Result<Vec<f64>, Failure> {
+        let mut centres = vec![f64::NAN; self.rows.len()];
+        self.visit(values, &mut |k, reading| {
+            if let Reading::Centre(centre) = reading {
+                centres[k] = centre;
+            }
+        })?;
+        Ok(centres)
+    }
+
     /// Widens the bands to hold the centres, and the noise's quantiles, at these values.
     pub fn widen(&mut self, values: &[f64], quantiles: [f64; 2], bands: &mut [Band]) -> Result<(), Failure> {
         self.visit(values, &mut |k, reading| match reading {

@@ -4,6 +4,7 @@ mod climb;
 mod draws;
 mod ends;
 mod forecast;
+mod landmarks;
 
 use std::ops::Range;
 
@@ -13,12 +14,13 @@ use serde::{Deserialize, Serialize};
 pub use draws::central_bands;
 pub use forecast::{Sites, Target, Targets};
 
-use super::fit::{Fit, Spread, Threshold, include};
-use super::likelihood::Quantity;
-use super::profile::{Detail, Ending, Profile, Request, Verdict, profiles};
+use super::fit::{Fit, Threshold, include};
+use super::profile::{Ending, Profile, Verdict};
 use super::sample::Region;
 use crate::work::{Error, Result, Work};
+use climb::is_loose;
 use ends::Outcome;
+use landmarks::{inside, parameter_profiles};
 
 /// Rows whose searches start from each other, in one task.
 const CHAIN: usize = 16;
@@ -103,17 +105,19 @@ pub fn predict(mut fit: Fit, sites: &Sites, options: &Options, work: &Work) -> R
             });
         }
         let df = if options.method == Method::Pointwise { Some(1) } else { options.df };
-        let mut points = Vec::new();
+        let threshold = Region::new(&fit, options.threshold, options.level, df, &work.cancel)?.threshold;
+        let (mut points, information) = (Vec::new(), fit.information(&work.cancel)?);
         if options.method == Method::Profiles {
-            let threshold = Region::new(&fit, options.threshold, options.level, df, &work.cancel)?.threshold;
             (points, found.endless) = along_profiles(&mut fit, threshold, options.samples, work)?;
+        } else if !information.flat.is_empty() || is_loose(&fit.problem, &fit.position(), &information) {
+            points = inside(&parameter_profiles(&mut fit, threshold, &[], work)?);
         }
         let region = Region::new(&fit, options.threshold, options.level, df, &work.cancel)?;
         found.bands = at_estimate(&fit, sites, rows.clone(), options, work)?;
         if options.method != Method::Profiles || !found.endless.is_empty() {
             let outcomes = work.round("stretches of the band", rows.len().div_ceil(CHAIN), |k, work| {
                 let first = k * CHAIN;
-                ends::chain(&region, sites, first..rows.end.min(first + CHAIN), options.quantiles, work)
+                ends::chain(&region, sites, first..rows.end.min(first + CHAIN), &points, options.quantiles, work)
             })?;
             let mut better = Vec::new();
             for (bands, outcome) in found.bands.chunks_mut(CHAIN).zip(outcomes) {
@@ -167,35 +171,24 @@ fn on_boundary(region: &Region, n: usize, work: &Work) -> Result<Vec<Vec<f64>>> 
     Ok(batches.concat())
 }
 
-/// `n` points from end to end of each parameter's profile (Simpson and Maclaren 2023), unless some have no end.
+/// `n` points from end to end of each parameter's profile (Simpson and Maclaren 2023).
+/// If some have no end, their names, and only the points that showed this.
 fn along_profiles(fit: &mut Fit, threshold: f64, n: usize, work: &Work) -> Result<(Vec<Vec<f64>>, Vec<String>)> {
-    let moving = (0..fit.problem.free.len()).filter(|&i| !fit.problem.is_noise[i]);
-    let quantities: Vec<Quantity> = moving.map(|i| Quantity::parameter(&fit.problem, i)).collect();
-    let mut trace = |grids: &[Vec<f64>], work: &Work| {
-        let thresholds = &[threshold];
-        let request = |(quantity, grid)| Request { quantity, thresholds, grid, detail: Detail::Ends };
-        let requests: Vec<Request> = quantities.iter().zip(grids.iter().map(Vec::as_slice)).map(request).collect();
-        profiles(fit, &requests, Spread::Alone, work, &|_, _| ())
-    };
-    let inside = |profile: &Profile| -> Vec<_> {
-        profile.samples.iter().filter(|sample| sample.deviance <= threshold).cloned().collect()
-    };
-    let first = trace(&vec![Vec::new(); quantities.len()], &work.part(0))?;
+    let first = parameter_profiles(fit, threshold, &[], &work.part(0))?;
     let is_endless = |profile: &Profile| {
         let stops = |ending| matches!(ending, Ending::Closed | Ending::Bound);
         profile.verdict == Verdict::Flat || !profile.intervals[0].ends.iter().all(|end| stops(end.ending))
     };
-    let endless: Vec<String> =
-        quantities.iter().zip(&first).filter(|p| is_endless(p.1)).map(|p| p.0.name.clone()).collect();
+    let endless: Vec<String> = first.iter().filter(|each| is_endless(&each.1)).map(|each| each.0.clone()).collect();
     if !endless.is_empty() {
-        return Ok((Vec::new(), endless));
+        return Ok((inside(&first), endless));
     }
-    let grid = |profile: &Profile| match &inside(profile)[..] {
-        [low, .., high] => {
-            (1..n - 1).map(|k| low.value + (high.value - low.value) * k as f64 / (n - 1) as f64).collect()
-        }
-        _ => Vec::new(),
+    let grid = |(_, profile): &(String, Profile)| {
+        let mut values =
+            profile.samples.iter().filter(|sample| sample.deviance <= threshold).map(|sample| sample.value);
+        let Some((low, high)) = values.next().zip(values.next_back()) else { return Vec::new() };
+        (1..n - 1).map(|k| low + (high - low) * k as f64 / (n - 1) as f64).collect()
     };
-    let second = trace(&first.iter().map(grid).collect::<Vec<_>>(), &work.part(1))?;
-    Ok((second.iter().flat_map(inside).map(|sample| sample.x).collect(), endless))
+    let grids: Vec<Vec<f64>> = first.iter().map(grid).collect();
+    Ok((inside(&parameter_profiles(fit, threshold, &grids, &work.part(1))?), endless))
 }
