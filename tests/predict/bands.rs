@@ -151,3 +151,10 @@ fn a_probability_that_is_all_but_zero_at_the_estimate_still_has_its_band() {
     let found = [ran.number("band.table.upper.0"), ran.number("band.table.lower.1")];
     assert_close(&found, &[odds / (1.0 + odds), 1.0 / (1.0 + odds)], 2e-3);
 }
+
+#[test]
+fn counts_that_are_all_zero_still_limit_their_rate() {
+    let model = "param a log\ny ~ poisson(a * x)";
+    let ran = run(&[fitted("x,y\n1,0\n2,0\n3,0", model, ""), cell("band", "predict", "grid = { x = [12] }")]).ok();
+    assert_close(&ran.numbers("band.table.upper"), &[CHI2[0]], 0.01);
+}

@@ -11,6 +11,8 @@ use crate::infer::search::dot;
 
 /// In radii of the region. The error that a step of this length leaves is about its square.
 const SETTLED: f64 = 0.02;
+/// The same for a spatial model, where that lets several neighbouring rows share a costly solve.
+const SETTLED_IN_SPACE: f64 = 0.08;
 /// Steps that shrink more slowly than this are no longer guided by the quadratic.
 const CONTRACTION: f64 = 0.7;
 
@@ -71,9 +73,10 @@ impl Climber<'_> {
     /// Leaves in `here` the last station, from which the next row can start.
     pub fn climb(&mut self, here: &mut Station, row: usize, side: f64) -> Option<Summit> {
         let (mut longest, rank) = (f64::INFINITY, here.information.rank());
+        let settled = if self.region.fit.problem.study.model.space.is_some() { SETTLED_IN_SPACE } else { SETTLED };
         loop {
             let (summit, length) = self.aim(here, row, side).filter(|aim| aim.1 < longest)?;
-            if length < SETTLED {
+            if length < settled {
                 return (!is_loose(&self.region.fit.problem, &here.x, &here.information)).then_some(summit);
             }
             longest = CONTRACTION * length;
