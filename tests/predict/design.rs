@@ -94,6 +94,7 @@ fn the_chips_map_is_symmetric_when_the_ends_are_swapped() {
 #[test]
 fn a_prior_on_a_logarithm_is_drawn_on_that_scale() {
     let model = "param k log ~ log10 normal(-2, 1)\ny ~ normal(log10(k), sd)";
-    let ran = run(&[cell("model", "model", &text(model)), cell("design", "design", "candidates = { sd = [1, 1e-3] }")]).ok();
+    let ran =
+        run(&[cell("model", "model", &text(model)), cell("design", "design", "candidates = { sd = [1, 1e-3] }")]).ok();
     assert_utilities(&ran, "design", &[0.5 * 2f64.ln(), 0.5 * 1e6f64.ln_1p()]);
 }
