@@ -250,6 +250,9 @@ impl System {
         self.settle_late();
         self.freeze_constants();
         self.drop_idle_settling();
+        if self.settling.is_some() && !self.events.is_empty() {
+            self.warnings.push("the model's events do not fire during pre-equilibration".to_owned());
+        }
         for name in self.formulas().into_iter().flat_map(Math::names) {
             if let Some(Quantity::Unset(fault)) = self.quantities.get(name) {
                 return Err(fault.clone().into());

@@ -184,6 +184,17 @@ fn inputs_switch_on_during_pre_equilibration() {
 }
 
 #[test]
+fn events_with_one_trigger_read_the_values_from_before() {
+    let swap = [("p", "q"), ("q", "p")].map(|(id, value)| event("(gt time 0.5)", false, id, value));
+    let problem = Problem::default()
+        .model(&[&turnover()[..], &[parameter("p", 1.0), parameter("q", 2.0)], &swap].concat())
+        .table("observables", OBSERVABLES, &["y|10 * p + q|sigma"]);
+    problem.predicts(&[21.0]);
+    let settled = problem.table("measurements", SETTLED, &["y|c|c|1|1"]).evaluate();
+    assert!(settled.warnings("problem").contains("do not fire during pre-equilibration"));
+}
+
+#[test]
 fn words_of_the_language_may_be_ids() {
     let words = "param const input space steady start with left right top in per over from to if log exp value peak \
                  chosen integral lap dx min normal time T E _x condition step nodes";

@@ -47,7 +47,12 @@ impl System {
             };
             assignments.push((state, value));
         }
-        if !assignments.is_empty() {
+        // Two `when` lines act in turn, while the assignments of one all read the values from before.
+        let reads_before = event.flag("useValuesFromTriggerTime") != Some(false);
+        if let Some(twin) = self.events.iter_mut().find(|other| reads_before && other.trigger == trigger) {
+            twin.assignments.retain(|earlier| assignments.iter().all(|later| later.0 != earlier.0));
+            twin.assignments.extend(assignments);
+        } else if !assignments.is_empty() {
             self.events.push(Event { trigger, assignments });
         }
         Ok(())
