@@ -29,7 +29,10 @@ pub fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> io::Res
     let mut builder = tempfile::Builder::new();
     let draft = builder.prefix(".draft").permissions(Permissions::from_mode(0o666)).tempfile_in(folder_of(path));
     // The draft's name would only puzzle the reader of the message.
-    let draft = draft.map_err(|error| io::Error::from(error.kind()))?;
+    let draft = draft.map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => io::Error::other("its folder does not exist"),
+        kind => kind.into(),
+    })?;
     if let Ok(old) = fs::symlink_metadata(path)
         && old.is_file()
     {

@@ -17,19 +17,23 @@ pub(super) fn flag(text: &str) -> Option<bool> {
 
 /// A number with a decimal point, which may be censored: `<0.05`.
 pub(super) fn measurement(text: &str) -> Option<(f64, Censoring)> {
-    let (censoring, digits) = split_censoring(text);
-    Some((digits.parse().ok()?, censoring))
+    censored(text, |digits| digits.parse().ok())
 }
 
-pub(super) fn split_censoring(text: &str) -> (Censoring, &str) {
+/// What `number` makes of the digits, and the sign before them.
+pub(super) fn censored(text: &str, number: impl Fn(&str) -> Option<f64>) -> Option<(f64, Censoring)> {
     let censoring = match text.chars().next() {
         Some('<' | '≤') => Censoring::Below,
         Some('>' | '≥') => Censoring::Above,
-        _ => return (Censoring::Exact, text),
+        _ => return Some((number(text)?, Censoring::Exact)),
     };
     let mut rest = text.chars();
     rest.next();
-    (censoring, rest.as_str().strip_prefix('=').unwrap_or(rest.as_str()).trim_start())
+    let limit = number(rest.as_str().strip_prefix('=').unwrap_or(rest.as_str()).trim_start())?;
+    // For counts `<=1` is not `<1`, so the limit moves just past the whole number.
+    let includes_limit = (text.starts_with(['≤', '≥']) || rest.as_str().starts_with('=')) && limit.fract() == 0.0;
+    let past = if censoring == Censoring::Below { limit.next_up() } else { limit.next_down() };
+    Some((if includes_limit { past } else { limit }, censoring))
 }
 
 /// A whole number too long for a float to tell from its neighbours, as a barcode is.

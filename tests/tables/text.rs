@@ -197,3 +197,29 @@ fn stacked_files_may_spell_a_name_differently() {
     let expected = json!({ "t": [1, 4], "blot": [2, 5], "K": [3, null], "k": [null, 6] });
     assert_eq!(json(&fitbook::table::Table::stack(&tables).unwrap()), expected);
 }
+
+#[test]
+fn a_lone_micro_sign_is_western() {
+    let bytes = encoding_rs::WINDOWS_1252.encode("Conc (µM),rate\n1,2\n").0;
+    assert_eq!(json(&reading(bytes).table), json!({ "Conc (µM)": [1], "rate": [2] }));
+}
+
+#[test]
+fn statistics_below_the_data_are_no_data() {
+    for footer in ["Mean,2,4\nS.D.,1,2\nn,3,3\n", "\n,2,4\n"] {
+        assert_eq!(reading(format!("id,x,y\nA,1,2\nB,2,4\nC,3,6\n{footer}")).table.rows(), 3, "{footer}");
+    }
+}
+
+#[test]
+fn labels_that_become_one_number_are_named() {
+    assert_says(&reading("id,y\n1.1,1\n1.10,2\n").warnings.concat(), &["`1.1` and `1.10`", "`id`"]);
+    assert!(reading("dose,y\n1,1\n1.0,2\n").warnings.is_empty());
+}
+
+#[test]
+fn a_limit_with_an_equals_sign_includes_its_count() {
+    let limits = reading("y\n<=1\n≥5\n<1\n").table.column("y").unwrap().numbers().unwrap();
+    assert!((1.0..1.001).contains(&limits[0]) && limits[0] > 1.0 && (4.999..5.0).contains(&limits[1]));
+    assert_eq!(limits[2], 1.0);
+}

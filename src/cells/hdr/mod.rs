@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::copula::{Joint, exact_numbers};
-use super::{Cell, Context, Names, Needs, Output, Role, Value};
+use super::fit::{declare_numbers, resolve_all};
+use super::settings::checked_levels;
+use super::{Cell, Context, Names, Needs, Number, Output, Role, Value};
 use crate::table::Table;
 use crate::work::{Error, Result, count, significant};
 
@@ -18,9 +20,9 @@ pub struct HdrCell {
     copula: Option<String>,
     /// One or more of its variables; by default all that are not given.
     of: Option<Names>,
-    /// Variables whose values are known: `{ Ka = 7.5e-9 }`.
+    /// Variables whose values are known: `{ Ka = 7.5e-9 }`. A value may be a fit's estimate: "fit.Ka".
     #[serde(default)]
-    given: IndexMap<String, f64>,
+    given: IndexMap<String, Number>,
     /// The shares that the regions hold; by default 0.5 and 0.95.
     levels: Option<Vec<f64>>,
     /// A cell with a table, to see what share of its rows each region holds.
@@ -32,6 +34,7 @@ impl Cell for HdrCell {
 
     fn declare(&self, needs: &mut dyn Needs) -> Result<()> {
         needs.input("copula", self.copula.as_deref(), Role::Copula)?;
+        declare_numbers(needs, self.given.values())?;
         self.check.iter().try_for_each(|id| needs.named("check", id))
     }
 
@@ -40,14 +43,11 @@ impl Cell for HdrCell {
         let Value::Copula(joint) = &context.output(&id)?.value else {
             return Err(Error::new(format!("cell `{id}` is not a copula")));
         };
-        let given = Vec::from_iter(self.given.clone());
+        let given = Vec::from_iter(resolve_all(context, &self.given)?);
         let mut warnings: Vec<_> =
             given.iter().filter_map(|(name, value)| extrapolation(joint, name, *value)).collect();
         let joint = self.distribution(joint, &given)?;
-        let levels = self.levels.as_deref().unwrap_or(&[0.5, 0.95]);
-        if levels.is_empty() {
-            return Err(Error::new("`levels` needs at least one share, such as 0.95"));
-        }
+        let levels = &checked_levels(self.levels.as_deref().or(Some(&[0.5, 0.95])))?;
         let checked =
             self.check.as_ref().map(|id| log_densities(&joint, &context.table(id)?, &mut warnings)).transpose()?;
         let regions = joint.regions(levels, context.work())?;

@@ -42,9 +42,14 @@ fn pair<'a>(panels: &[Panel], others: &'a [Panel]) -> Vec<Option<&'a Panel>> {
         let lone = panels.len() == 1 && others.len() == 1 && panel.y.categories == others[0].y.categories;
         let alike: Vec<_> = others.iter().filter(|o| same(&panel.x, &o.x) && (lone || same(&panel.y, &o.y))).collect();
         let untitled = |other: &&Panel| alike.len() == 1 && (lone || other.title.is_empty());
-        alike.iter().copied().find(|other| other.title == panel.title || untitled(other))
+        alike.iter().copied().find(|other| levels(other).eq(levels(panel)) || untitled(other))
     };
     panels.iter().map(partner).collect()
+}
+
+/// What a title says of its rows, with or without the columns' names: `a` of both `g = a` and `a`.
+fn levels(panel: &Panel) -> impl Iterator<Item = &str> {
+    panel.title.split([',', ':', '/']).map(|part| part.rsplit_once(" = ").map_or(part, |(_, level)| level).trim())
 }
 
 /// As columns are matched: in any letter case, with `t` for `time`.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
-use super::cells::{Cells, doubt, notations, typed};
+use super::cells::{Cells, doubt, merged_labels, notations, typed};
 use super::first::FirstTable;
 use super::header::{Layout, is_unit};
 use super::records::{Record, Records, Separator};
@@ -145,7 +145,9 @@ impl Body<'_> {
         let typed = named.into_par_iter().filter_map(|((name, cells), notation)| {
             let name = name.filter(|_| !options.cancel.is_requested())?;
             let doubt = options.decimal.is_none().then(|| doubt(&cells, notation, origin, &lines)).flatten();
-            Some((typed(name, &cells, notation, rows, &lines), doubt))
+            let column = typed(name, &cells, notation, rows, &lines);
+            let doubt = doubt.or_else(|| merged_labels(&column.name, &cells).filter(|_| !column.is_text()));
+            Some((column, doubt))
         });
         let (columns, doubts): (Vec<_>, Vec<_>) = typed.collect::<Vec<_>>().into_iter().unzip();
         options.cancel.check()?;

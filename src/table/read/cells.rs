@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::build::Origin;
 use super::numerals::Notation;
@@ -65,6 +66,20 @@ pub fn doubt(cells: &Cells, notation: Notation, origin: Origin, lines: &Lines) -
     let (row, cell) = cells.find(|(_, cell)| cell.contains(mark) && Notation::is_ambiguous(cell))?;
     let (place, number) = (Lines::place(Some(lines), row), notation.parse(cell)?.0);
     Some(format!("`{cell}` on {place} was read as {number}; `decimal` says which mark is the decimal one"))
+}
+
+/// A warning about what may be two labels that are one number, as `1.1` and `1.10` or `7` and `007` are.
+pub fn merged_labels(name: &str, cells: &Cells) -> Option<String> {
+    const LOOKED_AT: usize = 10_000;
+    let mut spellings = FxHashMap::default();
+    let (one, other) = cells.iter().take(LOOKED_AT).find_map(|cell| {
+        let is_plain = cell.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+        // `1` and `1.0` are only untidy.
+        let number =
+            cell.parse::<f64>().ok().filter(|number| is_plain && cell.contains('.') == (number.fract() != 0.0))?;
+        Some((*spellings.entry(number.to_bits()).or_insert(cell), cell)).filter(|(one, other)| one != other)
+    })?;
+    Some(format!("`{one}` and `{other}` in column `{name}` were read as one number; a letter would keep labels apart"))
 }
 
 pub fn typed(name: String, cells: &Cells, notation: Notation, rows: usize, lines: &Arc<Lines>) -> Column {

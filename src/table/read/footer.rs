@@ -5,6 +5,22 @@ use crate::table::{Column, Table, Values, notation};
 
 /// Footers longer than this are left for the user to see.
 const LONGEST: usize = 8;
+const STATISTICS: [&str; 14] = [
+    "sd",
+    "std",
+    "stdev",
+    "stddev",
+    "standarddeviation",
+    "se",
+    "sem",
+    "cv",
+    "%cv",
+    "median",
+    "min",
+    "max",
+    "n",
+    "count",
+];
 
 pub fn remove(reading: &mut Reading) {
     let table = &reading.table;
@@ -19,22 +35,27 @@ pub fn remove(reading: &mut Reading) {
         let are_numbers_above = || !(0..data).any(is_word);
         (data..rows).all(|row| {
             let is_bare = others.iter().all(|column| column.is_missing(row));
-            is_word(row) && if is_bare { are_numbers_above() } else { summarises(table, data, row) }
+            // Once a total or a mean has proved where the data end, the other statistics need no proof.
+            let is_statistic = || row > data && STATISTICS.contains(&label(table, row).as_str());
+            if is_bare { is_word(row) && are_numbers_above() } else { summarises(table, data, row) || is_statistic() }
         })
     };
     if let Some(data) = (rows.saturating_sub(LONGEST).max(2)..rows).find(|&data| is_footer(data)) {
-        let (label, place) = (labels.display(data, 6), table.place(data));
-        reading.warnings.push(format!("the footer that starts with `{label}` on {place} was passed over"));
+        reading.warnings.push(format!("the footer that starts on {} was passed over", table.place(data)));
         reading.table = table.filtered(&(0..data).collect::<Vec<_>>());
     }
 }
 
-/// Whether a row is labelled as the total or mean of the first `data` rows, and really is that.
+fn label(table: &Table, row: usize) -> String {
+    table.columns[0].display(row, 6).to_lowercase().replace([':', '.', ' '], "")
+}
+
+/// Whether a row is unlabelled or labelled as the total or mean of the first `data` rows, and really is that.
 fn summarises(table: &Table, data: usize, row: usize) -> bool {
-    let label = table.columns[0].display(row, 6).to_lowercase();
-    let is_mean = match label.trim_end_matches(':') {
-        "total" | "totals" | "sum" | "grand total" => false,
-        "mean" | "average" => true,
+    let is_mean = match label(table, row).as_str() {
+        "total" | "totals" | "sum" | "grandtotal" => false,
+        "mean" | "average" | "avg" => true,
+        "" if (0..data).all(|above| !table.columns[0].is_missing(above)) && data > 2 => true,
         _ => return false,
     };
     let agrees = |column: &Column| {

@@ -17,9 +17,12 @@ pub enum Notation {
 
 impl Notation {
     pub fn parse(self, cell: &str) -> Option<(f64, Censoring)> {
-        let (censoring, text) = notation::split_censoring(cell);
+        notation::censored(cell, |text| self.number(text))
+    }
+
+    fn number(self, text: &str) -> Option<f64> {
         let (point, comma) = (|| with_mark(text, '.'), || with_mark(text, ','));
-        let number = match self {
+        match self {
             Notation::Point => point(),
             Notation::Comma => comma(),
             Notation::Either => text.parse().ok().or_else(comma),
@@ -27,8 +30,7 @@ impl Notation {
                 (Some(one), Some(other)) if one != other => None,
                 (one, other) => one.or(other),
             }),
-        };
-        Some((number?, censoring))
+        }
     }
 
     /// Whether a cell is a different number under each mark, as `1,234` is.

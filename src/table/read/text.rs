@@ -47,7 +47,8 @@ fn decode<'a>(name: &str, bytes: &'a [u8], label: Option<&str>) -> Result<(Cow<'
         None => {
             let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
             detector.feed(bytes, true);
-            detector.guess(None, Utf8Detection::Deny)
+            // Without a Western country to go by, a lone `µM` passes for Chinese.
+            detector.guess(Some(b"uk"), Utf8Detection::Deny)
         }
     };
     let (text, encoding, _) = encoding.decode(bytes);
