@@ -71,6 +71,12 @@ fn advection_without_diffusion() {
 }
 
 #[test]
+fn a_narrow_crest_that_is_carried_keeps_its_height() {
+    let model = "space x in [0, 1] nodes 401\nexact = exp(-400 * (x - 0.2 - t)^2)\nu' = -dx(u)\nu(0) = exact";
+    assert!(largest(&observing(model, "u - exact", &places(&[0.3], 101)).values()) < 2e-3);
+}
+
+#[test]
 fn a_viscous_shock_in_either_form() {
     let ends = "exact = 1 - tanh(10 * (x - 0.3 - t))\nu(0) = exact\nleft u = exact\nright u = exact";
     assert_second_order(&format!("u' = dx(0.05 * dx(u) - u^2 / 2)\n{ends}"), "u - exact", 5e-4);

@@ -11,7 +11,9 @@ use super::terms::{Transport, diffusion, drift};
 use crate::model::{Binary, Node, Unary};
 
 /// A relative change under `(RIPPLE / nodes)^1.5` counts as smooth, so crests are not clipped (Venkatakrishnan 1995).
-const RIPPLE: f64 = 5.0;
+const RIPPLE: f64 = 40.0;
+/// Of its square, on coarse grids. This keeps the overshoot behind a front near 1%.
+const MOST_RIPPLE: f64 = 1e-3;
 
 /// Gauss's two points lie this far from the middle of a unit interval.
 pub const GAUSS: f64 = 0.288_675_134_594_812_9;
@@ -108,7 +110,7 @@ impl<'s> Carried<'s> {
         };
         let upwind = flows_down.choose(d - c + behind(1, count - 2), b - a + behind(0, 0));
         let level = flows_down.choose(c, b);
-        let ripple = level * level * (RIPPLE / count as f64).powi(3).min(0.01) + 1e-300;
+        let ripple = level * level * (RIPPLE / count as f64).powi(3).min(MOST_RIPPLE) + 1e-300;
         let likeness = (upwind * across * 2.0 + ripple) / (upwind * upwind + across * across + ripple);
         let likeness = likeness.with(Binary::Max, symbols.number(0.0));
         likeness * likeness * (likeness * -2.0 + 3.0) * (upwind * (1.0 / 6.0) + across * (1.0 / 3.0))
