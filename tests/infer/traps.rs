@@ -162,3 +162,11 @@ fn starts_agree_on_data_more_precise_than_the_coarse_solver() {
     assert!(found.settled);
     assert_near(found.optima[0].values[0], 1.0, 1e-7);
 }
+
+#[test]
+fn a_ridge_that_bounds_cut_down_to_a_point_is_not_flat() {
+    let model = "param u = 0.5 in [0, 1]\nparam w = 0.1 in [0, 0.2]\ny ~ normal(u + w, 0.2)";
+    let found = profile(&mut fit(model, table(&[("y", &[1.5])])), "u");
+    assert_eq!(found.verdict, Verdict::PracticallyNonIdentifiable);
+    assert_near(found.intervals[0].ends[0].value, 1.3 - (0.09 + 0.04 * Z * Z).sqrt(), 1e-5);
+}

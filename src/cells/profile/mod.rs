@@ -10,10 +10,12 @@ use super::fit::open;
 use super::settings::checked_levels;
 use super::{Cell, Context, Grid, Names, Needs, Output, Role, Value};
 use crate::infer::fit::{Fit, Optimum, Spread, Threshold};
-use crate::infer::likelihood::{Formulas, Quantity};
+use crate::infer::likelihood::{Formulas, Quantity, SPIKE};
 use crate::infer::profile::{Detail, Profile, Request, profiles};
 use crate::table::Column;
 use crate::work::{Diagnostic, Error, Result, Work};
+
+const BESIDE_SPIKE: &str = "near the estimate the noise of a few rows can shrink to nothing, so the likelihood has no maximum unless the noise parameters are fixed or bounded";
 
 /// How far each parameter can move before the fit gets worse, with all the others re-optimised.
 #[derive(Deserialize, JsonSchema)]
@@ -113,9 +115,13 @@ impl Asked {
         if let Some(why) = fit.without_intervals(&work.cancel)? {
             return Ok(traced(&fit, &[], Some(why)));
         }
+        let regular = fit.optima.clone();
         let done = profiles(&mut fit, &requests, spread, work, &|fit, done| preview(&traced(fit, done, None)))?;
         // A better optimum may be a perfect fit.
         let why = if fit.best().cost < before { fit.without_intervals(&work.cancel)? } else { None };
+        if why == Some(SPIKE) {
+            return Ok(traced(&Fit { optima: regular, ..fit }, &[], Some(BESIDE_SPIKE)));
+        }
         Ok(traced(&fit, if why.is_none() { &done } else { &[] }, why))
     }
 

@@ -3,6 +3,9 @@
 use super::Problem;
 use crate::solve::{Failure, Simulator};
 
+/// A spread this far below both its value and the other rows' residuals has collapsed.
+const COLLAPSED: f64 = 1e-7;
+
 pub const SPIKE: &str =
     "the fit is perfect at some rows and their estimated noise shrinks to nothing, so the likelihood has no maximum";
 
@@ -33,7 +36,7 @@ pub fn without_intervals(
             misfit.squares += (y - centre).powi(2);
             misfit.size += y * y;
             let spread = if family.is_logarithmic() { spread * y } else { spread };
-            if spread <= rounding * y.abs() || (y == 0.0 && centre == 0.0) {
+            if spread <= rounding.max(COLLAPSED) * y.abs() || (y == 0.0 && centre == 0.0) {
                 misfit.least_spread = misfit.least_spread.min(spread);
             }
         }
@@ -42,7 +45,7 @@ pub fn without_intervals(
         let negligible = rounding * rounding * misfit.size + 1e-150;
         let why = if misfit.squares <= negligible {
             "the fit is perfect, so the estimated noise is only rounding error"
-        } else if misfit.least_spread.powi(2) <= negligible {
+        } else if misfit.least_spread.powi(2) <= negligible.max(COLLAPSED * COLLAPSED * misfit.squares) {
             SPIKE
         } else {
             return None;

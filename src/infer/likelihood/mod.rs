@@ -20,6 +20,7 @@ mod sums;
 mod tails;
 
 pub use density::{Derivatives, Order};
+pub use exactness::SPIKE;
 pub use layout::Layout;
 pub use noise::{Noise, Unfit};
 pub use objective::Objective;

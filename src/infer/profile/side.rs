@@ -198,7 +198,12 @@ impl Explorer<'_> {
         if !self.walker.axis.log && first.value.abs() < 1e-7 * origin.held[0].abs() && samples.iter().any(is_tiny) {
             return true;
         }
-        let meets_bound = holder.coordinates.iter().zip(&first.x).any(|(c, &x)| c.moves && c.is_bound(x));
+        // A bound that already holds the estimate back is not one that a flat stretch runs into.
+        let holds_back = |i: usize| {
+            first.x[i] == origin.local.x[i] && origin.local.gradient[i].powi(2) > 1e-4 * origin.local.diagonal(i)
+        };
+        let meets_bound =
+            holder.coordinates.iter().enumerate().any(|(i, c)| c.moves && c.is_bound(first.x[i]) && !holds_back(i));
         let is_flat_without_bounds = |point: Point, precision| {
             let reach = Information::of(point.local.curvature, precision).reach(&point.gradients[0]);
             ((first.value - origin.held[0]) / reach).powi(2) < FLAT * FLAT
