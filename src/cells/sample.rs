@@ -111,6 +111,13 @@ fn refits(fit: &Fit, n: usize, work: &Work) -> Result<Drawn> {
     warnings.extend(
         (stuck > 0).then(|| format!("{} did not converge, as the column `converged` shows", count(stuck, "refit"))),
     );
+    let priors =
+        listed(problem.free.iter().map(|&p| &problem.parameters[p]).filter(|p| p.prior.is_some()).map(|p| &p.name));
+    if !priors.is_empty() {
+        warnings.push(format!(
+            "the prior of {priors} pulls every refit the same way, so the draws are shifted and too narrow; `method = \"region\"` allows for priors"
+        ));
+    }
     let information = fit.information(&work.cancel)?;
     let flat =
         listed((0..problem.free.len()).filter(|&i| information.reach_of(i).is_infinite()).map(|i| problem.name(i)));

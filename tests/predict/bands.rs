@@ -158,3 +158,13 @@ fn counts_that_are_all_zero_still_limit_their_rate() {
     let ran = run(&[fitted("x,y\n1,0\n2,0\n3,0", model, ""), cell("band", "predict", "grid = { x = [12] }")]).ok();
     assert_close(&ran.numbers("band.table.upper"), &[CHI2[0]], 0.01);
 }
+
+#[test]
+fn near_a_peak_the_band_reaches_down_its_far_side() {
+    let model = "param m = 0\nu ~ normal(m, 0.2)";
+    let settings = "of = 'exp(-(x - m)^2 / 2)'\ngrid = { x = [-0.2, 0.05, 1] }";
+    let ran = run(&[fitted("u\n0", model, ""), cell("band", "predict", settings)]).ok();
+    let lower = [0.2, 0.05, 1.0].map(|gap: f64| (-0.5 * (gap + 0.2 * CHI2[0].sqrt()).powi(2)).exp());
+    assert_close(&ran.numbers("band.table.lower"), &lower, 1e-3);
+    assert_close(&ran.numbers("band.table.upper")[..2], &[1.0; 2], 1e-3);
+}

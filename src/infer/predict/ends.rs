@@ -116,7 +116,7 @@ impl Chain<'_> {
         let found = interval(region.fit, &quantity, region.threshold, self.neighbour.as_ref(), &self.work.part(row))?;
         // A bound that stops a flat direction is no knowledge about the prediction.
         let is_flat = self.origin.information.is_flat(&self.origin.rows[row].1);
-        let summits = [0, 1].map(|k| {
+        let mut summits = [0, 1].map(|k| {
             let end = &found.ends[k];
             let value = match end.ending {
                 Ending::Closed if !is_flat || end.limited_by.is_none() => end.value,
@@ -126,6 +126,16 @@ impl Chain<'_> {
             band.limited_by = band.limited_by.or(end.limited_by.filter(|_| value.is_finite()));
             Summit { value, x: end.x.clone() }
         });
+        // A path that is lost is mostly creeping up on a prediction's own maximum, such as that of a sine.
+        let estimate = self.origin.rows[row].0;
+        for (summit, end) in
+            summits.iter_mut().zip(&found.ends).filter(|pair| pair.1.ending == Ending::Lost && !is_flat)
+        {
+            let value = quantity.value(problem, &end.x, None, cancel);
+            if value.is_finite() && value != estimate {
+                *summit = self.climber.ascend(Summit { value, x: end.x.clone() }, row, estimate);
+            }
+        }
         self.neighbour = Some(found);
         Ok(summits)
     }

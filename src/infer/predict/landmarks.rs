@@ -1,7 +1,8 @@
-//! Points of a region that no band may leave out: those along each parameter's profile.
+//! Points of a region that no band may leave out: those along each parameter's profile, and some on its boundary.
 //!
 //! Where the data hardly pin down a parameter, a prediction can be all but constant around the estimate and still move
-//! far inside the region, as a probability does when the classes are separated. Its own profile never gets there.
+//! far inside the region, as a probability does when the classes are separated. Near a curve's peak, it is
+//! least on the far side of its own maximum. The search from the estimate gets to neither.
 
 use super::climb::{Climber, Summit};
 use super::forecast::Forecast;

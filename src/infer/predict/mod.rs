@@ -26,6 +26,8 @@ use landmarks::{inside, parameter_profiles};
 const CHAIN: usize = 16;
 /// Parameter sets in one task.
 const BATCH: usize = 50;
+/// Landmarks on the boundary for a formula, and for a model that needs a solve.
+const RAYS: [usize; 2] = [200, 40];
 const MOST_RESTARTS: usize = 10;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -106,15 +108,19 @@ pub fn predict(mut fit: Fit, sites: &Sites, options: &Options, work: &Work) -> R
         }
         let df = if options.method == Method::Pointwise { Some(1) } else { options.df };
         let threshold = Region::new(&fit, options.threshold, options.level, df, &work.cancel)?.threshold;
+        let is_cheap = fit.problem.study.model.space.is_none();
         let (mut points, information) = (Vec::new(), fit.information(&work.cancel)?);
         if options.method == Method::Profiles {
             (points, found.endless) = along_profiles(&mut fit, threshold, options.samples, work)?;
-        } else if !information.flat.is_empty() || is_loose(&fit.problem, &fit.position(), &information) {
+        } else if is_cheap || !information.flat.is_empty() || is_loose(&fit.problem, &fit.position(), &information) {
             points = inside(&parameter_profiles(&mut fit, threshold, &[], work)?);
         }
         let region = Region::new(&fit, options.threshold, options.level, df, &work.cancel)?;
         found.bands = at_estimate(&fit, sites, rows.clone(), options, work)?;
         if options.method != Method::Profiles || !found.endless.is_empty() {
+            if is_cheap && region.axes.len() > 1 {
+                points.extend(on_boundary(&region, RAYS[usize::from(fit.problem.is_dynamic())], &work.part(0))?);
+            }
             let outcomes = work.round("stretches of the band", rows.len().div_ceil(CHAIN), |k, work| {
                 let first = k * CHAIN;
                 ends::chain(&region, sites, first..rows.end.min(first + CHAIN), &points, options.quantiles, work)
