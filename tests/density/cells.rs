@@ -86,7 +86,7 @@ fn bad_input_gets_its_cause() {
         (40, ["", "of = ['a', 'b', 'c']\nfamily = 'frank'", ""], "for a pair"),
         (40, ["derive = { b = '-b' }", "of = ['a', 'b']\nfamily = 'clayton'", ""], "positive dependence only"),
         (40, ["", pair, "of = 'c'"], "no variable `c`"),
-        (40, ["", pair, "levels = [95]"], "such as 0.95"),
+        (40, ["", pair, "levels = [95]"], "95% is written 0.95"),
         (40, ["", pair, "given = { a = 40 }"], "far outside"),
         (40, ["", pair, "given = { a = 0, b = 0 }"], "left to vary"),
         (40, ["", pair, "of = 'a'\ngiven = { a = 0 }"], "both in `of` and given"),

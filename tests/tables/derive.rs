@@ -86,7 +86,7 @@ fn slips_get_the_likely_fix() {
     assert_says(derive(WELLS, "maen(y)", "").error("d"), &["did you mean `mean`"]);
     assert_says(derive(WELLS, "movmean(y)", "").error("d"), &["movmean(column, 5)"]);
     assert_says(
-        &data(WELLS, "where = 'role == \"Blank\"'").warnings("d"),
+        &data(WELLS, "where = 'role == \"blanc\"'").warnings("d"),
         &["did you mean \"blank\"", "no row passes"],
     );
     assert_says(data(WELLS, "by = 'gg'").error("d"), &["`gg`"]);

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::cells::fit::Opened;
+use crate::infer::likelihood::declared_name;
 use crate::model::{Model, Parameter};
 use crate::solve::parameters;
 use crate::table::Table;
@@ -16,10 +17,6 @@ pub struct Values {
     pub swept: Vec<String>,
     /// By the labels in `by`; a group whose fit failed has none.
     of_groups: IndexMap<Vec<String>, Option<Vec<f64>>>,
-}
-
-fn declared_name(name: &str) -> &str {
-    name.split_once('[').map_or(name, |(declared, _)| declared)
 }
 
 fn labels(table: &Table, by: &[String], row: usize) -> Vec<String> {

@@ -3,8 +3,8 @@
 use std::f64::consts::LN_2;
 
 use super::Noise;
-use super::special::{LOG_ROOT_TWO_PI, log_factorial, log_rising, log_rising_slope, log1p_minus, times_log, trigamma};
-use crate::model::Family;
+use super::special::{LOG_ROOT_TWO_PI, log_factorial, log_rising, log_rising_slope, log1p_minus, times_log};
+use crate::model::{Family, Unary};
 use crate::table::Censoring;
 
 /// Which derivatives are wanted.
@@ -113,6 +113,7 @@ pub(super) fn student(z: f64, scale: f64, df: f64, order: Order, out: Option<&mu
         out.set(0, reweight * z / scale, weight / (scale * scale));
         out.set(1, (reweight * z * z - 1.0) / scale, 2.0 * df / ((df + 3.0) * scale * scale));
         let information = if df < 300.0 {
+            let trigamma = |x| Unary::Trigamma.apply(x);
             0.25 * (trigamma(0.5 * df) - trigamma(0.5 * df + 0.5)) - (df + 5.0) / (2.0 * df * (df + 1.0) * (df + 3.0))
         } else {
             (3.5 - (13.0 - 39.5 / df) / df) / df.powi(4)

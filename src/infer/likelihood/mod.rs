@@ -27,5 +27,5 @@ pub use objective::Objective;
 pub use problem::Problem;
 pub use quantity::{Formulas, Quantity};
 pub use rows::{Residual, Residuals};
-pub use setup::Setup;
+pub use setup::{Setup, declared_name};
 pub use study::{Study, bind};

@@ -18,7 +18,7 @@ pub struct Setup {
     pub tolerance: Option<f64>,
 }
 
-fn declared_name(name: &str) -> &str {
+pub fn declared_name(name: &str) -> &str {
     name.split_once('[').map_or(name, |(declared, _)| declared)
 }
 

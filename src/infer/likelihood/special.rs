@@ -87,16 +87,6 @@ pub fn log1p_minus(x: f64) -> f64 {
     if x.abs() > 1e-3 { x.ln_1p() - x } else { x * x * (-0.5 + x * (1.0 / 3.0 + x * (-0.25 + x * (0.2 - x / 6.0)))) }
 }
 
-pub fn trigamma(mut x: f64) -> f64 {
-    let mut sum = 0.0;
-    while x < 20.0 {
-        sum += (x * x).recip();
-        x += 1.0;
-    }
-    let r = (x * x).recip();
-    sum + (1.0 + 0.5 / x + r * (1.0 / 6.0 - r * (1.0 / 30.0 - r * (1.0 / 42.0 - r / 30.0)))) / x
-}
-
 /// `y log(x)`, which is 0 when `y` is, whatever `x`.
 pub fn times_log(y: f64, x: f64) -> f64 {
     if y == 0.0 { 0.0 } else { y * x.ln() }
