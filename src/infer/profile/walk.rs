@@ -86,6 +86,7 @@ impl Walker<'_> {
             } else if limit.is_infinite()
                 && direction * (value - self.horizon(direction)) >= 0.0
                 && !self.is_taking_off(&here, direction)
+                && !self.is_waking(&here)
             {
                 return (samples, Ending::Far);
             }
@@ -142,6 +143,15 @@ impl Walker<'_> {
         let distance = if self.axis.log { 1.0 } else { (point.held[0] - self.estimate()).abs() };
         let power = direction * point.slopes[0] * distance / point.deviance;
         point.deviance > 1e-8 + 100.0 * point.local.noise && (0.4..10.0).contains(&power)
+    }
+
+    /// A quantity that was all but zero, as a probability can be, has grown by magnitudes while no parameter did.
+    fn is_waking(&self, point: &Point) -> bool {
+        let both = point.local.x.iter().zip(&self.holder.origin.local.x);
+        let is_near = |(c, (&x, &first)): (&Coordinate, (&f64, &f64))| {
+            !c.moves || (x - first).abs() <= if c.log { 3.0 } else { 10.0 * first.abs() }
+        };
+        !self.axis.log && point.held[0].abs() < 1.0 && self.holder.coordinates.iter().zip(both).all(is_near)
     }
 
     /// Another parameter has grown or shrunk so much that going on would only find the limits of the arithmetic.
