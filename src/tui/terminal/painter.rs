@@ -113,7 +113,12 @@ impl Painter {
         let (mut x, mut damaged_until) = (0, 0);
         while x < new_end {
             let width = new[x].symbol().width().max(1);
-            if new[x] != old[x] || x < damaged_until {
+            // A blank or two cost less than the code that steps over them.
+            let is_short_gap = || {
+                let gap = new[x..].iter().take(3).position(|cell| *cell != Cell::EMPTY);
+                self.at == Some((x, y)) && gap.is_some_and(|gap| new[x + gap] != old[x + gap])
+            };
+            if new[x] != old[x] || x < damaged_until || is_short_gap() {
                 self.put(x, y, &new[x], width);
                 // Writing over half of a wide character disturbs its other half.
                 let covered = (x..(x + width).min(old.len())).map(|x| x + old[x].symbol().width());
