@@ -55,9 +55,13 @@ def profiles(bench: Bench, work: str, session: Path, peer: Json, limit: float, t
     return Comparison(work, peer["seconds"], bench.cost(session).cpu, differences, target)
 
 
-def gradient(bench: Bench, work: str, cells: list[Json], peer: Json, target: float | None = None) -> Comparison:
+def gradient(
+    bench: Bench, work: str, cells: list[Json], peer: Json, target: float | None = None, **fit: float
+) -> Comparison:
     """Gradients are by the parameters' logarithms, and are compared relative to their largest entry."""
-    ours = bench.evaluate(bench.session(work, *cells, cell("fit", method="none", start=peer["values"])), "gradient")
+    ours = bench.evaluate(
+        bench.session(work, *cells, cell("fit", method="none", start=peer["values"], **fit)), "gradient"
+    )
     gaps = (abs(ours["gradient"][name] - slope) for name, slope in peer["gradient"].items())
     differences = {
         "loglik": (abs(ours["loglik"] - peer["loglik"]), 0.01 + 1e-5 * abs(peer["loglik"])),
@@ -157,6 +161,7 @@ def diffsol(bench: Bench) -> Iterator[Comparison]:
     program = bench.build(HERE / "diffsol", "--target-dir", bench.work / "diffsol")["diffsol-peer"]
     peer = bench.peer("scratch_assay", "diffsol", scratch_task(bench, problems.SCRATCH_NODES) | {"diffsol": program})
     yield gradient(bench, "sensitivities", problems.scratch_assay(bench), peer, 4)
+    yield gradient(bench, "at the same tolerance", problems.scratch_assay(bench), peer, tolerance=peer["tolerance"])
 
 
 def frap(bench: Bench) -> Iterator[Comparison]:

@@ -109,6 +109,7 @@ def gradient(task: Json) -> Json:
     slopes = [float((assay.counts / shares * assay.shares(each, 0)).sum()) for each in sensitivities]
     return {
         "seconds": answer["seconds"],
+        "tolerance": answer["tolerance"],
         "loglik": assay.loglik(shares),
         "values": values,
         "gradient": dict(zip(values, slopes, strict=True)),

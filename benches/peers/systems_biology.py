@@ -34,7 +34,7 @@ def importer_of(task: Json) -> Any:
 def gradient(task: Json) -> Json:
     importer = importer_of(task)
     objective = importer.create_objective_creator().create_objective(verbose=False, guess_steadystate=False)
-    objective.amici_solver.set_max_steps(1_000_000)
+    objective.amici_solver.set_max_steps(50_000)
     table = importer.petab_problem.parameter_df
     free = (table.estimate == 1).to_numpy()
     # At the published optimum the gradient is only solver error, which says nothing about agreement. So move away,
@@ -48,6 +48,14 @@ def gradient(task: Json) -> Json:
     else:
         raise RuntimeError("AMICI cannot solve the problem near its nominal values")
 
+    # The default comes first. With sensitivities it is beyond the reach of some problems.
+    for tolerance in (1e-16, 1e-12, 1e-8, 1e-4):
+        objective.amici_solver.set_absolute_tolerance(tolerance)
+        if math.isfinite(objective(point, sensi_orders=(0, 1))[0]):
+            break
+    else:
+        raise RuntimeError("AMICI cannot solve for the sensitivities")
+
     times: list[float] = []
     while sum(times) < 0.5:
         result = objective(point, sensi_orders=(0, 1), return_dict=True)
@@ -57,6 +65,7 @@ def gradient(task: Json) -> Json:
     by_log = [-result["grad"][i] * slopes[scale][i] for i, scale in enumerate(table.parameterScale)]
     return {
         "seconds": min(times),
+        "tolerance": tolerance,
         "loglik": -result["fval"],
         "values": {name: values[i] for i, name in enumerate(table.index) if free[i]},
         "gradient": {name: by_log[i] for i, name in enumerate(table.index) if free[i]},
