@@ -104,15 +104,16 @@ fn converse(
             Err(_) => {}
             Ok(Message::Stop) => return Ok(Ending::Stopped),
             Ok(Message::Update(update)) => frame_due = frame_due.or(workbench.update(update).then_some(next_progress)),
+            Ok(Message::Resized) => {
+                screen.iter_mut().for_each(Screen::forget);
+                measure(workbench)?;
+                frame_due = Some(now);
+            }
             Ok(Message::Input(events)) => {
                 for event in events {
                     match event {
                         Event::Key(key) if !key.is_release() => workbench.press(key),
                         Event::Paste(text) => workbench.paste(&text),
-                        Event::Resize(..) => {
-                            screen.iter_mut().for_each(Screen::forget);
-                            measure(workbench)?;
-                        }
                         _ => {}
                     }
                     if let Some(ending) = carry_out(workbench, screen, sources)? {

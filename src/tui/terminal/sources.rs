@@ -8,7 +8,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use crossterm::event::{self, Event};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
 use signal_hook::iterator::Signals;
 
 use crate::notebook::is_cell_thread;
@@ -21,6 +22,8 @@ pub enum Message {
     /// No more is read until [`Sources::read_on`], so that another program can have the terminal meanwhile.
     Input(Vec<Event>),
     Update(Update),
+    /// From the signal itself: crossterm loses a resize that arrives together with a key.
+    Resized,
     Stop,
 }
 
@@ -43,15 +46,14 @@ impl Sources {
             }
         }));
 
-        let mut signals = Signals::new([SIGHUP, SIGTERM, SIGINT, SIGQUIT])?;
+        let mut signals = Signals::new([SIGHUP, SIGTERM, SIGINT, SIGQUIT, SIGWINCH])?;
         let (is_lent, alarm) = (sources.is_lent.clone(), sender.clone());
         std::thread::spawn(move || {
             let is_for_us = |&signal: &i32| matches!(signal, SIGHUP | SIGTERM) || !is_lent.load(Ordering::Relaxed);
-            signals.forever().filter(is_for_us).try_for_each(|_| alarm.send(Message::Stop))
+            let message = |signal| if signal == SIGWINCH { Message::Resized } else { Message::Stop };
+            signals.forever().filter(is_for_us).map(message).all(|message| alarm.send(message).is_ok())
         });
 
-        // The first poll subscribes to resizes, which must not be missed between now and the first read.
-        event::poll(Duration::ZERO)?;
         std::thread::spawn(move || {
             forward_input(&sender, &may_read);
             sender.send(Message::Stop).is_ok()
@@ -82,6 +84,10 @@ fn forward_input(sender: &Sender<Message>, may_read: &Receiver<()>) -> Option<()
         let mut events = vec![event::read().ok()?];
         while events.len() < MOST_AT_ONCE && event::poll(Duration::ZERO).ok()? {
             events.push(event::read().ok()?);
+        }
+        // crossterm also forgets a key that arrives with a resize. Setting the terminal as it is announces the key again.
+        if events.iter().any(Event::is_resize) {
+            let _ = tcgetattr(io::stdin()).and_then(|modes| tcsetattr(io::stdin(), OptionalActions::Now, &modes));
         }
         sender.send(Message::Input(events)).ok()?;
         may_read.recv().ok()?;
