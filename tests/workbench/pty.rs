@@ -50,12 +50,17 @@ impl Terminal {
         Terminal { master: Some((pair.master, line.into())), child, emulator, received: Vec::new() }
     }
 
-    /// Reads what has arrived, and tells how many bytes that was.
+    /// Reads what has arrived, up to the end of a frame, and tells how many bytes that was.
     pub fn receive(&mut self) -> usize {
         let before = self.received.len();
-        if let Some((_, line)) = &mut self.master {
+        while let Some((_, line)) = &mut self.master {
             // It ends in an error either way: nothing more to read, or the program gone.
-            line.read_to_end(&mut self.received).ok();
+            let is_open = line.read_to_end(&mut self.received).is_err_and(|end| end.kind() == ErrorKind::WouldBlock);
+            let last_mark = self.received[before..].windows(8).rfind(|code| code.starts_with(b"\x1b[?2026"));
+            if !is_open || last_mark.is_none_or(|mark| mark.ends_with(b"l")) {
+                break;
+            }
+            std::thread::yield_now();
         }
         self.emulator.process(&self.received[before..]);
         self.received.len() - before

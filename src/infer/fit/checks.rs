@@ -81,10 +81,14 @@ fn outlier(problem: &Problem, name: &str, rows: &[&Residual], squares: f64, degr
 /// Whether the residuals' size changes with the fitted value, by the rank correlation of the two.
 fn fanning(name: &str, rows: &[&Residual], rare: f64) -> Option<String> {
     let ranks = |key: &dyn Fn(&Residual) -> f64| {
-        let mut sorted: Vec<f64> = rows.iter().map(|r| key(r)).collect();
-        sorted.sort_unstable_by(f64::total_cmp);
-        let rank = |v: f64| (sorted.partition_point(|&s| s < v) + sorted.partition_point(|&s| s <= v)) as f64;
-        rows.iter().map(|r| rank(key(r)) - rows.len() as f64).collect::<Vec<f64>>()
+        let mut sorted: Vec<(f64, usize)> = rows.iter().map(|r| key(r)).zip(0..).collect();
+        sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let (mut centred, mut below) = (vec![0.0; rows.len()], 0);
+        for ties in sorted.chunk_by(|a, b| a.0 == b.0) {
+            ties.iter().for_each(|&(_, row)| centred[row] = (2 * below + ties.len()) as f64 - rows.len() as f64);
+            below += ties.len();
+        }
+        centred
     };
     let (fitted, size) = (ranks(&|r| r.fitted), ranks(&|r| r.standardised.abs()));
     let dot = crate::infer::search::dot;

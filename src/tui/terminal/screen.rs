@@ -21,11 +21,14 @@ impl Screen {
         Ok(screen)
     }
 
-    /// A frame is one write, so that a slow link sends it in few packets.
+    /// A frame is one write, so that a slow link sends it in few packets, and is marked to be shown all at once.
     pub fn show(&mut self, frame: Frame) -> io::Result<()> {
         let bytes = self.0.paint(frame);
+        if bytes.is_empty() {
+            return Ok(());
+        }
         let mut out = io::stdout().lock();
-        out.write_all(bytes.as_bytes()).and_then(|()| out.flush())
+        out.write_all(format!("\x1b[?2026h{bytes}\x1b[?2026l").as_bytes()).and_then(|()| out.flush())
     }
 
     /// After a resize the terminal may show anything.
