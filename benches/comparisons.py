@@ -158,7 +158,7 @@ def scratch(bench: Bench) -> Iterator[Comparison]:
 
 
 def diffsol(bench: Bench) -> Iterator[Comparison]:
-    program = bench.build(HERE / "diffsol", "--target-dir", bench.work / "diffsol")["diffsol-peer"]
+    program = bench.build(HERE / "diffsol", "--examples", "--target-dir", bench.work / "diffsol")["diffsol-peer"]
     peer = bench.peer("scratch_assay", "diffsol", scratch_task(bench, problems.SCRATCH_NODES) | {"diffsol": program})
     yield gradient(bench, "sensitivities", problems.scratch_assay(bench), peer, 4)
     yield gradient(bench, "at the same tolerance", problems.scratch_assay(bench), peer, tolerance=peer["tolerance"])
