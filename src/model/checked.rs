@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::check::scope::Scope;
 use super::syntax::Span;
-use super::{Family, Graph, NodeId, Variable};
+use super::{Correlation, Effect, Family, Form, Graph, NodeId, Variable};
 use crate::work::{Diagnostic, Place};
 
 #[derive(Debug, Clone, Default)]
@@ -16,6 +16,10 @@ pub struct Model {
     pub parameters: Vec<Parameter>,
     /// The ways in which expressions read parameters. The first are the `parameters`, in order.
     pub slots: Vec<Slot>,
+    pub effects: Vec<Effect>,
+    pub correlations: Vec<Correlation>,
+    /// What the effects' names stand for.
+    pub form: Form,
     pub states: Vec<State>,
     /// With a `moving_start`, only a guess from the parameters' start values.
     pub start_time: f64,

@@ -68,6 +68,11 @@ pub fn overlay(base: &str, changes: &str) -> Result<String> {
         let orphaned = orphaned
             || (matches!(statement.kind, StatementKind::Reaction { .. })
                 && statement.states().into_iter().all(is_redeclared));
+        let is_fixed = |name: &Name| {
+            new.iter().any(|n| declared(n) == Some(&name.text) && !matches!(n.kind, StatementKind::Random { .. }))
+        };
+        let orphaned = orphaned
+            || matches!(&statement.kind, StatementKind::Correlate { effects, .. } if effects.iter().any(is_fixed));
         merged.push(match replacing {
             Some(index) => Line { statement: added[index].take(), is_new: true },
             None => Line { statement: (!orphaned).then_some(statement), is_new: false },
@@ -128,6 +133,8 @@ enum Subject<'a> {
     Column(&'a str),
     Boundary(&'a str, &'a str),
     Keyword(&'static str),
+    /// The two effects, sorted.
+    Correlation(&'a str, &'a str),
     /// For each side, the species with their coefficients, sorted.
     Reaction([Vec<(&'a str, &'a str)>; 2]),
 }
@@ -145,7 +152,7 @@ fn declared(statement: &Statement) -> Option<&str> {
 
 fn is_plain_declaration(statement: &Statement) -> bool {
     use StatementKind::*;
-    matches!(statement.kind, Param { .. } | Const { .. } | Definition { .. } | Input { .. })
+    matches!(statement.kind, Param { .. } | Random { .. } | Const { .. } | Definition { .. } | Input { .. })
 }
 
 fn subjects<'a>(statement: &'a Statement, text: &'a str, states: &[&str]) -> Vec<Subject<'a>> {
@@ -161,6 +168,10 @@ fn subjects<'a>(statement: &'a Statement, text: &'a str, states: &[&str]) -> Vec
         Observation { columns, .. } => columns.iter().map(|column| Subject::Column(&column.text)).collect(),
         Boundary { side, field, .. } => vec![Subject::Boundary(&side.text, &field.text)],
         Reaction { reactants, products, .. } => vec![Subject::Reaction([reactants, products].map(side))],
+        Correlate { effects, .. } => {
+            let names = || effects.iter().map(|name| name.text.as_str());
+            names().flat_map(|a| names().filter(move |&b| a < b).map(move |b| Subject::Correlation(a, b))).collect()
+        }
         Steady => vec![Subject::Keyword("steady")],
         StartSteady { .. } => vec![Subject::Keyword("start")],
         Space { .. } => vec![Subject::Keyword("space")],
@@ -176,6 +187,9 @@ fn names_read<'a>(statement: &'a Statement, states: &[&str]) -> Vec<&'a str> {
             ExprKind::Call { name, .. } => names.push(&name.text),
             _ => {}
         });
+    }
+    if let StatementKind::Correlate { effects, .. } = &statement.kind {
+        names.extend(effects.iter().map(|name| name.text.as_str()));
     }
     if let StatementKind::Applied { name, arguments, .. } = &statement.kind
         && !states.contains(&name.text.as_str())

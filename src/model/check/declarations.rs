@@ -27,10 +27,11 @@ impl Checker<'_> {
                 Space { axes, periodic, .. } => {
                     self.declare_space(axes.iter().map(|axis| &axis.0), *periodic, statement)
                 }
-                Broken { .. } => {}
+                Broken { .. } | Random { .. } => {}
                 _ => self.declare_statement(index, statement),
             }
         }
+        self.declare_effects();
         for reaction in self.statements.iter().filter(|statement| matches!(statement.kind, Reaction { .. })) {
             for species in reaction.states() {
                 if self.meaning(&species.text).is_none() && self.is_free(species) {
@@ -160,7 +161,7 @@ impl Checker<'_> {
         Some(Prior { family, arguments: arguments.collect::<Option<_>>()?, log_base, truncated })
     }
 
-    fn family(&mut self, distribution: &Distribution, columns: usize) -> Option<Family> {
+    pub(super) fn family(&mut self, distribution: &Distribution, columns: usize) -> Option<Family> {
         let Distribution { family: name, arguments, .. } = distribution;
         let Some(family) = Family::named(&name.text) else {
             let names = Family::ALL.map(Family::name);

@@ -76,12 +76,13 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn name(&mut self, name: &str, span: &Span) -> NodeId {
+    pub(super) fn name(&mut self, name: &str, span: &Span) -> NodeId {
         if let Some(local) = self.locals.iter().find(|local| local.0 == name) {
             return local.1;
         }
         let usual = match (self.meaning(name), name) {
             (Some(Meaning::Parameter(index)), _) => self.model.graph.variable(Variable::Parameter(index)),
+            (Some(Meaning::Effect(index)), _) => self.model.scope.effects[index],
             (Some(Meaning::State(index)), _) => self.model.states[index].node,
             (Some(Meaning::Coordinate(axis)), _) => self.model.graph.variable(Variable::Coordinate(axis)),
             (Some(Meaning::Definition(index)), _) => self.expand(index, span),
@@ -108,7 +109,13 @@ impl<'a> Checker<'a> {
     }
 
     fn level(&mut self, name: &str, level: &str, span: &Span) -> NodeId {
+        let correlation = format!("{name}[{}]", level.replace(' ', ""));
         match self.meaning(name) {
+            _ if self.meaning(&correlation).is_some() => self.name(&correlation, span),
+            Some(Meaning::Effect(_)) => self.refuse(
+                fault(format!("`{name}` is a random effect, whose levels are integrated out"), span)
+                    .hint("a fit lists each level's value in `individuals`"),
+            ),
             Some(Meaning::Parameter(index)) if !self.model.parameters[index].per.is_empty() => {
                 self.slot(Slot::Level(format!("{name}[{level}]"), self.place(span)))
             }

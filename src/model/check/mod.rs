@@ -4,6 +4,7 @@ mod calls;
 mod declarations;
 mod delays;
 mod dynamics;
+mod effects;
 mod instants;
 mod lower;
 mod reactions;
@@ -15,7 +16,7 @@ mod start;
 use std::sync::Arc;
 
 use super::syntax::{Expr, Name, Span, Statement, StatementKind, fault, located, parse_expression, parse_statements};
-use super::{Model, NodeId, Reads};
+use super::{Form, Model, NodeId, Reads};
 use crate::work::{Diagnostic, Error, Result};
 use scope::{Meaning, Scope};
 
@@ -63,18 +64,51 @@ struct Checker<'a> {
 }
 
 impl Model {
+    /// Random effects stand at their medians: see [`Model::in_form`].
     pub fn parse(text: &str) -> Result<Model> {
         if text.len() > LONGEST_TEXT {
             return Err(Error::new(format!("a model's text may be at most {} MB long", LONGEST_TEXT >> 20)));
         }
         let (statements, faults) = parse_statements(text);
-        let statements = Arc::new(statements);
+        let (text, statements) = (Arc::from(text), Arc::new(statements));
+        // A median may be a plain number, and hide a fault of the effect that it stands for.
+        let model = Model::checked(&text, &statements, faults, Form::Conditional)?;
+        if model.effects.is_empty() {
+            return Ok(Model { form: Form::Typical, ..model });
+        }
+        Model::checked(&text, &statements, Vec::new(), Form::Typical)
+    }
+
+    /// The same model with another meaning for its random effects. Changes to its parameters and grid carry over, and
+    /// further [expressions](Model::expression) do not.
+    pub fn in_form(&self, form: Form) -> Result<Model> {
+        let mut model = Model::checked(&self.text, &self.scope.statements, Vec::new(), form)?;
+        let declared = self.first_effect();
+        model.parameters[..declared].clone_from_slice(&self.parameters[..declared]);
+        if let (Some(new), Some(old)) = (&mut model.space, &self.space) {
+            new.axes.clone_from(&old.axes);
+        }
+        Ok(model)
+    }
+
+    /// The index of the first random effect among the parameters, or where it would be if the form were not typical.
+    pub fn first_effect(&self) -> usize {
+        self.parameters.len() - if self.form == Form::Typical { 0 } else { self.effects.len() }
+    }
+
+    fn checked(
+        text: &Arc<str>,
+        statements: &Arc<Vec<Statement>>,
+        faults: Vec<Diagnostic>,
+        form: Form,
+    ) -> Result<Model> {
         let scope = Scope { statements: statements.clone(), ..Scope::default() };
-        let mut model = Model { text: text.into(), scope, ..Model::default() };
+        let mut model = Model { text: text.clone(), scope, form, ..Model::default() };
         let source = ("model", model.text.clone());
-        let mut checker = Checker::new(&mut model, &statements, source);
+        let mut checker = Checker::new(&mut model, statements, source);
         faults.into_iter().for_each(|fault| checker.report(fault));
         checker.declare_names();
+        checker.lower_effects();
         statements.iter().for_each(|statement| checker.statement(statement));
         checker.complete_initial_values();
         checker.refuse_absent_catalysts();
@@ -136,7 +170,7 @@ impl<'a> Checker<'a> {
             Steady | StartSteady { .. } => self.steady_state(statement),
             Space { .. } => self.space(statement),
             Boundary { .. } => self.boundary(statement),
-            Input { .. } | Broken { .. } => {}
+            Input { .. } | Random { .. } | Correlate { .. } | Broken { .. } => {}
         }
     }
 

@@ -12,11 +12,14 @@ pub struct Scope {
     pub meanings: FxHashMap<String, Meaning>,
     /// Definitions already lowered, by statement and by whether the overrides of `start steady` applied.
     pub lowered: FxHashMap<(usize, bool), NodeId>,
+    /// What each random effect's name stands for.
+    pub effects: Vec<NodeId>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Meaning {
     Parameter(usize),
+    Effect(usize),
     State(usize),
     Input(usize),
     Coordinate(usize),

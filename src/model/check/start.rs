@@ -41,7 +41,7 @@ impl<'a> Checker<'a> {
     pub(super) fn initial_value(&mut self, name: &Name, arguments: &[Expr], value: &Expr) {
         let index = match self.meaning(&name.text) {
             Some(Meaning::State(index)) => index,
-            Some(Meaning::Parameter(_) | Meaning::Definition(_)) => {
+            Some(Meaning::Parameter(_) | Meaning::Effect(_) | Meaning::Definition(_)) => {
                 self.is_free(name);
                 return;
             }

@@ -5,8 +5,22 @@ use super::expression::is_infix;
 use super::{Assignments, Distribution, Expr, Name, Statement, StatementKind, Token, TokenKind, fault, tokenise};
 use crate::work::Diagnostic;
 
-const KEYWORDS: [&str; 12] =
-    ["param", "const", "input", "when", "every", "at", "start", "space", "left", "right", "bottom", "top"];
+const KEYWORDS: [&str; 14] = [
+    "param",
+    "random",
+    "correlate",
+    "const",
+    "input",
+    "when",
+    "every",
+    "at",
+    "start",
+    "space",
+    "left",
+    "right",
+    "bottom",
+    "top",
+];
 
 /// Every statement, and a fault for each broken one.
 pub fn parse_statements(text: &str) -> (Vec<Statement>, Vec<Diagnostic>) {
@@ -57,7 +71,7 @@ impl Cursor<'_> {
     fn declared_names(&mut self) -> Vec<Name> {
         if self.has_arrow() {
             return self.likely_species();
-        } else if matches!(self.peek(0), "param" | "const" | "input") {
+        } else if matches!(self.peek(0), "param" | "random" | "const" | "input") {
             self.advance();
         } else if !matches!(self.peek(1), "=" | "'" | "(") {
             return Vec::new();
@@ -81,6 +95,11 @@ impl Cursor<'_> {
         let word = self.name("")?;
         Ok(match keyword {
             "param" => self.parameter()?,
+            "random" => self.random()?,
+            "correlate" => StatementKind::Correlate {
+                effects: self.list(|cursor| cursor.name("a random effect"))?,
+                value: self.optional("=")?,
+            },
             "const" => self.assignment().map(|(name, value)| StatementKind::Const { name, value })?,
             "input" => self.input()?,
             "when" => self.when()?,
@@ -169,6 +188,16 @@ impl Cursor<'_> {
             "," if self.is_name(1) => Err(fault("each parameter needs a `param` line of its own", &self.span())),
             _ => Ok(parameter),
         }
+    }
+
+    fn random(&mut self) -> Parsed<StatementKind> {
+        let (name, per) = (self.name("the effect's name")?, self.per()?);
+        if per.is_empty() || !self.accept("~") {
+            let wanted = if per.is_empty() { "`per` and a column" } else { "`~`" };
+            let hint = format!("write `random {} per ID ~ normal(mean, sd)`", name.text);
+            return Err(Diagnostic { hints: Vec::new(), ..self.unexpected(wanted) }.hint(hint));
+        }
+        Ok(StatementKind::Random { name, per, distribution: self.distribution()? })
     }
 
     fn input(&mut self) -> Parsed<StatementKind> {

@@ -96,6 +96,16 @@ pub enum StatementKind {
         per: Vec<Name>,
         prior: Option<Distribution>,
     },
+    Random {
+        name: Name,
+        per: Vec<Name>,
+        distribution: Distribution,
+    },
+    /// Without a value, each pair's correlation is a parameter.
+    Correlate {
+        effects: Vec<Name>,
+        value: Option<Expr>,
+    },
     Const {
         name: Name,
         value: Expr,
@@ -185,6 +195,7 @@ impl Statement {
         match &self.kind {
             Param { name, .. } | Const { name, .. } | Definition { name, .. } => Some(name),
             Applied { name, .. } | Input { name, .. } | Rate { state: name, .. } => Some(name),
+            Random { name, .. } => Some(name),
             Broken { names } => names.first(),
             _ => None,
         }
@@ -213,7 +224,8 @@ impl Statement {
                 start.iter().chain(bounds).chain(prior.iter().flat_map(|prior| &prior.arguments)).collect()
             }
             Const { value, .. } | Definition { value, .. } | Rate { value, .. } => vec![value],
-            Boundary { value, .. } => value.iter().collect(),
+            Random { distribution, .. } => distribution.arguments.iter().collect(),
+            Boundary { value, .. } | Correlate { value, .. } => value.iter().collect(),
             Applied { arguments, value, .. } => arguments.iter().chain([value]).collect(),
             Reaction { reactants, products, rate } => {
                 reactants.iter().chain(products).filter_map(|each| each.coefficient.as_ref()).chain([rate]).collect()
