@@ -139,10 +139,10 @@ fn shift(fit: &Fit, other: &Problem, cancel: &Cancel) -> Result<Shift> {
     let step = |on_grid: &Problem| {
         let at = on_grid.fisher_information(&x, cancel)?;
         let information = Information::about(|i| !problem.coordinates[i].is_bound(x[i]), &at.curvature, at.flat);
-        Result::<_>::Ok(&information.axes * information.along_axes(&at.gradient))
+        Result::<_>::Ok(information.axes.combine(&information.axes.changes(&at.gradient)))
     };
     let (moved, uncertainty) = (step(other)? - step(problem)?, fit.uncertainty(cancel)?);
-    let stderr = |i: usize| uncertainty.stderr(&Vec::from_iter((0..x.len()).map(|j| f64::from(i == j))));
+    let stderr = |i: usize| uncertainty.stderr_sparse(&[(i, 1.0)]);
     let shift = |i: usize| Shift { name: problem.name(i).to_owned(), standard_errors: moved[i].abs() / stderr(i) };
     Ok(furthest((0..x.len()).map(shift)))
 }

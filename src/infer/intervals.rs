@@ -13,6 +13,8 @@ use crate::work::{Cancel, Diagnostic, Error, Result, Work};
 const MOST_RESTARTS: usize = 5;
 /// Groups whose curves are kept.
 const MOST_CURVES: usize = 100;
+/// With more parameters than this, a path leaves out the levels of those with `per`.
+const MOST_COLUMNS: usize = 1000;
 
 pub struct ProfileOptions {
     /// `None` stands for every estimated parameter.
@@ -97,11 +99,8 @@ impl ProfileOptions {
         }
         let quantities =
             quantities.into_iter().map(|q| q.checked(problem, &x, &work.cancel)).collect::<Result<Vec<_>>>()?;
-        let (before, regular, levels) = (
-            fit.best().cost,
-            fit.optima.clone(),
-            vec![self.levels.iter().map(|&level| (level, f64::NAN)).collect(); quantities.len()],
-        );
+        let (before, levels) =
+            (fit.best().cost, vec![self.levels.iter().map(|&level| (level, f64::NAN)).collect(); quantities.len()]);
         let without_intervals = fit.without_intervals(&work.cancel)?;
         let mut all = Profiles { fit, quantities, profiles: Vec::new(), levels, without_intervals, gained: 0.0 };
         // Thresholds and adjustments belong to an optimum, so a better one starts everything again.
@@ -117,9 +116,6 @@ impl ProfileOptions {
             if !all.profiles.is_empty() {
                 break;
             }
-        }
-        if all.without_intervals == Some(Degenerate::Spike) && all.fit.best().cost < before {
-            (all.fit.optima, all.without_intervals) = (regular, Some(Degenerate::BesideSpike));
         }
         if all.without_intervals.is_some() {
             all.profiles.clear();
@@ -269,7 +265,9 @@ impl Profiles {
         let values = Column::of_numbers("value", samples.iter().map(|s| quantity.own(problem, s.value)));
         let deviances = Column::of_numbers("deviance", samples.iter().map(|s| s.deviance.max(0.0)));
         let mut table = Table::new([Column { log: quantity.log, ..values }, deviances]);
-        for i in (0..problem.free.len()).filter(|&i| Some(i) != quantity.coordinate()) {
+        let is_shown =
+            |i: usize| problem.free.len() <= MOST_COLUMNS || problem.parameters[problem.free[i]].per.is_empty();
+        for i in (0..problem.free.len()).filter(|&i| Some(i) != quantity.coordinate() && is_shown(i)) {
             let suffix = if matches!(problem.name(i), "name" | "value" | "deviance") { "_estimate" } else { "" };
             let values = samples.iter().map(|s| problem.own(i, s.x[i]));
             let column = Column::of_numbers(problem.name(i).to_owned() + suffix, values);

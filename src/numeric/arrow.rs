@@ -1,75 +1,12 @@
 //! Positive semi-definite matrices made of diagonal blocks and a dense border.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use nalgebra::{DMatrix, DVectorView, RowDVector};
 
 use super::cholesky::Cholesky;
+use super::shape::Shape;
 use super::vector::{add_scaled, dot};
-
-/// Which entries can be nonzero: those within a block, and those in the row or column of a shared index.
-#[derive(Debug, Default, PartialEq)]
-pub struct Shape {
-    /// The indices block after block, and then the shared ones.
-    order: Vec<usize>,
-    /// For each index, its place in that order.
-    places: Vec<usize>,
-    /// For each place, the first one that its row reaches, and where the entry in column 0 would be stored.
-    rows: Vec<(usize, usize)>,
-    entries: usize,
-    is_dense: bool,
-}
-
-impl Shape {
-    /// The indices below `n` that are in no block are shared. Without blocks the matrix is dense.
-    pub fn new(n: usize, blocks: &[Vec<usize>]) -> Arc<Shape> {
-        let (mut order, mut places, mut rows, mut entries) = (Vec::new(), vec![usize::MAX; n], Vec::new(), 0);
-        let mut push = |i: usize, first: usize, places: &mut [usize]| {
-            places[i] = order.len();
-            order.push(i);
-            rows.push((first, entries - first));
-            entries += order.len() - first;
-        };
-        let mut first = 0;
-        for block in blocks {
-            block.iter().for_each(|&i| push(i, first, &mut places));
-            first += block.len();
-        }
-        for i in 0..n {
-            if places[i] == usize::MAX {
-                push(i, 0, &mut places);
-            }
-        }
-        Arc::new(Shape { order, places, rows, entries, is_dense: blocks.is_empty() })
-    }
-
-    /// The order in which a factorisation fills nothing.
-    pub fn order(&self) -> &[usize] {
-        &self.order
-    }
-
-    /// In one triangle.
-    pub fn entries(&self) -> usize {
-        self.entries
-    }
-
-    pub fn is_dense(&self) -> bool {
-        self.is_dense
-    }
-
-    #[inline(always)]
-    fn index(&self, i: usize, j: usize) -> Option<usize> {
-        let (a, b) = (self.places[i], self.places[j]);
-        let (first, offset) = self.rows[a.max(b)];
-        (a.min(b) >= first).then_some(offset + a.min(b))
-    }
-
-    #[inline(always)]
-    fn in_order<'a>(&self, v: &'a [f64]) -> Cow<'a, [f64]> {
-        if self.is_dense { v.into() } else { self.order.iter().map(|&i| v[i]).collect() }
-    }
-}
 
 /// A positive semi-definite matrix `A` of some [`Shape`].
 ///
@@ -80,6 +17,8 @@ pub struct Arrow {
     shape: Arc<Shape>,
     /// The lower triangle in the shape's order, row after row.
     entries: Vec<f64>,
+    /// Terms `weight * v v'` that are kept apart, since they would fill the blocks' arrow.
+    outer: Vec<(f64, Vec<f64>)>,
     pub root: Option<DMatrix<f64>>,
 }
 
@@ -90,17 +29,48 @@ impl Arrow {
             self.shape = shape.clone();
         }
         self.entries.clear();
-        self.entries.resize(shape.entries, 0.0);
+        self.entries.resize(shape.entries(), 0.0);
+        self.outer.clear();
         self.root = None;
     }
 
     pub fn from_dense(matrix: &DMatrix<f64>) -> Arrow {
         let entries = (0..matrix.nrows()).flat_map(|i| (0..=i).map(move |j| matrix[(i, j)])).collect();
-        Arrow { shape: Shape::new(matrix.nrows(), &[]), entries, root: None }
+        Arrow { shape: Shape::new(matrix.nrows(), &[]), entries, ..Arrow::default() }
     }
 
     pub fn to_dense(&self) -> DMatrix<f64> {
         DMatrix::from_fn(self.size(), self.size(), |i, j| self.get(i, j))
+    }
+
+    pub fn select(&self, rows: &[usize], columns: &[usize]) -> DMatrix<f64> {
+        DMatrix::from_fn(rows.len(), columns.len(), |a, b| self.get(rows[a], columns[b]))
+    }
+
+    /// The sum of the squares of the entries of `I - A`.
+    pub fn distance_from_identity(&self) -> f64 {
+        let row = |(place, &(first, offset)): (usize, &(usize, usize))| {
+            let before = &self.entries[offset + first..offset + place];
+            2.0 * dot(before, before) + (1.0 - self.entries[offset + place]).powi(2)
+        };
+        self.shape.rows.iter().enumerate().map(row).sum()
+    }
+
+    /// `NaN` unless it is positive definite.
+    pub fn log_determinant(&self) -> f64 {
+        let mut factor = Cholesky::default();
+        let is_definite = self.factorise(self.shape.order(), &vec![1.0; self.size()], 0.0, 0.0, &mut factor);
+        if is_definite { (0..self.size()).map(|i| factor.pivot(i).ln()).sum() } else { f64::NAN }
+    }
+
+    /// `v' A⁻¹ v`, which is huge or infinite if `v` has a part in the null space.
+    pub fn inverse_quadratic(&self, v: &[f64]) -> f64 {
+        let (mut factor, mut v) = (Cholesky::default(), self.shape.in_order(v).into_owned());
+        if !self.factorise(self.shape.order(), &vec![1.0; v.len()], 50.0 * self.rounding(), 1e-280, &mut factor) {
+            return f64::INFINITY;
+        }
+        factor.forward(&mut v);
+        dot(&v, &v)
     }
 
     pub fn shape(&self) -> &Shape {
@@ -118,13 +88,15 @@ impl Arrow {
 
     #[inline(always)]
     pub fn get(&self, i: usize, j: usize) -> f64 {
-        self.shape.index(i, j).map_or(0.0, |k| self.entries[k])
+        let within = self.shape.index(i, j).map_or(0.0, |k| self.entries[k]);
+        self.outer.iter().fold(within, |sum, (weight, v)| sum + weight * v[i] * v[j])
     }
 
     #[inline(always)]
     pub fn diagonal(&self, i: usize) -> f64 {
         let place = self.shape.places[i];
-        self.entries[self.shape.rows[place].1 + place]
+        let within = self.entries[self.shape.rows[place].1 + place];
+        self.outer.iter().fold(within, |sum, (weight, v)| sum + weight * v[i] * v[i])
     }
 
     /// Adds to the entries `(i, j)` and `(j, i)`, which the shape must have. The root is left as it is.
@@ -140,17 +112,11 @@ impl Arrow {
 
     /// `A += weight * v v'`. A negative weight takes back the latest such term that is left.
     pub fn add_outer(&mut self, weight: f64, v: &[f64]) {
-        let fits = |shape: &Shape| {
-            let support = || (0..v.len()).filter(|&i| v[i] != 0.0);
-            let first = support().min_by_key(|&i| shape.places[i]);
-            first.is_none_or(|first| support().all(|i| shape.index(first, i).is_some()))
-        };
-        if !self.shape.is_dense && !fits(&self.shape) {
-            *self = Arrow { root: self.root.take(), ..Arrow::from_dense(&self.to_dense()) };
+        if !self.shape.is_dense() {
+            return if weight < 0.0 { drop(self.outer.pop()) } else { self.outer.push((weight, v.to_vec())) };
         }
-        let ordered = self.shape.in_order(v);
-        for (place, &(first, offset)) in self.shape.rows.iter().enumerate() {
-            add_scaled(&mut self.entries[offset + first..=offset + place], weight * ordered[place], &ordered[first..]);
+        for (i, &(_, offset)) in self.shape.rows.iter().enumerate() {
+            add_scaled(&mut self.entries[offset..=offset + i], weight * v[i], v);
         }
         self.extend_root(weight, |j| v[j]);
     }
@@ -170,6 +136,7 @@ impl Arrow {
     /// By a positive factor.
     pub fn scale(&mut self, factor: f64) {
         self.entries.iter_mut().for_each(|entry| *entry *= factor);
+        self.outer.iter_mut().for_each(|term| term.0 *= factor);
         self.root.iter_mut().for_each(|root| *root *= factor.sqrt());
     }
 
@@ -178,7 +145,8 @@ impl Arrow {
         if let Some(root) = &self.root {
             return (root * DVectorView::from(v)).norm_squared();
         }
-        let (v, mut sum) = (self.shape.in_order(v), 0.0);
+        let mut sum: f64 = self.outer.iter().map(|(weight, u)| weight * dot(u, v).powi(2)).sum();
+        let v = self.shape.in_order(v);
         for (place, &(first, offset)) in self.shape.rows.iter().enumerate() {
             let before = dot(&self.entries[offset + first..offset + place], &v[first..]);
             sum += v[place] * (2.0 * before + self.entries[offset + place] * v[place]);
@@ -190,7 +158,14 @@ impl Arrow {
     pub fn congruent(&self, b: &DMatrix<f64>) -> DMatrix<f64> {
         match &self.root {
             Some(root) => (root * b).tr_mul(&(root * b)),
-            None => b.transpose() * (self.to_dense() * b),
+            None => {
+                let (mut images, mut image) = (b.clone(), Vec::new());
+                for mut column in images.column_iter_mut() {
+                    self.multiply(column.as_slice(), &mut image);
+                    column.copy_from_slice(&image);
+                }
+                b.tr_mul(&images)
+            }
         }
     }
 
@@ -201,15 +176,16 @@ impl Arrow {
             return product.extend(&root.tr_mul(&(root * DVectorView::from(v))));
         }
         product.resize(v.len(), 0.0);
-        let v = self.shape.in_order(v);
+        let (given, v) = (v, self.shape.in_order(v));
         for (place, &(first, offset)) in self.shape.rows.iter().enumerate() {
             let row = &self.entries[offset + first..=offset + place];
             product[place] = dot(row, &v[first..]);
             add_scaled(&mut product[first..place], v[place], row);
         }
-        if !self.shape.is_dense {
+        if !self.shape.is_dense() {
             *product = self.shape.places.iter().map(|&place| product[place]).collect();
         }
+        self.outer.iter().for_each(|(weight, u)| add_scaled(product, weight * dot(u, given), u));
     }
 
     /// Factorises `S (A + ridge * diag(A)) S + damping * I` over some indices, which are in the shape's order.
@@ -228,9 +204,13 @@ impl Arrow {
             0 => 0,
             first => over.partition_point(|&i| places[i] < first),
         };
-        factor.factorise(over.len(), first, |a, b| {
+        let is_definite = factor.factorise(over.len(), first, |a, b| {
             let (i, j) = (over[a], over[b]);
             self.entries[rows[places[i]].1 + places[j]] * scales[i] * scales[j] + if a == b { added(i) } else { 0.0 }
-        })
+        });
+        for (weight, v) in self.outer.iter().filter(|_| is_definite) {
+            factor.update(*weight, over.iter().map(|&i| v[i] * scales[i]).collect());
+        }
+        is_definite
     }
 }

@@ -12,11 +12,14 @@ pub struct Cholesky {
     entries: Vec<f64>,
     /// Where each row begins, and then where the last one ends.
     starts: Vec<usize>,
+    /// Further factors `M`, each as the `β` and `p` of `M⁻¹ = I - β p p'`.
+    updates: Vec<(f64, Vec<f64>)>,
 }
 
 impl Cholesky {
     /// Reads row `i` from column `first(i)` to the diagonal. False if the matrix is not positive definite.
     pub fn factorise(&mut self, n: usize, first: impl Fn(usize) -> usize, a: impl Fn(usize, usize) -> f64) -> bool {
+        self.updates.clear();
         self.starts.resize(n + 1, 0);
         for i in 0..n {
             self.starts[i + 1] = self.starts[i] + i + 1 - first(i);
@@ -43,10 +46,19 @@ impl Cholesky {
     /// Takes `L = R'` from a QR factorisation of a square root of `A`. False if `R` is singular.
     pub fn set_from_qr(&mut self, r: &nalgebra::DMatrix<f64>) -> bool {
         let n = r.ncols();
+        self.updates.clear();
         self.starts = (0..=n).map(|i| i * (i + 1) / 2).collect();
         let entry = |i: usize, j: usize| if i == j { r[(i, i)].recip() } else { r[(j, i)] };
         self.entries = (0..n).flat_map(|i| (0..=i).map(move |j| entry(i, j))).collect();
         self.entries.iter().all(|entry| entry.is_finite())
+    }
+
+    /// Makes it the factor of `A + weight * v v'`, which is `L M M L'` for `p = L⁻¹ v` and `M² = I + weight * p p'`.
+    /// That product form fills nothing (after Gill, Golub, Murray and Saunders 1974).
+    pub fn update(&mut self, weight: f64, mut v: Vec<f64>) {
+        self.forward(&mut v);
+        let root = (1.0 + weight * dot(&v, &v)).sqrt();
+        self.updates.push((weight / (root * (1.0 + root)), v));
     }
 
     /// The reciprocal of the diagonal entry, and the entries before it.
@@ -56,7 +68,7 @@ impl Cholesky {
         (self.entries[diagonal], &self.entries[self.starts[i]..diagonal])
     }
 
-    /// What is left of a diagonal entry of `A` once the rows before it are eliminated.
+    /// What is left of a diagonal entry of `A` once the rows before it are eliminated, before any update.
     #[inline]
     pub fn pivot(&self, i: usize) -> f64 {
         self.row(i).0.powi(-2)
@@ -68,10 +80,12 @@ impl Cholesky {
             let (reciprocal, row) = self.row(i);
             b[i] = (b[i] - dot(row, &b[i - row.len()..])) * reciprocal;
         }
+        self.updates.iter().for_each(|(beta, p)| add_scaled(b, -beta * dot(p, b), p));
     }
 
     /// Replaces `b` by `L'⁻¹ b`.
     pub fn backward(&self, b: &mut [f64]) {
+        self.updates.iter().rev().for_each(|(beta, p)| add_scaled(b, -beta * dot(p, b), p));
         for i in (0..b.len()).rev() {
             let (reciprocal, row) = self.row(i);
             let solved = b[i] * reciprocal;

@@ -2,14 +2,18 @@
 
 mod arrow;
 mod cholesky;
+mod directions;
 mod distributions;
 mod roots;
+mod shape;
 mod statistics;
 mod vector;
 
-pub use arrow::{Arrow, Shape};
+pub use arrow::Arrow;
 pub use cholesky::Cholesky;
+pub use directions::{Directions, nonzero};
 pub use distributions::*;
 pub use roots::{bisect, invert};
+pub use shape::Shape;
 pub use statistics::{doubled_ranks, log_sum_exp, mean, quantile, sorted, standard_deviation};
 pub use vector::{add_scaled, dot};

@@ -79,4 +79,8 @@ impl Objective for AugmentedLagrangian<'_, '_> {
     fn has_corners(&self) -> bool {
         self.objective.has_corners()
     }
+
+    fn is_unbounded(&self, x: &[f64]) -> bool {
+        self.objective.is_unbounded(x)
+    }
 }

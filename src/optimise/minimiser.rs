@@ -53,7 +53,9 @@ impl Minimiser {
                 width,
             )?;
             x.clone_from(&self.work.here.x);
-            if stop == Stop::Joined || width <= options.tolerance.max(narrowest) {
+            if matches!(stop, Stop::Joined | Stop::GaveUp | Stop::Unbounded)
+                || width <= options.tolerance.max(narrowest)
+            {
                 self.work.here.cost = objective.at(&x, Order::Value, options.accuracy)?.cost;
                 return Ok(stop);
             }

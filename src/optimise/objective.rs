@@ -79,6 +79,11 @@ pub trait Objective {
     /// Whether smoothing changes it.
     fn has_corners(&self) -> bool;
 
+    /// Whether the cost at `x` is on its way down to minus infinity. It may take an evaluation to tell.
+    fn is_unbounded(&self, _x: &[f64]) -> bool {
+        false
+    }
+
     fn at(&mut self, x: &[f64], order: Order, accuracy: Accuracy) -> Result<Evaluation, Undefined> {
         let mut evaluation = Evaluation::default();
         self.evaluate(x, order, accuracy, &mut evaluation).map(|()| evaluation)

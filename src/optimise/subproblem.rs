@@ -5,7 +5,7 @@ use super::objective::Evaluation;
 use crate::numeric::{Arrow, Cholesky, add_scaled, dot};
 use crate::work::rule;
 
-/// Bounds met on the way in one step; each costs a factorisation.
+/// Bounds met one by one in a step; each costs a factorisation.
 const MOST_BOUNDS: usize = 12;
 /// A step may be this much longer than the radius, which saves factorisations.
 const RADIUS_SLACK: f64 = 1.1;
@@ -43,6 +43,8 @@ pub struct Proposal {
     pub gain: f64,
     /// In sizes.
     pub length: f64,
+    /// It met so many bounds that it was projected onto them, which may have cost all of its gain.
+    pub is_projected: bool,
 }
 
 impl Subproblem {
@@ -93,22 +95,29 @@ impl Subproblem {
         let damping = self.find_damping(h, radius);
         self.step.clear();
         self.step.resize(g.len(), 0.0);
-        let mut legs = 0;
+        let (mut legs, mut is_projected) = (0, false);
         while legs < MOST_BOUNDS {
-            let (mut share, mut met) = (1.0, None);
+            let (mut share, mut met, mut passed) = (1.0, None, Vec::new());
             for (a, &i) in self.free.iter().enumerate() {
                 let change = self.solution[a] * self.size[i];
                 let limit = room(i)[usize::from(change > 0.0)];
-                if change != 0.0 && (limit - self.step[i]) / change < share {
-                    (share, met) = (((limit - self.step[i]) / change).max(0.0), Some((a, limit)));
+                let reached = if change == 0.0 { 1.0 } else { (limit - self.step[i]) / change };
+                passed.extend((reached < 1.0 && !h.shape().is_dense()).then_some((a, limit)));
+                if reached < share {
+                    (share, met) = (reached.max(0.0), Some((a, limit)));
                 }
             }
             for (a, &i) in self.free.iter().enumerate() {
                 self.step[i] += share * self.solution[a] * self.size[i];
             }
-            let Some((a, limit)) = met else { break };
-            self.step[self.free.remove(a)] = limit;
-            legs += usize::from(share > 0.0);
+            let Some(met) = met else { break };
+            // Blocks hardly affect each other, so many of them can meet their bounds at once.
+            let is_bulk = passed.len() > MOST_BOUNDS;
+            for &(a, limit) in if is_bulk { &passed[..] } else { std::slice::from_ref(&met) } {
+                self.step[std::mem::replace(&mut self.free[a], usize::MAX)] = limit;
+            }
+            self.free.retain(|&i| i != usize::MAX);
+            (legs, is_projected) = (legs + usize::from(share > 0.0), is_projected || is_bulk);
             h.multiply(&self.step, &mut self.scratch);
             let slope = |&i: &usize| (g[i] + self.scratch[i]) * self.size[i] + damping * self.step[i] / self.size[i];
             self.gradient.clear();
@@ -120,7 +129,7 @@ impl Subproblem {
             self.substitute();
         }
         let length = self.step.iter().zip(&self.size).map(|(s, size)| (s / size).powi(2)).sum::<f64>().sqrt();
-        Proposal { gain: -dot(g, &self.step) - 0.5 * h.quadratic(&self.step), length }
+        Proposal { gain: -dot(g, &self.step) - 0.5 * h.quadratic(&self.step), length, is_projected }
     }
 
     fn factorise(&mut self, h: &Arrow, damping: f64) -> bool {

@@ -38,8 +38,15 @@ options! {
         to_bound: f64 = 0.9,
         /// A point leads to a known minimum if it is this close, in squared standard errors and in sizes.
         joined: [f64; 2] = [0.1, 0.2],
+        /// It gives up once the steps that are left, at the pace of the latest, would not bring the cost under this.
+        goal: f64 = f64::INFINITY,
     }
 }
+
+/// The steps over which the pace is measured.
+const LAP: usize = 5;
+/// Coordinates that are tested for a fold.
+const MOST_FOLDS: usize = 50;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stop {
@@ -49,6 +56,10 @@ pub enum Stop {
     OutOfSteps,
     /// It was about to step onto the known minimum.
     Joined,
+    /// It would not have reached its goal.
+    GaveUp,
+    /// The cost has no minimum this way.
+    Unbounded,
 }
 
 /// What serves one search after another.
@@ -64,6 +75,8 @@ pub struct Workspace {
     pushed: Vec<bool>,
     /// Coordinates at a fold, with the second derivative that stands in for their curvature.
     folds: Vec<(usize, f64)>,
+    /// The cost before each step.
+    costs: Vec<f64>,
 }
 
 /// After Nocedal and Wright's (2006) algorithm 4.1, inside bounds, on the objective's own curvature: Gauss-Newton for least
@@ -97,6 +110,7 @@ impl<'a> TrustRegion<'a> {
         work.pushed.clear();
         work.pushed.resize(coordinates.len(), false);
         work.folds.clear();
+        work.costs.clear();
         let (radius, last_gain, has_sought_folds, stop) = (options.radius, 0.0, false, Stop::OutOfSteps);
         let solver =
             TrustRegion { work, coordinates, options, order, known, radius, last_gain, has_sought_folds, stop };
@@ -149,6 +163,10 @@ impl<'a> TrustRegion<'a> {
             gaps.map(|gap| if is_close(gap) { gap } else { share * gap })
         };
         let proposal = subproblem.propose(&here.gradient, curvature, self.radius, room);
+        if proposal.is_projected && proposal.gain <= tolerance && self.radius > 1e-13 {
+            self.radius *= 0.25;
+            return Ok(None);
+        }
 
         // A gain that is small only because the cost is levelling off is the end; one that grows is a way off a plateau.
         let is_negligible = proposal.gain <= 0.1 * tolerance * self.radius.min(1.0) && proposal.gain <= self.last_gain;
@@ -164,12 +182,28 @@ impl<'a> TrustRegion<'a> {
         }
         if self.joins_known() && rule("join-known-minimum") {
             return Ok(Some(Stop::Joined));
+        } else if let Some(stop) = self.hopeless(objective) {
+            return Ok(Some(stop));
         }
         self.try_step(objective, proposal)?;
         if self.radius < self.options.failing && !self.has_sought_folds {
             self.seek_folds(objective)?;
         }
         Ok(None)
+    }
+
+    /// Why going on is of no use, if it is not.
+    fn hopeless(&mut self, objective: &dyn Objective) -> Option<Stop> {
+        let Workspace { here, costs, .. } = &mut *self.work;
+        let gain = costs.len().checked_sub(LAP).map(|then| costs[then] - here.cost);
+        let laps_left = (self.options.iterations as f64 - costs.len() as f64) / LAP as f64;
+        costs.push(here.cost);
+        // A run of rejected steps has no pace.
+        if gain.is_some_and(|gain| gain > 0.0 && here.cost - laps_left * gain > self.options.goal) && rule("give-up") {
+            return Some(Stop::GaveUp);
+        }
+        let is_due = costs.len().is_multiple_of(2 * LAP) && gain.is_some_and(|gain| gain > 0.1);
+        (is_due && objective.is_unbounded(&here.x)).then_some(Stop::Unbounded)
     }
 
     /// Evaluates the point `spare.x` into `trial`, and says whether the objective is defined there.
@@ -288,7 +322,12 @@ impl<'a> TrustRegion<'a> {
     /// Gives each coordinate at a fold its true curvature if that is positive, and otherwise moves it off the fold.
     fn seek_folds(&mut self, objective: &mut dyn Objective) -> Result<(), Undefined> {
         self.has_sought_folds = true;
-        for (i, c) in self.coordinates.iter().enumerate().filter(|(_, c)| c.moves) {
+        // Each test takes evaluations, and those that the model gives the least curvature are the likeliest.
+        let (Workspace { here, subproblem, .. }, coordinates) = (&*self.work, self.coordinates);
+        let mut moving = Vec::from_iter(coordinates.iter().enumerate().filter(|(_, c)| c.moves));
+        let bend = |i: usize| here.curvature.diagonal(i) * subproblem.size[i].powi(2);
+        moving.sort_by(|a, b| bend(a.0).total_cmp(&bend(b.0)));
+        for (i, c) in moving.into_iter().take(MOST_FOLDS) {
             let here = &mut self.work.here;
             let second = second_derivative_at_fold(objective, here, i, c, self.options.accuracy);
             let Some(second) = second.filter(|_| rule("fold")) else { continue };

@@ -24,9 +24,10 @@ fn arrow(random: &mut Random) -> Arrow {
     for block in blocks.iter().cycle().take(15) {
         let entry =
             |i: usize| if block.contains(&i) || [2, 6].contains(&i) { random.random_range(-1.0..1.0) } else { 0.0 };
-        matrix.add_outer(1.0, &Vec::from_iter((0..8).map(entry)));
+        let row = Vec::from_iter((0..8).map(entry));
+        let pairs = (0..8).flat_map(|i| (0..=i).map(move |j| (i, j)));
+        pairs.filter(|&(i, j)| row[i] * row[j] != 0.0).for_each(|(i, j)| matrix.add(i, j, row[i] * row[j]));
     }
-    assert!(!matrix.shape().is_dense());
     matrix
 }
 
@@ -37,9 +38,9 @@ fn an_arrow_multiplies_and_solves_as_its_dense_matrix_does() {
         let mut matrix = arrow(random);
         let v = uniform(8, 1, random);
         let mut dense = matrix.to_dense();
-        if round % 2 == 1 {
-            matrix.add_outer(2.0, v.as_slice());
-            dense += 2.0 * &v * v.transpose();
+        for u in (0..round % 3).map(|_| uniform(8, 1, random)) {
+            matrix.add_outer(2.0, u.as_slice());
+            dense += 2.0 * &u * u.transpose();
         }
         let mut product = Vec::new();
         matrix.multiply(v.as_slice(), &mut product);

@@ -9,6 +9,7 @@ mod families;
 mod fits;
 mod invariance;
 mod kernels;
+mod levels;
 mod objective;
 mod profiles;
 mod small_samples;

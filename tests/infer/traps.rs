@@ -110,6 +110,19 @@ fn a_spike_of_the_likelihood_is_not_taken_for_the_optimum() {
 }
 
 #[test]
+fn a_profile_that_leads_into_a_spike_ends_there_and_spoils_no_other() {
+    // Once `start` falls below 1, only zeros lie before it, and `floor` can shrink to nothing.
+    let t = [0.0, 0.0, 1.0, 1.0, 2.0, 2.0, 3.0, 3.0, 4.0, 4.0, 5.0, 5.0, 6.0, 6.0];
+    let y = [0.0, 0.0, 0.3, 0.4, 1.5, 2.1, 3.4, 4.2, 5.3, 6.2, 8.4, 7.1, 9.1, 10.6];
+    let model = "param slope = 2 log\nparam start = 1.2\nparam floor = 0.2 log\nparam share = 0.1 log\n\
+                 y ~ normal(slope * max(t - start, 0), floor + share * mean)";
+    let mut fit = fit(model, table(&[("t", &t), ("y", &y)]));
+    let cost = fit.best().cost;
+    assert_eq!(profile(&mut fit, "start").intervals[0].ends[0].ending, fitbook::Ending::Spike);
+    assert!(ends(&mut fit, "slope")[1] < 2.5 && fit.best().cost == cost);
+}
+
+#[test]
 fn a_level_with_one_row_and_its_own_noise_leaves_no_intervals() {
     let mut data = table(&[("y", &[1.0, 2.0, 4.0, 7.0])]);
     data.set(Column::of_text("g", ["a", "a", "a", "b"]));

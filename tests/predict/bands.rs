@@ -26,6 +26,28 @@ fn a_line_with_estimated_noise_has_the_band_of_students_t() {
 }
 
 #[test]
+fn rows_that_share_their_points_get_the_intervals_that_they_get_alone() {
+    let model =
+        "param k = 0.1 log\nparam K = 1 log\nparam s = 0.2 log\nA' = -k * A / (K + A)\nA(0) = dose\ny ~ normal(A, s)";
+    let one = |k: usize, dose: f64| {
+        let rows = format!("fit = 'fit'\ngrid = {{ dose = [{dose}], t = [30] }}");
+        cell(&format!("alone{k}"), "predict", &rows)
+    };
+    let ran = run(&[
+        cell("model", "model", &text(model)),
+        cell("data", "simulate", "grid = { dose = { from = 1, to = 4, n = 7 }, t = [5, 20, 40] }"),
+        cell("fit", "fit", ""),
+        cell("all", "predict", "grid = { dose = { from = 1, to = 4, n = 301 }, t = [30] }"),
+        [1.0, 1.9, 2.8, 3.7].into_iter().enumerate().map(|(k, dose)| one(k, dose)).collect(),
+    ])
+    .ok();
+    for end in ["lower", "upper"] {
+        let alone = Vec::from_iter((0..4).map(|k| ran.numbers(&format!("alone{k}.table.{end}"))[0]));
+        assert_close(&Vec::from_iter(ran.numbers(&format!("all.table.{end}")).into_iter().step_by(90)), &alone, 2e-4);
+    }
+}
+
+#[test]
 fn a_model_that_blows_up_inside_the_region_is_not_passed_over() {
     let model = "param r = 0.1\nx' = r * x^2\nx(0) = 1\ny ~ normal(x, 0.05)";
     let ran = run(&[fitted("t,y\n1,1.11", model, ""), cell("band", "predict", "grid = { t = [2, 8] }")]).ok();

@@ -48,6 +48,7 @@ fn what_limits(summary: &Summary, side: usize) -> String {
         Some((Ending::Bound | Ending::OtherBound, None)) => "end of its range".to_owned(),
         Some((Ending::Far, _)) => "open".to_owned(),
         Some((Ending::Undefined, _)) => "undefined beyond".to_owned(),
+        Some((Ending::Spike, _)) => "spike beyond".to_owned(),
         Some((Ending::Lost, _)) => "not followed".to_owned(),
     }
 }
@@ -182,6 +183,7 @@ fn warnings(all: &Profiles) -> Vec<String> {
                 (Ending::Undefined, _) => {
                     "is open: the model is undefined, or cannot be solved, further out".to_owned()
                 }
+                (Ending::Spike, _) => "is open: further out the noise of a few rows shrinks to nothing, and the likelihood has no maximum; bound the noise parameters".to_owned(),
                 (Ending::Closed, Some(i)) if !problem.coordinates[*i].is_bound(all.fit.position()[*i]) => {
                     format!("depends on a bound of `{}`", problem.name(*i))
                 }

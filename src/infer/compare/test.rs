@@ -100,7 +100,8 @@ fn is_regular(simpler: &Fit, richer: &Fit, cancel: &Cancel) -> Result<bool> {
     let (there, here) = (Information::of(&at), richer.information(cancel)?);
     // The axes leave out flat directions, so a merely redundant parameter does not count.
     let is_inner = |i: usize| {
-        let ([error, before], c) = ([&there, &here].map(|information| information.axes.row(i).norm()), &coordinates[i]);
+        let ([error, before], c) =
+            ([&there, &here].map(|information| information.axes.change(&[(i, 1.0)])), &coordinates[i]);
         let is_a_step = at.curvature.diagonal(i) == 0.0 && problem.has_kinks();
         let is_on_bound =
             (at.x[i] - c.lower).min(c.upper - at.x[i]) <= 0.01 * error && !is_bound_in(simpler, problem.name(i));

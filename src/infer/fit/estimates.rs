@@ -6,7 +6,7 @@ use super::local::{LocalSearch, Method};
 use super::optimum::Optimum;
 use super::threshold::{Reference, Threshold};
 use super::uncertainty::Uncertainty;
-use crate::infer::likelihood::{Degenerate, Formulas};
+use crate::infer::likelihood::{Degenerate, Expansion, Formulas};
 use crate::work::{Cancel, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,11 +65,12 @@ impl Estimates {
             without_intervals.or((is_optimum && uncertainty.is_none()).then_some(Degenerate::NoInformation));
         cancel.check()?;
         let regular = uncertainty.as_ref().filter(|_| without_intervals.is_none());
-        let error = |gradient: &[f64]| {
-            let is_flat = uncertainty.as_ref().is_some_and(|uncertainty| uncertainty.information.is_flat(gradient));
-            (regular.map_or(f64::NAN, |uncertainty| uncertainty.stderr(gradient)), is_flat)
+        let error = |gradient: &[(usize, f64)]| {
+            let is_flat =
+                uncertainty.as_ref().is_some_and(|uncertainty| uncertainty.information.is_flat_sparse(gradient));
+            (regular.map_or(f64::NAN, |uncertainty| uncertainty.stderr_sparse(gradient)), is_flat)
         };
-        let (mut all, mut gradient) = (Vec::new(), vec![0.0; x.len()]);
+        let mut all = Vec::new();
         for (parameter, &value) in problem.parameters.iter().zip(&best.values) {
             let (name, log) = (parameter.name.clone(), parameter.log);
             all.push(Estimate {
@@ -86,17 +87,15 @@ impl Estimates {
         }
         for (i, (&index, coordinate)) in problem.free.iter().zip(&problem.coordinates).enumerate() {
             let estimate = &mut all[index];
-            gradient.fill(0.0);
-            gradient[i] = coordinate.stretch(estimate.value);
-            (estimate.stderr, estimate.is_flat) = error(&gradient);
+            (estimate.stderr, estimate.is_flat) = error(&[(i, coordinate.stretch(estimate.value))]);
             (estimate.role, estimate.at_bound) = (Role::Estimated, coordinate.is_bound(x[i]));
             estimate.adjusted =
                 regular.filter(|_| problem.is_noise[i]).map(|regular| problem.own(i, regular.adjusted[i]));
         }
-        for quantity in derived.quantities(problem)? {
-            let (value, gradient) = quantity.expand(problem, &x, cancel);
+        for Expansion { name, log, value, gradient } in
+            derived.expand(problem, &best.values, uncertainty.is_some(), cancel)?
+        {
             let (stderr, is_flat) = error(&gradient);
-            let (name, log) = (quantity.name, quantity.log);
             all.push(Estimate {
                 name,
                 role: Role::Derived,
@@ -109,7 +108,7 @@ impl Estimates {
                 is_flat,
             });
         }
-        let flat_directions = uncertainty.as_ref().map_or(0, |uncertainty| uncertainty.information.flat.ncols());
+        let flat_directions = uncertainty.as_ref().map_or(0, |uncertainty| uncertainty.information.flat.count());
         let reference =
             regular.map_or(Reference::CHI_SQUARE, |regular| regular.reference(problem, Threshold::Auto, &[]));
         Ok(Estimates { all, flat_directions, rank, reference, without_intervals })

@@ -2,20 +2,23 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use crate::numeric::Arrow;
+use crate::numeric::{Arrow, Directions, nonzero};
 use crate::optimise::Evaluation;
 
 /// However loose the solver's tolerance, an eigenvalue above this share of the largest is not taken for its error.
 const MOST_FLAT: f64 = 1e-8;
 
 /// The Fisher information `H` about the free parameters, on the scale of the search.
+///
+/// Each block of the arrow is decomposed alone. The shared parameters get the Schur complement, `H_ss - Σ H_sb H_bb⁺ H_bs`,
+/// and along their directions every block follows. So the cost is linear in the blocks.
 #[derive(Debug, Clone)]
 pub struct Information {
     /// `A` with `A'H A = I`: each column raises the deviance by about 1, and the covariance is `A A'`.
-    pub axes: DMatrix<f64>,
-    /// Along its columns the fit does not change.
-    pub flat: DMatrix<f64>,
-    /// What makes the diagonal 1, so that the rank does not depend on units.
+    pub axes: Directions,
+    /// Along these the fit does not change.
+    pub flat: Directions,
+    /// What makes the diagonal 1, so that the rank does not depend on units. Infinite where it is 0.
     scales: Vec<f64>,
     /// An eigenvalue below this share of the largest is rounding or solver error.
     cut: f64,
@@ -28,83 +31,96 @@ impl Information {
 
     /// About the parameters that `vary`, as if the others were known. `flat` is as [`Evaluation::flat`].
     pub fn about(vary: impl Fn(usize) -> bool, matrix: &Arrow, flat: f64) -> Self {
-        let is_informed = |&i: &usize| (1e-280..f64::INFINITY).contains(&matrix.diagonal(i));
-        let n = matrix.size();
-        let (informed, idle): (Vec<usize>, Vec<usize>) = (0..n).filter(|&i| vary(i)).partition(is_informed);
-        let mut scales = vec![1.0; n];
-        informed.iter().for_each(|&i| scales[i] = matrix.diagonal(i).sqrt().recip());
-        let (values, vectors) = spectrum(matrix, &informed, &scales);
-        let cut = flat.clamp(5.0 * matrix.rounding(), MOST_FLAT);
-        let least = cut * values.iter().copied().fold(0.0, f64::max);
-        let rank = values.iter().filter(|&&value| value > least).count();
-        let (mut axes, mut flat) = (DMatrix::zeros(n, rank), DMatrix::zeros(n, idle.len() + informed.len() - rank));
-        idle.iter().enumerate().for_each(|(k, &i)| flat[(i, k)] = 1.0);
-        let mut next = [0, idle.len()];
-        for (&value, vector) in values.iter().zip(vectors.column_iter()) {
-            let (length, list, k) =
-                if value > least { (value.sqrt(), &mut axes, &mut next[0]) } else { (1.0, &mut flat, &mut next[1]) };
-            informed.iter().zip(&vector).for_each(|(&i, entry)| list[(i, *k)] = entry * scales[i] / length);
-            *k += 1;
+        let (n, cut) = (matrix.size(), flat.clamp(5.0 * matrix.rounding(), MOST_FLAT));
+        let scale = |i: usize| match matrix.diagonal(i) {
+            _ if !vary(i) => 0.0,
+            diagonal @ 1e-280..f64::INFINITY => diagonal.sqrt().recip(),
+            _ => f64::INFINITY,
+        };
+        let scales = Vec::from_iter((0..n).map(scale));
+        let informed = |all: &[usize]| Vec::from_iter(all.iter().copied().filter(|&i| scales[i].is_normal()));
+        let scaled = |rows: &[usize], columns: &[usize]| {
+            matrix.select(rows, columns).map_with_location(|a, b, entry| entry * scales[rows[a]] * scales[columns[b]])
+        };
+        let idle = (0..n).filter(|&i| scales[i].is_infinite()).map(|i| (vec![i], DMatrix::identity(1, 1)));
+        let (shared, mut own) = (informed(matrix.shape().shared()), [Vec::new(), Vec::from_iter(idle)]);
+
+        // Column k is where all the parameters go, in units of their scales, when shared parameter k moves by 1.
+        let (mut complement, mut following) = (scaled(&shared, &shared), DMatrix::zeros(n, shared.len()));
+        shared.iter().enumerate().for_each(|(k, &i)| following[(i, k)] = 1.0);
+        for block in matrix.shape().blocks().map(informed).filter(|block| !block.is_empty()) {
+            let eigen = scaled(&block, &block).symmetric_eigen();
+            let parts = split(&eigen.eigenvalues, eigen.eigenvectors, cut);
+            let coupling = parts[0].tr_mul(&scaled(&block, &shared));
+            complement -= coupling.tr_mul(&coupling);
+            block.iter().zip((&parts[0] * coupling).row_iter()).for_each(|(&i, row)| following.set_row(i, &-row));
+            for (list, part) in own.iter_mut().zip(parts) {
+                list.push((block.clone(), part.map_with_location(|a, _, entry| entry * scales[block[a]])));
+            }
         }
+        let (values, vectors) = match &matrix.root {
+            _ if shared.is_empty() => (DVector::zeros(0), DMatrix::zeros(0, 0)),
+            Some(root) => spectrum_of_root(root, &shared, &scales),
+            None => {
+                let eigen = complement.symmetric_eigen();
+                (eigen.eigenvalues, eigen.eigenvectors)
+            }
+        };
+        let mut parts = split(&values, following * vectors, cut).into_iter().zip(own).map(|(mut part, own)| {
+            (0..n).filter(|&i| scales[i].is_normal()).for_each(|i| part.row_mut(i).scale_mut(scales[i]));
+            Directions::new(own, part)
+        });
+        let [axes, flat] = std::array::from_fn(|_| parts.next().unwrap_or_default());
         Information { axes, flat, scales, cut }
     }
 
     pub fn rank(&self) -> usize {
-        self.axes.ncols()
-    }
-
-    /// How much the quantity with this gradient changes along each axis.
-    pub fn along_axes(&self, gradient: &[f64]) -> DVector<f64> {
-        changes(&self.axes, gradient)
+        self.axes.count()
     }
 
     /// Whether a flat direction moves the quantity with this gradient.
     pub fn is_flat(&self, gradient: &[f64]) -> bool {
-        if self.flat.is_empty() {
-            return false;
-        }
-        let length = gradient.iter().zip(&self.scales).map(|(g, scale)| (g * scale).powi(2)).sum::<f64>().sqrt();
-        self.flat.column_iter().zip(&changes(&self.flat, gradient)).any(|(direction, change)| {
-            // A parameter without any information has no scale to compare with.
-            let is_alone = || direction.iter().filter(|entry| **entry != 0.0).count() == 1;
-            change.abs() > 30.0 * self.cut.sqrt() * length || (*change != 0.0 && is_alone())
-        })
+        !self.flat.is_empty() && self.is_flat_sparse(&nonzero(gradient))
+    }
+
+    /// The same, from the gradient's [`nonzero`] entries.
+    pub fn is_flat_sparse(&self, gradient: &[(usize, f64)]) -> bool {
+        let length = gradient.iter().map(|&(i, slope)| (slope * self.scales[i]).powi(2)).sum::<f64>().sqrt();
+        // A parameter without any information has no scale to compare with.
+        let is_idle = |&(i, slope): &(usize, f64)| slope != 0.0 && self.scales[i].is_infinite();
+        gradient.iter().any(is_idle) || self.flat.change(gradient) > 30.0 * self.cut.sqrt() * length
     }
 
     /// `sqrt(g' H⁻¹ g)`: how far the quantity moves before the deviance is about 1. Infinite if it is flat.
     pub fn reach(&self, gradient: &[f64]) -> f64 {
-        if self.is_flat(gradient) { f64::INFINITY } else { self.along_axes(gradient).norm() }
+        self.reach_sparse(&nonzero(gradient))
     }
 
     /// `reach` of one free parameter.
     pub fn reach_of(&self, index: usize) -> f64 {
-        self.reach(&(0..self.scales.len()).map(|i| f64::from(i == index)).collect::<Vec<_>>())
+        self.reach_sparse(&[(index, 1.0)])
+    }
+
+    /// `reach`, from the gradient's [`nonzero`] entries.
+    pub fn reach_sparse(&self, gradient: &[(usize, f64)]) -> f64 {
+        if self.is_flat_sparse(gradient) { f64::INFINITY } else { self.axes.change(gradient) }
     }
 }
 
-/// Most gradients are those of one parameter, so zeros are passed over.
-fn changes(directions: &DMatrix<f64>, gradient: &[f64]) -> DVector<f64> {
-    let mut changes = DVector::zeros(directions.ncols());
-    for (i, slope) in gradient.iter().enumerate().filter(|(_, slope)| **slope != 0.0) {
-        changes.iter_mut().zip(&directions.row(i)).for_each(|(change, entry)| *change += slope * entry);
+/// Conjugate directions, along which the information has these `values`, as axes and as flat directions of length 1.
+fn split(values: &DVector<f64>, mut directions: DMatrix<f64>, cut: f64) -> [DMatrix<f64>; 2] {
+    let (least, mut lists) = (cut * values.iter().copied().fold(1.0, f64::max), [Vec::new(), Vec::new()]);
+    for (k, mut direction) in directions.column_iter_mut().enumerate() {
+        let is_flat = values[k] <= least * direction.norm_squared();
+        direction /= if is_flat { direction.norm() } else { values[k].sqrt() };
+        lists[usize::from(is_flat)].push(k);
     }
-    changes
+    lists.map(|list| directions.select_columns(&list))
 }
 
-/// The eigenvalues and eigenvectors of the scaled matrix over some indices.
-fn spectrum(matrix: &Arrow, over: &[usize], scales: &[f64]) -> (DVector<f64>, DMatrix<f64>) {
-    let m = over.len();
-    match &matrix.root {
-        _ if m == 0 => (DVector::zeros(0), DMatrix::zeros(0, 0)),
-        Some(root) => {
-            let entry = |r: usize, a: usize| root.get((r, over[a])).map_or(0.0, |entry| entry * scales[over[a]]);
-            let svd = DMatrix::from_fn(root.nrows().max(m), m, entry).svd_unordered(false, true);
-            (svd.singular_values.map(|value| value * value), svd.v_t.unwrap_or_default().transpose())
-        }
-        None => {
-            let entry = |a: usize, b: usize| matrix.get(over[a], over[b]) * scales[over[a]] * scales[over[b]];
-            let eigen = DMatrix::from_fn(m, m, entry).symmetric_eigen();
-            (eigen.eigenvalues, eigen.eigenvectors)
-        }
-    }
+/// The eigenvalues and eigenvectors of the scaled `R'R` over some indices.
+fn spectrum_of_root(root: &DMatrix<f64>, over: &[usize], scales: &[f64]) -> (DVector<f64>, DMatrix<f64>) {
+    let entry = |r: usize, a: usize| root.get((r, over[a])).map_or(0.0, |entry| entry * scales[over[a]]);
+    let svd = DMatrix::from_fn(root.nrows().max(over.len()), over.len(), entry).svd_unordered(false, true);
+    (svd.singular_values.map(|value| value * value), svd.v_t.unwrap_or_default().transpose())
 }

@@ -1,7 +1,8 @@
 //! Ways off a saddle. The gradient never leaves a start of zeros, or one at which two terms are alike.
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DVector;
 
+use crate::numeric::Directions;
 use crate::optimise::{Accuracy, Coordinate, Objective};
 
 /// A point below `ceiling` that lies along the directions which the information at `x` leaves `flat`.
@@ -9,11 +10,11 @@ pub fn downhill(
     objective: &mut dyn Objective,
     coordinates: &[Coordinate],
     x: &[f64],
-    flat: &DMatrix<f64>,
+    flat: &Directions,
     ceiling: f64,
 ) -> Option<Vec<f64>> {
     let sizes = DVector::from_fn(x.len(), |i, _| coordinates[i].magnitude(x[i]));
-    let mut directions: Vec<DVector<f64>> = flat.column_iter().map(|d| d / d.component_div(&sizes).amax()).collect();
+    let mut directions: Vec<DVector<f64>> = flat.some(100).map(|d| &d / d.component_div(&sizes).amax()).collect();
     // A product of zeros moves only if they all do, and its sign may have to change.
     if directions.len() > 1 {
         let rest: DVector<f64> = directions[1..].iter().sum();

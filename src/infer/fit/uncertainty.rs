@@ -8,7 +8,7 @@ use super::local::polish;
 use super::optimum::Fit;
 use super::threshold::{Reference, Threshold};
 use crate::infer::likelihood::{Adjustment, Degenerate, Likelihood, Problem};
-use crate::numeric::{Arrow, chi_square_quantile};
+use crate::numeric::{Arrow, Directions, chi_square_quantile, nonzero};
 use crate::optimise::Evaluation;
 use crate::work::{Cancel, Result, Seed};
 
@@ -18,8 +18,8 @@ pub const NUDGE: f64 = 1e-3;
 const NEGLIGIBLE: f64 = 1e-7;
 /// With fewer degrees of freedom, Student's quantiles are too large to compute with.
 const FEWEST_DEGREES: f64 = 0.5;
-/// Operations beyond which a noise parameter's rows are taken to have their means to themselves.
-const AFFORDABLE: usize = 2_000_000_000;
+/// The axes over which a mean over all directions is taken.
+const MOST_AXES: usize = 200;
 
 /// What the data say about how far an estimate may be from the truth.
 ///
@@ -112,17 +112,15 @@ impl Uncertainty {
         let of_means = |at: &Evaluation| Information::about(|i| !problem.is_noise[i], &at.curvature, at.flat);
         let (x, axes) = (&estimate.x, of_means(estimate).axes);
         let noise: Vec<usize> = (0..x.len()).filter(|&i| problem.is_noise[i] && problem.own(i, x[i]) != 0.0).collect();
-        let is_affordable = noise.len() * axes.len() * axes.ncols() < AFFORDABLE;
         for index in noise {
             let nudged = information(&problem.scaled(x, index, NUDGE.exp()))?.curvature;
-            let (leverage, squares) = leverage(&nudged, &axes, is_affordable);
+            let (leverage, squares) = leverage(&nudged, &axes);
             let power = if problem.is_scale(index) { -2.0 } else { leverage.signum() };
             let (estimate, share) = (problem.own(index, x[index]), (squares / leverage.abs()).min(1.0));
             let table = problem.is_memory(index).then(|| {
                 Adjustment::factors().map(|factor| {
                     let at = information(&problem.scaled(x, index, factor)).ok();
-                    let root = at.and_then(|at| at.curvature.congruent(&axes).cholesky());
-                    root.map_or(f64::NAN, |root| 0.5 * root.ln_determinant())
+                    at.map_or(f64::NAN, |at| 0.5 * axes.congruent(&at.curvature).log_determinant())
                 })
             });
             let table = table.filter(|table| table.iter().all(|term| term.is_finite()));
@@ -148,7 +146,7 @@ impl Uncertainty {
             let rows = 0.5 * at.curvature.diagonal(index) * per_log * per_log;
             let lost = leverage.abs() * if problem.is_scale(index) { 1.0 } else { share };
             kept.push((1.0 - lost / rows).max(0.01));
-            restricted.axes.row_mut(index).scale_mut(rescale / kept[kept.len() - 1].sqrt());
+            restricted.axes.scale_row(index, rescale / kept[kept.len() - 1].sqrt());
             nudged.push(information(&problem.scaled(&self.adjusted, index, NUDGE.exp()))?.curvature);
         }
         self.noise = Noise::Separate(Box::new(Separate {
@@ -173,22 +171,26 @@ impl Uncertainty {
 
     /// Wald's, for the quantity with this gradient; `NaN` if a flat direction moves it.
     pub fn stderr(&self, gradient: &[f64]) -> f64 {
+        self.stderr_sparse(&nonzero(gradient))
+    }
+
+    /// The same, from the gradient's [`nonzero`] entries.
+    pub fn stderr_sparse(&self, gradient: &[(usize, f64)]) -> f64 {
         let stderr = match &self.noise {
-            Noise::Simple(reference) => reference.inflation.sqrt() * self.information.reach(gradient),
-            Noise::Separate(_) if self.information.is_flat(gradient) => f64::NAN,
-            Noise::Separate(noise) => noise.restricted.along_axes(gradient).norm(),
+            _ if self.information.is_flat_sparse(gradient) => f64::NAN,
+            Noise::Simple(reference) => reference.inflation.sqrt() * self.information.axes.change(gradient),
+            Noise::Separate(noise) => noise.restricted.axes.change(gradient),
         };
         if stderr.is_finite() { stderr } else { f64::NAN }
     }
 
     /// Of the estimates on the scale of the search, without what flat directions add.
     pub fn covariance(&self) -> DMatrix<f64> {
-        match &self.noise {
-            Noise::Simple(reference) => {
-                reference.inflation * &self.information.axes * self.information.axes.transpose()
-            }
-            Noise::Separate(noise) => &noise.restricted.axes * noise.restricted.axes.transpose(),
-        }
+        let axes = match &self.noise {
+            Noise::Simple(reference) => reference.inflation.sqrt() * self.information.axes.to_dense(),
+            Noise::Separate(noise) => noise.restricted.axes.to_dense(),
+        };
+        &axes * axes.transpose()
     }
 
     /// Of a standard deviation whose logarithm has these derivatives in those of the adjusted parameters.
@@ -196,12 +198,9 @@ impl Uncertainty {
         let variance = match &self.noise {
             Noise::Simple(reference) => slopes.first().map_or(0.0, |slope| 0.5 * slope * slope / reference.degrees),
             Noise::Separate(noise) => {
-                let mut gradient = vec![0.0; self.adjusted.len()];
-                for (each, slope) in self.adjustments.iter().zip(slopes) {
-                    gradient[each.index] =
-                        slope / if problem.coordinates[each.index].log { 1.0 } else { each.estimate };
-                }
-                noise.restricted.along_axes(&gradient).norm_squared()
+                let entry = |(each, slope): (&Adjustment, &f64)| (each.index, slope / per_logarithm(problem, each));
+                let gradient = self.adjustments.iter().zip(slopes).map(entry).filter(|entry| entry.1 != 0.0);
+                noise.restricted.axes.change(&Vec::from_iter(gradient)).powi(2)
             }
         };
         (0.5 / variance).max(FEWEST_DEGREES)
@@ -215,17 +214,14 @@ impl Uncertainty {
             Noise::Simple(reference) => return *reference,
             Noise::Separate(noise) => noise,
         };
-        let mut directions: Vec<DVector<f64>> =
-            gradients.iter().map(|g| noise.means.along_axes(g).normalize()).collect();
-        directions.retain(|direction| direction.iter().all(|entry| entry.is_finite()));
-        if directions.is_empty() {
-            directions.extend(
-                DMatrix::identity(noise.means.rank(), noise.means.rank()).column_iter().map(|unit| unit.into()),
-            );
+        let (axes, is_finite) = (&noise.means.axes, |step: &DVector<f64>| step.iter().all(|entry| entry.is_finite()));
+        let mut steps =
+            Vec::from_iter(gradients.iter().map(|g| axes.combine(&axes.changes(g).normalize())).filter(is_finite));
+        if steps.is_empty() {
+            steps.extend(axes.some(MOST_AXES));
         }
-        let (mut sums, count) = ([0.0; 3], directions.len() as f64);
-        for direction in directions {
-            let step = &noise.means.axes * direction;
+        let (mut sums, count) = ([0.0; 3], steps.len() as f64);
+        for step in steps {
             let shares: Vec<f64> = noise.nudged.iter().map(|nudged| variance_share(nudged, step.as_slice())).collect();
             let unrestricted: Vec<f64> =
                 shares.iter().zip(&noise.kept).map(|(share, kept)| share * kept.sqrt()).collect();
@@ -254,9 +250,7 @@ impl Uncertainty {
         }
         // The adjusted likelihood has `degrees` rows and no bias. For a variance, Bartlett's factor is 1 + 1 / 3ν.
         let of_means = Reference { rows: reference.degrees, inflation: 1.0, ..reference }.quantile(level, 1);
-        let slope = |each: &Adjustment| {
-            gradient[each.index] * if problem.coordinates[each.index].log { 1.0 } else { each.estimate }
-        };
+        let slope = |each: &Adjustment| gradient[each.index] * per_logarithm(problem, each);
         let slopes: Vec<f64> = self.adjustments.iter().map(slope).collect();
         let total: f64 = slopes.iter().map(|slope| slope.abs()).sum();
         let degrees = self.degrees(problem, &Vec::from_iter(slopes.iter().map(|slope| slope / total)));
@@ -267,14 +261,17 @@ impl Uncertainty {
 }
 
 /// The trace of `M` and of `M²`, where `M` is the share of the information along `axes` that a noise parameter sets.
-fn leverage(nudged: &Arrow, axes: &DMatrix<f64>, is_affordable: bool) -> (f64, f64) {
-    let columns = || axes.as_slice().chunks(axes.nrows());
-    let trace: f64 = columns().map(|axis| variance_share(nudged, axis)).sum();
-    if !is_affordable {
-        return (trace, trace.abs());
-    }
-    let shares = (DMatrix::identity(axes.ncols(), axes.ncols()) - nudged.congruent(axes)) / -(-2.0 * NUDGE).exp_m1();
-    (trace, shares.norm_squared())
+fn leverage(nudged: &Arrow, axes: &Directions) -> (f64, f64) {
+    let (left, lost) = (axes.congruent(nudged), -(-2.0 * NUDGE).exp_m1());
+    (
+        (0..left.size()).map(|k| 1.0 - left.diagonal(k)).sum::<f64>() / lost,
+        left.distance_from_identity() / (lost * lost),
+    )
+}
+
+/// The derivative of a noise parameter's coordinate by its logarithm.
+fn per_logarithm(problem: &Problem, noise: &Adjustment) -> f64 {
+    noise.estimate / problem.coordinates[noise.index].stretch(noise.estimate)
 }
 
 /// The rank of the information at most points. At the estimate it can be less, as where an amplitude is zero.

@@ -19,7 +19,12 @@ impl Problem {
         self.scales.iter().for_each(|&i| coordinates[i].moves = held(i));
         self.adjustments.iter().for_each(|each| coordinates[each.index].moves = true);
         let profiled = ProfiledScales { data: DataLikelihood::new(self, cancel), coordinates };
-        Box::new(OneSided(WithPrior { inner: profiled, problem: self, scratch: Derivatives::default() }))
+        Box::new(OneSided(WithPrior {
+            inner: profiled,
+            problem: self,
+            scratch: Derivatives::default(),
+            cancel: cancel.clone(),
+        }))
     }
 
     /// Of the data alone, with every parameter taken as given.
@@ -80,6 +85,7 @@ struct WithPrior<'a, L> {
     inner: L,
     problem: &'a Problem,
     scratch: Derivatives,
+    cancel: Cancel,
 }
 
 impl<L: Likelihood> Objective for WithPrior<'_, L> {
@@ -116,6 +122,10 @@ impl<L: Likelihood> Objective for WithPrior<'_, L> {
 
     fn has_corners(&self) -> bool {
         self.inner.has_corners() || self.problem.priors().any(|(_, prior)| prior.family.has_corner())
+    }
+
+    fn is_unbounded(&self, x: &[f64]) -> bool {
+        self.problem.is_spike(x, &self.cancel)
     }
 }
 
@@ -168,6 +178,10 @@ impl<L: Likelihood> Objective for OneSided<L> {
 
     fn has_corners(&self) -> bool {
         self.0.has_corners()
+    }
+
+    fn is_unbounded(&self, x: &[f64]) -> bool {
+        self.0.is_unbounded(x)
     }
 }
 

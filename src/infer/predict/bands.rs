@@ -5,14 +5,18 @@ use serde::{Deserialize, Serialize};
 use super::band::{Band, Method, Options};
 use super::forecast::Sites;
 use super::landmarks::{along_profiles, envelope, explore};
+use super::linearised::Linearised;
 use super::new_data::prediction_intervals;
-use super::stretch::{Outcome, Row, stretch};
-use crate::infer::fit::{Fit, Optimum, Uncertainty, include};
+use super::shared_points::SharedPoints;
+use super::stretch::{BandSearch, Outcome, Row, stretch};
+use crate::infer::fit::{Fit, Optimum, include};
 use crate::infer::likelihood::Degenerate;
-use crate::work::{Error, Result, Work};
+use crate::work::{Cancel, Error, Result, Work};
 
 /// Rows whose searches share their points, in one task.
 const STRETCH: usize = 16;
+/// The stretches in the first round, and the factor by which rounds grow. Later ones find most of their points shared.
+const ROUNDS: [usize; 2] = [8, 4];
 const MOST_RESTARTS: usize = 10;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -32,9 +36,19 @@ pub struct Prediction {
 pub fn predict(mut fit: Fit, sites: &Sites, options: &Options, work: &Work) -> Result<Prediction> {
     let before = fit.best().cost;
     for restart in 0..MOST_RESTARTS {
-        let cost = fit.best().cost;
-        let found = attempt(&mut fit, sites, options, &work.part(restart))?;
-        if let Some(found) = found.filter(|_| fit.best().cost == cost) {
+        let (cost, mut found) = (fit.best().cost, estimates(&fit, sites, options, &work.cancel)?);
+        found.without_intervals = fit.without_intervals(&work.cancel)?;
+        if found.without_intervals.is_none() {
+            find_bands(&mut fit, sites, options, &mut found, &work.part(restart))?;
+        }
+        if fit.best().cost < cost && fit.problem.is_spike(&fit.position(), &work.cancel) {
+            fit.optima.retain(|optimum| optimum.cost >= cost);
+            found.without_intervals = Some(Degenerate::BesideSpike);
+        }
+        for band in found.bands.iter_mut().filter(|band| found.without_intervals.is_some() || band.estimate.is_nan()) {
+            *band = Band { estimate: band.estimate, ..Band::default() };
+        }
+        if fit.best().cost == cost {
             return Ok(Prediction {
                 gained: before - cost,
                 better: (cost < before).then(|| fit.best().clone()),
@@ -47,82 +61,79 @@ pub fn predict(mut fit: Fit, sites: &Sites, options: &Options, work: &Work) -> R
     ))
 }
 
-/// `None` if it stopped on meeting a better optimum, which is then the fit's.
-fn attempt(fit: &mut Fit, sites: &Sites, options: &Options, work: &Work) -> Result<Option<Prediction>> {
-    let (rows, cost, mut found) = (0..sites.target_of.len(), fit.best().cost, Prediction::default());
-    found.bands = vec![Band::default(); rows.len()];
-    sites.forecast(&fit.problem, rows.clone(), &work.cancel)?.widen(
-        &fit.best().values,
-        options.quantiles,
-        &mut found.bands,
-    )?;
-    found.bands.iter_mut().filter(|band| band.mean[0].is_finite()).for_each(|band| band.estimate = band.mean[0]);
-    found.without_intervals = fit.without_intervals(&work.cancel)?;
-    if found.without_intervals.is_some() {
-        found.bands.iter_mut().for_each(|band| *band = Band { estimate: band.estimate, ..Band::default() });
-        return Ok(Some(found));
-    }
+/// Bands of no width.
+fn estimates(fit: &Fit, sites: &Sites, options: &Options, cancel: &Cancel) -> Result<Prediction> {
+    let mut bands = vec![Band::default(); sites.target_of.len()];
+    sites.forecast(&fit.problem, 0..bands.len(), cancel)?.widen(&fit.best().values, options.quantiles, &mut bands)?;
+    bands.iter_mut().filter(|band| band.mean[0].is_finite()).for_each(|band| band.estimate = band.mean[0]);
+    Ok(Prediction { bands, ..Prediction::default() })
+}
 
-    let uncertainty = fit.uncertainty(&work.cancel)?;
-    let thresholds;
-    (found.df, thresholds) = thresholds_of(fit, &uncertainty, sites, options, work)?;
-    let mut points = Vec::new();
+/// Widens the estimates. It stops on meeting a better optimum, which is then the fit's.
+fn find_bands(fit: &mut Fit, sites: &Sites, options: &Options, found: &mut Prediction, work: &Work) -> Result<()> {
+    let (cost, uncertainty) = (fit.best().cost, fit.uncertainty(&work.cancel)?);
+    let Linearised { df, thresholds, is_read, .. } = Linearised::new(fit, &uncertainty, sites, options, &work.cancel)?;
+    let (information, mut points) = (&uncertainty.information, Vec::new());
+    found.df = df;
     if options.method == Method::Profiles {
         (points, found.endless) = along_profiles(fit, thresholds[0], options.samples, work)?;
     }
     let wants_extremes = options.method != Method::Profiles || !found.endless.is_empty();
     if wants_extremes {
         let rays = (options.method == Method::Region).then_some(options.samples);
-        points = explore(fit, &uncertainty.information, &thresholds, rays, work)?;
+        points = explore(fit, information, &thresholds, rays, work)?;
     }
     if fit.best().cost < cost {
-        return Ok(None);
+        return Ok(());
     }
     let outermost = envelope(fit, sites, &points, &thresholds, options.quantiles, &mut found.bands, work)?;
     if wants_extremes {
+        let (x, mut likelihood) = (fit.position(), fit.problem.likelihood_holding(|i| is_read[i], &work.cancel));
+        let estimate = likelihood.fisher_information(&x).map_err(|_| fit.problem.explain(&x, &work.cancel))?;
+        let mut shared = SharedPoints::new(&estimate, likelihood.statistics().effort);
+        shared.extend(points.iter().map(|point| point.x.clone()));
+        drop(likelihood);
+        let search = BandSearch { fit, sites, information, is_read: &is_read, quantiles: options.quantiles, shared };
         let row = |row: usize| Row {
             threshold: thresholds[row],
             outermost: outermost[row].map(|k| Some(points[k?].x.clone())),
         };
-        let outcomes = work.round("stretches of the band", rows.len().div_ceil(STRETCH), |k, work| {
-            let rows = k * STRETCH..rows.end.min((k + 1) * STRETCH);
-            stretch(fit, sites, rows.start, &Vec::from_iter(rows.map(row)), options.quantiles, &work.cancel)
-        })?;
-        for (bands, outcome) in found.bands.chunks_mut(STRETCH).zip(outcomes) {
-            match outcome {
-                Outcome::Bands(exact) => bands.iter_mut().zip(&exact).for_each(|(band, exact)| band.include(exact)),
-                Outcome::Better(optimum) => include(&mut fit.optima, optimum),
-            }
+        for optimum in extremes(search, &row, &mut found.bands, work)? {
+            include(&mut fit.optima, optimum);
         }
     }
-    if options.quantiles.is_none() {
+    if options.quantiles.is_none() && fit.best().cost == cost {
         prediction_intervals(fit, &uncertainty, sites, options, &mut found.bands, &work.cancel)?;
     }
-    found.bands.iter_mut().filter(|band| band.estimate.is_nan()).for_each(|band| *band = Band::default());
-    Ok(Some(found))
+    Ok(())
 }
 
-/// The degrees of freedom, and each row's threshold.
-fn thresholds_of(
-    fit: &Fit,
-    uncertainty: &Uncertainty,
-    sites: &Sites,
-    options: &Options,
+/// Widens each band to its extremes, in rounds that each spread over all the rows. Returns any better optima.
+fn extremes(
+    mut search: BandSearch,
+    row: &(dyn Fn(usize) -> Row + Sync),
+    bands: &mut [Band],
     work: &Work,
-) -> Result<(usize, Vec<f64>)> {
-    let (problem, rows) = (&fit.problem, sites.target_of.len());
-    let joint = uncertainty.reference(problem, options.threshold, &[]);
-    if options.method != Method::Pointwise {
-        let df = options.df.unwrap_or(uncertainty.rank_of_means(problem).max(1));
-        return Ok((df, vec![joint.quantile(options.level, df); rows]));
+) -> Result<Vec<Optimum>> {
+    let (rows, mut better) = (bands.len(), Vec::new());
+    let mut firsts = Vec::from_iter((0..rows).step_by(STRETCH));
+    firsts.sort_by_key(|first| first.reverse_bits());
+    let (mut rest, mut size) = (&firsts[..], ROUNDS[0]);
+    while !rest.is_empty() && better.is_empty() {
+        let (now, later) = rest.split_at(size.min(rest.len()));
+        let outcomes = work.part(size).round("stretches of the band", now.len(), |k, work| {
+            stretch(&search, now[k], &Vec::from_iter((now[k]..rows.min(now[k] + STRETCH)).map(row)), &work.cancel)
+        })?;
+        for (&first, outcome) in now.iter().zip(outcomes) {
+            match outcome {
+                Outcome::Bands(exact, points) => {
+                    bands[first..].iter_mut().zip(&exact).for_each(|(band, exact)| band.include(exact));
+                    search.shared.extend(points);
+                }
+                Outcome::Better(optimum) => better.push(optimum),
+            }
+        }
+        (rest, size) = (later, ROUNDS[1] * size);
     }
-    let common = joint.quantile(options.level, 1);
-    if uncertainty.is_uniform() {
-        return Ok((1, vec![common; rows]));
-    }
-    let slopes = sites.forecast(problem, 0..rows, &work.cancel)?.slopes(problem, &fit.position())?;
-    let own = |(_, gradient): &(f64, Vec<f64>)| {
-        uncertainty.reference(problem, options.threshold, &[gradient]).quantile(options.level, 1)
-    };
-    Ok((1, slopes.iter().map(own).collect()))
+    Ok(better)
 }

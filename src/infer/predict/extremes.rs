@@ -1,13 +1,14 @@
 //! The end of a confidence band: the extreme of a prediction over a confidence region.
 
 use super::forecast::Forecast;
+use super::shared_points::SharedPoints;
 use crate::infer::fit::Fit;
 use crate::infer::likelihood::{Expense, Likelihood};
 use crate::numeric::{add_scaled, dot};
 use crate::optimise::{
     Accuracy, Coordinate, Evaluation, Minimiser, Objective, Order, Stop, Subproblem, TrustRegionOptions, Undefined,
 };
-use crate::work::{Cancel, options};
+use crate::work::{options, rule};
 
 options! {
     /// Lengths are in radii of the region.
@@ -16,6 +17,8 @@ options! {
         settled: f64 = 0.02,
         /// Newton steps that shrink more slowly than this are no longer guided by the quadratic.
         contraction: f64 = 0.7,
+        /// The least and the greatest share of a Newton step by which a shared point may miss its end.
+        miss: [f64; 2] = [0.1, 0.6],
         /// The barrier first stands this share of the threshold beyond it.
         margin: f64 = 0.1,
         /// Rounds of the barrier, in each of which the margin halves.
@@ -70,22 +73,41 @@ pub struct Extremes<'a> {
     pub failed: usize,
     /// The rows at which the corrector was still gaining when its rounds ran out.
     pub unfinished: Vec<usize>,
+    /// The ends of Newton steps that no shared point was near.
+    pub fresh: Vec<Vec<f64>>,
     likelihood: Box<dyn Likelihood + 'a>,
+    shared: &'a SharedPoints,
     subproblem: Subproblem,
     options: ExtremeOptions,
 }
 
 impl<'a> Extremes<'a> {
-    /// `is_read` says which free parameters the prediction reads.
-    pub fn new(fit: &'a Fit, forecast: Forecast<'a>, is_read: impl Fn(usize) -> bool, cancel: &Cancel) -> Self {
-        let (likelihood, mut options) = (fit.problem.likelihood_holding(is_read, cancel), ExtremeOptions::DEFAULT);
+    pub fn new(
+        fit: &'a Fit,
+        forecast: Forecast<'a>,
+        likelihood: Box<dyn Likelihood + 'a>,
+        shared: &'a SharedPoints,
+    ) -> Self {
+        let mut options = ExtremeOptions::DEFAULT;
         if fit.problem.expense() == Expense::Pde {
             // Several neighbouring rows then share a costly solve.
             options.settled *= 4.0;
         }
-        let (coordinates, (visited, failed, unfinished, subproblem)) =
+        let (coordinates, (visited, failed, unfinished, fresh, subproblem)) =
             (likelihood.coordinates().to_vec(), Default::default());
-        Extremes { fit, forecast, coordinates, visited, failed, unfinished, likelihood, subproblem, options }
+        Extremes {
+            fit,
+            forecast,
+            coordinates,
+            visited,
+            failed,
+            unfinished,
+            fresh,
+            likelihood,
+            shared,
+            subproblem,
+            options,
+        }
     }
 
     pub fn station(&mut self, x: &[f64]) -> Result<Station, Undefined> {
@@ -93,7 +115,10 @@ impl<'a> Extremes<'a> {
     }
 
     fn station_under(&mut self, x: &[f64], order: Order, ceiling: f64) -> Result<Station, Undefined> {
-        let at = self.likelihood.at(x, order, Accuracy::Full)?;
+        let at = match order {
+            Order::Expected => self.shared.evaluate(&mut *self.likelihood, x)?,
+            _ => self.likelihood.at(x, order, Accuracy::Full)?,
+        };
         let deviance =
             Some(self.fit.deviance(at.cost)).filter(|&deviance| deviance < ceiling).ok_or(Undefined::Value)?;
         let rows = self.forecast.slopes(&self.fit.problem, &at.x).map_err(|_| Undefined::Solution);
@@ -153,7 +178,7 @@ impl<'a> Extremes<'a> {
             if newton.length < settled && change.abs() * newton.size.min(1.0) < 4.0 * settled * settled * reach {
                 return (newton.value, here);
             }
-            match (newton.length < longest).then(|| self.station(&newton.x)) {
+            match (newton.length < longest).then(|| self.follow(&here, &newton, goal)) {
                 Some(Ok(next)) if next.deviance > 0.0 && next.rows[goal.row].0.is_finite() => here = next,
                 _ => return self.correct(inside, goal),
             }
@@ -162,6 +187,17 @@ impl<'a> Extremes<'a> {
                 inside = here.clone();
             }
         }
+    }
+
+    /// The station at the end of the latest Newton step, or at a shared point from which the next step is as short.
+    fn follow(&mut self, from: &Station, newton: &Newton, goal: Goal) -> Result<Station, Undefined> {
+        let ExtremeOptions { settled, miss: [least, most], .. } = self.options;
+        let (share, close) =
+            ((0.75 * settled / newton.length).clamp(least, most), 0.75 * settled * goal.threshold.sqrt());
+        let near =
+            self.shared.near(&from.at, &newton.x, &self.subproblem.size, share, close).filter(|_| rule("shared-point"));
+        self.fresh.extend(near.is_none().then(|| newton.x.clone()));
+        self.station(near.unwrap_or(&newton.x))
     }
 
     fn correct(&mut self, mut here: Station, goal: Goal) -> (f64, Station) {
@@ -175,6 +211,7 @@ impl<'a> Extremes<'a> {
         }
         let (mut minimiser, coordinates, mut margin) =
             (Minimiser::default(), self.coordinates.clone(), self.options.margin);
+
         let tolerance = 0.1 * self.options.error * goal.threshold;
         let options = TrustRegionOptions { tolerance, iterations: 60, radius: 0.3, ..TrustRegionOptions::DEFAULT };
         let mut best = (if here.deviance <= goal.threshold { value } else { goal.estimate }, here.clone());

@@ -193,21 +193,28 @@ impl Forecast<'_> {
         })
     }
 
-    /// Each row's centre, with its gradient in the position `x`.
-    pub fn slopes(&mut self, problem: &Problem, x: &[f64]) -> Result<Vec<(f64, Vec<f64>)>, Failure> {
+    /// Shows each row's centre, with those entries of its gradient in the position `x` that can be nonzero.
+    pub fn expand(&mut self, problem: &Problem, x: &[f64], visit: &mut Expanded) -> Result<(), Failure> {
         let (values, first, centres) = (problem.values(x), self.rows.start, self.sites.targets.all.len());
-        let mut all = vec![(f64::NAN, vec![0.0; x.len()]); self.rows.len()];
+        let mut gradient = Vec::new();
         self.simulator.run(&values, true, &mut |block| {
             for (r, &row) in block.rows.iter().enumerate().filter(|_| block.readout < centres) {
-                let (centre, gradient) = &mut all[row - first];
-                *centre = block.values(0)[r];
-                for (position, &parameter) in block.parameters.iter().enumerate() {
-                    if let Some(i) = problem.free_index(parameter) {
-                        gradient[i] = problem.stretch(i, &values) * block.gradient(0, position)[r];
-                    }
-                }
+                gradient.clear();
+                gradient.extend(problem.slopes(block, r, &values));
+                visit(row - first, block.values(0)[r], &gradient);
             }
+        })
+    }
+
+    /// Each row's centre, with its whole gradient.
+    pub fn slopes(&mut self, problem: &Problem, x: &[f64]) -> Result<Vec<(f64, Vec<f64>)>, Failure> {
+        let mut all = vec![(f64::NAN, vec![0.0; x.len()]); self.rows.len()];
+        self.expand(problem, x, &mut |row, centre, gradient| {
+            all[row].0 = centre;
+            gradient.iter().for_each(|&(i, slope)| all[row].1[i] = slope);
         })?;
         Ok(all)
     }
 }
+
+type Expanded<'a> = dyn FnMut(usize, f64, &[(usize, f64)]) + 'a;

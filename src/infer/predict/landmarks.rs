@@ -13,13 +13,15 @@ use super::band::Band;
 use super::forecast::Sites;
 use crate::infer::fit::{Fit, Information};
 use crate::infer::likelihood::Expense;
-use crate::infer::profile::{Ending, Profile, Verdict, parameter_profiles};
+use crate::infer::profile::{Ending, Profile, Sample, Verdict, outline, parameter_profiles};
 use crate::infer::sample::Region;
 use crate::solve::Failure;
 use crate::work::{Result, Work, rule};
 
 /// Points on the boundary in random directions: for each pair of axes, and at most, by the [`Expense`] of the model.
 const RAYS: (usize, [usize; 3]) = (24, [200, 40, 0]);
+/// Axes of the Wald ellipsoid that are followed to the boundary.
+const MOST_AXES: usize = 100;
 /// Points in one task, at the least.
 const BATCH: usize = 50;
 
@@ -28,6 +30,12 @@ pub struct Landmark {
     pub x: Vec<f64>,
     /// It lies inside any threshold from this one up.
     deviance: f64,
+}
+
+impl From<Sample> for Landmark {
+    fn from(Sample { x, deviance, .. }: Sample) -> Self {
+        Landmark { x, deviance }
+    }
 }
 
 /// For regions at any of the thresholds. `rays` takes the place of the usual count.
@@ -43,7 +51,7 @@ pub fn explore(
     let (expense, top) = (fit.problem.expense(), extremes[extremes.len() - 1]);
     let mut points = Vec::new();
     if (expense < Expense::Pde || fit.is_loose(information)) && rule("landmarks-on-profiles") {
-        points = inside(&parameter_profiles(fit, &extremes, &[], work)?, top);
+        points.extend(outline(fit, information, &extremes, work)?.into_iter().map(Landmark::from));
     }
     let others = fit
         .optima
@@ -52,14 +60,15 @@ pub fn explore(
     points.extend(others.skip(1).filter(|other| other.deviance < top));
     for (k, &deviance) in extremes.iter().enumerate() {
         let region = Region::new(fit, deviance, &work.cancel)?;
-        let pairs = region.axes.ncols() * region.axes.ncols().saturating_sub(1) / 2;
+        let pairs = region.axes.count() * region.axes.count().saturating_sub(1) / 2;
         let random = rays.unwrap_or(RAYS.1[expense as usize].min(RAYS.0 * pairs));
-        let (along_axes, n) = (2 * region.axes.ncols(), if region.axes.is_empty() { 0 } else { random });
+        let axes = Vec::from_iter(region.axes.some(MOST_AXES));
+        let (along_axes, n) = (2 * axes.len(), if region.axes.is_empty() { 0 } else { random });
         let batches = work.part(k).round("batches of rays", (along_axes + n).div_ceil(BATCH), |batch, work| {
             let (mut probe, mut random) = (region.probe(&work.cancel), work.seed.random());
-            let ray = |j: usize| match region.axes.ncols() > j / 2 {
-                true => region.axes.column(j / 2) * [1.0, -1.0][j % 2],
-                false => region.random_ray(&mut random),
+            let ray = |j: usize| match axes.get(j / 2) {
+                Some(axis) => axis * [1.0, -1.0][j % 2] * deviance.sqrt(),
+                None => region.random_ray(&mut random),
             };
             let rays = (batch * BATCH..(along_axes + n).min((batch + 1) * BATCH)).map(ray);
             Ok(Vec::from_iter(rays.map(|ray| Landmark { x: probe.boundary(ray.as_slice()), deviance })))
@@ -67,12 +76,6 @@ pub fn explore(
         points.extend(batches.into_iter().flatten());
     }
     Ok(points)
-}
-
-fn inside(profiles: &[(usize, Profile)], threshold: f64) -> Vec<Landmark> {
-    let samples =
-        profiles.iter().flat_map(|(_, profile)| &profile.samples).filter(|sample| sample.deviance <= threshold);
-    samples.map(|sample| Landmark { x: sample.x.clone(), deviance: sample.deviance }).collect()
 }
 
 /// `n` points from end to end of each parameter's profile (Simpson and Maclaren 2023), or else the names of those
@@ -95,7 +98,9 @@ pub fn along_profiles(fit: &mut Fit, threshold: f64, n: usize, work: &Work) -> R
         (1..n - 1).map(|k| low + (high - low) * k as f64 / (n - 1) as f64).collect()
     };
     let grids: Vec<Vec<f64>> = first.iter().map(grid).collect();
-    Ok((inside(&parameter_profiles(fit, &[threshold], &grids, &work.part(1))?, threshold), endless))
+    let samples =
+        parameter_profiles(fit, &[threshold], &grids, &work.part(1))?.into_iter().flat_map(|each| each.1.samples);
+    Ok((samples.filter(|sample| sample.deviance <= threshold).map(Landmark::from).collect(), endless))
 }
 
 /// Widens each row's band to hold the landmarks under its threshold. Returns those at which it is least and greatest.

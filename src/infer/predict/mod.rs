@@ -6,10 +6,13 @@ mod draws;
 mod extremes;
 mod forecast;
 mod landmarks;
+mod linearised;
 mod new_data;
+mod shared_points;
 mod stretch;
 
 pub use band::{Band, Method, Options};
 pub use bands::{Prediction, predict};
 pub use draws::central_bands;
 pub use forecast::{Sites, Target, Targets};
+pub use linearised::Linearised;

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::band::{Band, union};
 use super::extremes::{Extremes, Goal, Station};
 use super::forecast::Sites;
+use super::shared_points::SharedPoints;
 use crate::infer::fit::{Fit, Information, Optimum, polish};
+use crate::infer::profile::least_deviance;
 use crate::optimise::Coordinate;
 use crate::work::{Cancel, Result, rule};
 
@@ -26,28 +28,35 @@ pub struct Row {
 
 #[derive(Serialize, Deserialize)]
 pub enum Outcome {
-    Bands(Vec<Band>),
+    /// With the points that the search went to, for others to share.
+    Bands(Vec<Band>, Vec<Vec<f64>>),
     /// It beats the estimate, so every band has to start again.
     Better(Optimum),
+}
+
+/// What the searches at all rows have in common.
+pub struct BandSearch<'a> {
+    pub fit: &'a Fit,
+    pub sites: &'a Sites,
+    /// At the estimate.
+    pub information: &'a Information,
+    /// For each free parameter, whether some row's prediction reads it.
+    pub is_read: &'a [bool],
+    pub quantiles: Option<[f64; 2]>,
+    pub shared: SharedPoints,
 }
 
 /// An end, and the station that gave it.
 type End = (f64, Station);
 
 /// The rows of `sites` from `first` on.
-pub fn stretch(
-    fit: &Fit,
-    sites: &Sites,
-    first: usize,
-    rows: &[Row],
-    quantiles: Option<[f64; 2]>,
-    cancel: &Cancel,
-) -> Result<Outcome> {
+pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel) -> Result<Outcome> {
+    let &BandSearch { fit, sites, information, is_read, quantiles, ref shared } = search;
     let (problem, x) = (&fit.problem, fit.position());
     let mut forecast = sites.forecast(problem, first..first + rows.len(), cancel)?;
     let slopes = forecast.slopes(problem, &x)?;
-    let mut extremes = Extremes::new(fit, forecast, |i| slopes.iter().any(|row| row.1[i] != 0.0), cancel);
-    let origin = extremes.station(&x).map_err(|_| problem.explain(&x, cancel))?;
+    let mut extremes = Extremes::new(fit, forecast, problem.likelihood_holding(|i| is_read[i], cancel), shared);
+    let origin = extremes.station(shared.estimate()).map_err(|_| problem.explain(&x, cancel))?;
     let goal =
         |row: usize, k: usize| Goal { row, side: SIDES[k], threshold: rows[row].threshold, estimate: slopes[row].0 };
     let goals =
@@ -83,10 +92,8 @@ pub fn stretch(
             ends[row][k] = found;
         }
         cancel.check()?;
-        let least = -(2e-3 + 20.0 * origin.at.noise);
-        if let Some(better) =
-            extremes.visited.iter().find(|station| station.deviance < least && !problem.is_spike(&station.at.x, cancel))
-        {
+        let least = least_deviance(&origin.at);
+        if let Some(better) = extremes.visited.iter().find(|station| station.deviance < least) {
             return Ok(Outcome::Better(polish(problem, &better.at.x, cancel)?));
         }
     }
@@ -94,21 +101,21 @@ pub fn stretch(
     if extremes.failed > 0 && rows.len() > 1 {
         let mut bands = Vec::new();
         for (k, row) in rows.chunks(1).enumerate() {
-            match stretch(fit, sites, first + k, row, quantiles, cancel)? {
-                Outcome::Bands(own) => bands.extend(own),
+            match stretch(search, first + k, row, cancel)? {
+                Outcome::Bands(own, _) => bands.extend(own),
                 better => return Ok(better),
             }
         }
-        return Ok(Outcome::Bands(bands));
+        return Ok(Outcome::Bands(bands, extremes.fresh));
     }
 
-    let (information, mut bands) = (Information::of(&origin.at), vec![Band::default(); rows.len()]);
+    let mut bands = vec![Band::default(); rows.len()];
     for (row, k) in goals() {
         let (band, (value, station)) = (&mut bands[row], &ends[row][k]);
         let width = ends[row][1].0 - ends[row][0].0;
         let is_held = |i: &usize| extremes.coordinates[*i].moves && extremes.coordinates[*i].is_bound(station.at.x[*i]);
         let bound = (0..x.len()).filter(is_held).min_by_key(|&i| station.at.x[i] == x[i]).filter(|_| width > 0.0);
-        let is_open = is_open(&mut extremes, (&origin, &information), station, goal(row, k), width, bound.is_some());
+        let is_open = is_open(&mut extremes, (&origin, information), station, goal(row, k), width, bound.is_some());
         band.mean[k] = if is_open { SIDES[k] * f64::INFINITY } else { *value };
         band.limited_by = band.limited_by.or(bound.filter(|_| !is_open));
         let is_unfinished = extremes.unfinished.contains(&row) && band.mean.iter().all(|end| !end.is_infinite());
@@ -127,7 +134,7 @@ pub fn stretch(
             band.data = union(band.data, own[0].data);
         }
     }
-    Ok(Outcome::Bands(bands))
+    Ok(Outcome::Bands(bands, extremes.fresh))
 }
 
 /// Whether the search for an end stopped at `station` only for want of numbers, or at a bound on a flat direction.
@@ -144,7 +151,7 @@ fn is_open(
         c.moves && (x - first).abs() > if c.log { FAR.ln() } else { FAR * c.magnitude(first) }
     };
     let is_far = extremes.coordinates.iter().zip(station.at.x.iter().zip(&origin.at.x)).any(has_run_off)
-        || (value - goal.estimate).abs() > FAR * information.along_axes(first).norm();
+        || (value - goal.estimate).abs() > FAR * information.axes.changes(first).norm();
     // A bound that stops a flat direction is no knowledge about the prediction.
     let is_flat = || information.is_flat(first) && Information::of(&station.at).is_flat(gradient);
     value.abs() > OVERFLOWING

@@ -1,6 +1,6 @@
 //! The best fit with one or two quantities held at given values.
 
-use crate::infer::fit::{Fit, Information};
+use crate::infer::fit::{Fit, Information, polish};
 use crate::infer::likelihood::{Likelihood, Quantity};
 use crate::numeric::{add_scaled, dot};
 use crate::optimise::{
@@ -16,11 +16,13 @@ const ON_PATH: TrustRegionOptions =
 const ON_TRIAL: TrustRegionOptions =
     TrustRegionOptions { tolerance: 2e-3, iterations: 40, accuracy: Accuracy::Coarse, ..ON_PATH };
 /// Enough to see which side of a threshold an optimum is on.
-const SCOUTING: TrustRegionOptions = TrustRegionOptions { tolerance: 2e-3, ..ON_PATH };
+const SCOUTING: TrustRegionOptions = TrustRegionOptions { tolerance: 2e-3, iterations: 60, ..ON_PATH };
 /// A constraint's penalty, for a miss of the length of a step.
 const PENALTY: f64 = 300.0;
 /// A constraint whose term is above this has not been met, and rounding would drown the cost beneath it.
 const UNMET: f64 = 1e8;
+/// Of the information's directions, those that are looked along.
+pub const MOST_DIRECTIONS: usize = 100;
 
 /// A constrained optimum. Held values are on their quantities' search scales.
 #[derive(Debug, Clone)]
@@ -36,6 +38,20 @@ pub struct Point {
     /// For each held value, the length of a step that matters here.
     pub spans: Vec<f64>,
     pub converged: bool,
+    /// How the parameters changed with the only held value on the way here, if that foretells the path better than
+    /// the quadratic model does.
+    pub secant: Option<Vec<f64>>,
+}
+
+/// Under this deviance a point beats the estimate by more than the errors of both.
+pub fn least_deviance(estimate: &Evaluation) -> f64 {
+    -(2e-3 + 20.0 * estimate.noise)
+}
+
+impl Point {
+    pub fn secant_to(&self, other: &Point) -> Vec<f64> {
+        self.at.x.iter().zip(&other.at.x).map(|(a, b)| (b - a) / (other.held[0] - self.held[0])).collect()
+    }
 }
 
 /// Minimises a fit's cost subject to `quantity = target`, by predictor and corrector: the quadratic model at a known
@@ -49,8 +65,11 @@ pub struct ConstrainedFit<'a> {
     pub origin: Point,
     /// At the estimate.
     pub information: Information,
-    /// It looks beyond the bounds, only to see whether an end is there: roughly, and no point beats the estimate.
-    pub is_scouting: bool,
+    /// Searches that ran into a spike of the likelihood.
+    pub spikes: usize,
+    corrector: TrustRegionOptions,
+    /// As [`least_deviance`].
+    least: f64,
     likelihood: Box<dyn Likelihood + 'a>,
     holds: Vec<Hold>,
     constraints: Vec<Constraint<'a>>,
@@ -81,8 +100,9 @@ impl<'a> ConstrainedFit<'a> {
         quantities.iter().filter_map(|quantity| quantity.coordinate()).for_each(|i| coordinates[i].moves = false);
         let at = likelihood.fisher_information(&x).map_err(|_| problem.explain(&x, cancel))?;
         let (information, slopes) = (Information::of(&at), vec![0.0; held.len()]);
-        let origin = Point { held, deviance: 0.0, slopes, at, gradients, spans: Vec::new(), converged: true };
-        let (minimiser, subproblem, is_scouting) = Default::default();
+        let origin =
+            Point { held, deviance: 0.0, slopes, at, gradients, spans: Vec::new(), converged: true, secant: None };
+        let (minimiser, subproblem, least) = (Minimiser::default(), Subproblem::default(), least_deviance(&origin.at));
         let mut new = ConstrainedFit {
             fit,
             coordinates,
@@ -93,7 +113,9 @@ impl<'a> ConstrainedFit<'a> {
             constraints,
             minimiser,
             subproblem,
-            is_scouting,
+            spikes: 0,
+            corrector: ON_PATH,
+            least,
             cancel: cancel.clone(),
         };
         new.origin.spans = (0..quantities.len()).map(|k| new.first_span(k)).collect();
@@ -119,15 +141,45 @@ impl<'a> ConstrainedFit<'a> {
     /// point. `None` where the model is undefined, or the likelihood has a spike.
     pub fn step(&mut self, from: &Point, targets: &[f64]) -> Option<Point> {
         let spans = self.aim(from, targets);
-        let (start, options) = (self.predict(from, targets), if self.is_scouting { SCOUTING } else { ON_PATH });
-        let mut point = self.correct(&start, targets, &spans, options);
+        let (newton, change) = (self.predict(from, targets), targets[0] - from.held[0]);
+        let along =
+            |secant: &Vec<f64>| Vec::from_iter(from.at.x.iter().zip(secant).map(|(x, slope)| x + change * slope));
+        let start = from.secant.as_ref().filter(|_| rule("secant-predictor")).map_or_else(|| newton.clone(), along);
+        let mut point = self.correct(&start, targets, &spans, self.corrector);
         // A prediction that leaps over a pole, or onto a plateau, does worse than leaving the others where they were.
         let cost = if point.is_some() { self.minimiser.here().cost } else { f64::INFINITY };
         if cost > self.cost_of_staying(from, targets) && (point.is_none() || rule("distrust-the-predictor")) {
-            let other = self.correct(&from.at.x, targets, &spans, options);
+            let other = self.correct(&from.at.x, targets, &spans, self.corrector);
             point = other.filter(|_| self.minimiser.here().cost < cost).or(point);
         }
-        point.filter(|point| !(self.is_better(point) && self.fit.problem.is_spike(&point.at.x, &self.cancel)))
+        let mut point = self.unless_spike(point?)?;
+        let (x, moved) = (&point.at.x, point.held[0] - from.held[0]);
+        let to_beat = if from.secant.is_some() { self.distance(&start, x) } else { 0.3 * self.distance(&from.at.x, x) };
+        if targets.len() == 1 && moved != 0.0 && self.distance(&newton, x) > to_beat {
+            point.secant = Some(from.secant_to(&point));
+        }
+        Some(point)
+    }
+
+    /// In the sizes of the latest prediction, over the parameters that are searched for.
+    fn distance(&self, a: &[f64], b: &[f64]) -> f64 {
+        let moving = (0..a.len()).filter(|&i| self.coordinates[i].moves);
+        moving.map(|i| ((a[i] - b[i]) / self.subproblem.size[i]).powi(2)).sum::<f64>().sqrt()
+    }
+
+    /// A point that beats the estimate counts for nothing if it lies on the way down to a spike.
+    fn unless_spike(&mut self, point: Point) -> Option<Point> {
+        let problem = &self.fit.problem;
+        let descend = || polish(problem, &point.at.x, &self.cancel).map(|lowest| problem.position(&lowest.values));
+        let is_spike = self.is_better(&point) && descend().is_ok_and(|x| problem.is_spike(&x, &self.cancel));
+        self.spikes += usize::from(is_spike);
+        (!is_spike).then_some(point)
+    }
+
+    /// From now on it finds only on which side of a deviance the optima lie, and none of them beats the estimate.
+    pub fn scout(&mut self, deviance: f64) {
+        self.corrector = TrustRegionOptions { goal: self.fit.best().cost + 0.5 * deviance, ..SCOUTING };
+        self.least = f64::NEG_INFINITY;
     }
 
     /// A generous bound on the cost at the targets, were no other parameter to move from a point.
@@ -164,7 +216,7 @@ impl<'a> ConstrainedFit<'a> {
         }
         let (x, coordinates) = (&point.at.x, &self.fit.problem.coordinates);
         let flat = Information::about(|i| !coordinates[i].is_bound(x[i]), &point.at.curvature, point.at.flat).flat;
-        flat.column_iter().any(|direction| {
+        flat.some(MOST_DIRECTIONS).any(|direction| {
             let sizes = (0..x.len()).map(|i| direction[i].abs() / coordinates[i].magnitude(x[i]));
             dot(direction.as_slice(), &point.gradients[0]).abs() > 0.1 * length * sizes.fold(0.0, f64::max)
         })
@@ -189,16 +241,18 @@ impl<'a> ConstrainedFit<'a> {
     pub fn rival(&mut self, like: &Point, start: &[f64]) -> Option<Point> {
         let spans = self.aim(like, &like.held);
         self.minimiser.known = Some(like.at.clone());
-        let rough = self.correct(start, &like.held, &spans, ON_TRIAL);
+        let goal = like.at.cost + 0.5;
+        let rough = self.correct(start, &like.held, &spans, TrustRegionOptions { goal, ..ON_TRIAL });
         self.minimiser.known = None;
         let mut rough =
             rough.filter(|rough| rough.deviance < like.deviance + if rough.converged { -0.005 } else { 1.0 })?;
         if !rough.converged {
-            let further = self.correct(&rough.at.x, &like.held, &spans, SCOUTING);
+            let further =
+                self.correct(&rough.at.x, &like.held, &spans, TrustRegionOptions { goal: goal - 0.5, ..SCOUTING });
             rough = further.filter(|further| further.deviance < like.deviance - 0.005)?;
         }
         let point = self.correct(&rough.at.x, &like.held, &spans, ON_PATH)?;
-        (!self.fit.problem.is_spike(&point.at.x, &self.cancel)).then_some(point)
+        self.unless_spike(point)
     }
 
     /// The optimum near `x` at the values that the quantities have there.
@@ -206,7 +260,8 @@ impl<'a> ConstrainedFit<'a> {
         let (held, origin) = (self.read(x), &self.origin);
         let spans = (0..held.len()).map(|k| origin.spans[k].max(0.3 * (held[k] - origin.held[k]).abs())).collect();
         let spans = self.aim(&Point { held: held.clone(), spans, ..origin.clone() }, &held);
-        self.correct(x, &held, &spans, ON_PATH)
+        let point = self.correct(x, &held, &spans, ON_PATH)?;
+        self.unless_spike(point)
     }
 
     /// The held quantities at a point, on their search scales.
@@ -223,9 +278,8 @@ impl<'a> ConstrainedFit<'a> {
         self.fit.deviance(self.likelihood.cost(x, Accuracy::Full))
     }
 
-    /// Whether a point beats the estimate by more than the errors of both.
     pub fn is_better(&self, point: &Point) -> bool {
-        !self.is_scouting && point.deviance < -(2e-3 + 20.0 * self.origin.at.noise)
+        point.deviance < self.least
     }
 
     /// Sets the constraints for the targets, with the multipliers of a point, and returns the spans there.
@@ -283,7 +337,9 @@ impl<'a> ConstrainedFit<'a> {
             Accuracy::Full => self.minimiser.minimise_past_corners(lagrangian, &self.coordinates, &start, options),
             Accuracy::Coarse => self.minimiser.minimise(lagrangian, &self.coordinates, &start, options),
         };
-        let (stop, here) = (stop.ok().filter(|&stop| stop != Stop::Joined)?, self.minimiser.here());
+        self.spikes += usize::from(stop == Ok(Stop::Unbounded));
+        let (stop, here) =
+            (stop.ok().filter(|stop| !matches!(stop, Stop::Joined | Stop::Unbounded))?, self.minimiser.here());
         // The step that the search did not bother to take still sharpens the deviance and its slopes.
         self.subproblem.measure(here, &self.coordinates);
         let mut gain = self.subproblem.solve(&here.x, &here.gradient, &here.curvature, &self.coordinates, 0.1).gain;
@@ -311,6 +367,10 @@ impl<'a> ConstrainedFit<'a> {
                 }
             };
         }
-        Some(Point { deviance: self.fit.deviance(cost), converged: stop == Stop::Converged, ..point })
+        Some(Point {
+            deviance: self.fit.deviance(cost),
+            converged: matches!(stop, Stop::Converged | Stop::GaveUp),
+            ..point
+        })
     }
 }

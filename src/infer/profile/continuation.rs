@@ -22,6 +22,10 @@ options! {
         doubts: usize = 3,
         /// An end's deviance may miss by this share of the threshold before the slope takes it the rest of the way.
         miss: f64 = 1e-3,
+        /// Steps that may run into a spike of the likelihood, each shorter than the last, before a path ends there.
+        spikes: usize = 3,
+        /// Without this, a walk only finds out whether there is an end.
+        locates_ends: bool = true,
     }
 }
 
@@ -107,6 +111,7 @@ impl Continuation<'_> {
         // Half the second derivative of the deviance, and the longest step that is safe.
         let (mut bend, mut longest) = (from.spans[0].powi(-2), from.spans[0] * self.stride().max(1.0));
         let (mut doubts, mut stalls, mut growth) = (0, 0, self.options.growth);
+        let spikes = self.constrained.spikes;
         for _ in 0..self.options.steps {
             let value = here.held[0];
             if direction * (value - limit) >= 0.0 {
@@ -124,7 +129,9 @@ impl Continuation<'_> {
             let target = if length >= direction * (limit - value) { limit } else { value + direction * length };
             let length = (target - value).abs();
             let Some(next) = self.step(&here, target) else {
-                if is_shortest {
+                if self.constrained.spikes >= spikes + self.options.spikes {
+                    return (samples, Ending::Spike);
+                } else if is_shortest {
                     let is_at_bound = (limit - value).abs() < 1e3 * self.resolution(value);
                     return (samples, if is_at_bound { Ending::Bound } else { Ending::Undefined });
                 }
@@ -163,7 +170,7 @@ impl Continuation<'_> {
                 here.spans[0] *= 0.1;
                 longest = 0.3 * length;
                 continue;
-            } else if self.constrained.is_scouting && next.deviance > self.top() {
+            } else if !self.options.locates_ends && next.deviance > self.top() {
                 return (samples, Ending::Closed);
             } else if !self.fill_in(&here, &next, &mut samples) {
                 return (samples, Ending::Lost);
@@ -242,6 +249,7 @@ impl Continuation<'_> {
             }
             let share = if attempt > 2 && attempt % 2 == 1 { 0.5 } else { crossing(&a, &b, threshold) };
             let target = a.value + share * (b.value - a.value);
+            inside.secant = Some(inside.secant_to(&outside));
             let next = self.step(&inside, target).or_else(|| self.step(&outside, target))?;
             let (miss, secant) = (threshold - next.deviance, (b.deviance - a.deviance) / (b.value - a.value));
             let is_smooth = (0.2..5.0).contains(&(next.slopes[0] / secant));

@@ -9,8 +9,8 @@ mod side;
 mod summary;
 mod trace;
 
-pub use constrained::{ConstrainedFit, Point};
+pub use constrained::{ConstrainedFit, Point, least_deviance};
 pub use path::{Ending, Sample, between};
 pub use request::{Detail, ProfileRequest};
 pub use summary::{Interval, Limit, Profile, Verdict};
-pub use trace::{parameter_profiles, profiles};
+pub use trace::{outline, parameter_profiles, profiles};

@@ -37,6 +37,8 @@ pub enum Ending {
     Far,
     /// The model is undefined beyond.
     Undefined,
+    /// Beyond it lies a spike of the likelihood.
+    Spike,
     /// It took too many steps, or its crossing of a threshold could not be found.
     Lost,
 }

@@ -3,7 +3,7 @@
 use nalgebra::DVector;
 use rand::Rng;
 
-use super::constrained::{ConstrainedFit, Point};
+use super::constrained::{ConstrainedFit, MOST_DIRECTIONS, Point};
 use super::request::Detail;
 use crate::infer::fit::Information;
 use crate::work::{Random, rule};
@@ -44,8 +44,8 @@ pub fn starts(
     // Each row that a kink passes can make a valley of its own, close beside the last.
     for _ in (0..SCATTER.0).filter(|_| fit.problem.has_kinks() && detail == Detail::Curve && rule("rival-across-kinks"))
     {
-        let step =
-            &information.axes * DVector::from_fn(information.rank(), |_, _| random.random_range(-SCATTER.1..SCATTER.1));
+        let weights = DVector::from_fn(information.rank(), |_, _| random.random_range(-SCATTER.1..SCATTER.1));
+        let step = information.axes.combine(&weights);
         rivals.push(Vec::from_iter(
             (0..step.len()).map(|i| end.at.x[i] + if coordinates[i].moves { step[i] } else { 0.0 }),
         ));
@@ -60,8 +60,7 @@ pub fn starts(
 /// between the two longest. They show where a computed quantity jumps, as a ratio does, or starts from rest.
 pub fn probes(constrained: &ConstrainedFit, top: f64) -> Vec<Vec<f64>> {
     let (x, coordinates) = (&constrained.origin.at.x, &constrained.coordinates);
-    let mut axes: Vec<DVector<f64>> =
-        constrained.information.axes.column_iter().map(|axis| axis.into_owned()).collect();
+    let mut axes = Vec::from_iter(constrained.information.axes.some(MOST_DIRECTIONS));
     axes.retain(|axis| axis.iter().zip(coordinates).any(|(entry, c)| c.moves && *entry != 0.0));
     axes.sort_by(|a, b| b.norm().total_cmp(&a.norm()));
     if let [first, second, ..] = &axes[..] {

@@ -179,8 +179,10 @@ impl SideSearch<'_> {
             }
         }
         lifted.filter(|_| end.deviance > 0.0)?;
-        self.walk.constrained.is_scouting = true;
-        let from = self.walk.constrained.hold(end, &end.held)?;
+        // The deviance of an end may lie a little above the threshold.
+        let (top, from) = (self.walk.top(), Point { deviance: end.deviance.min(self.walk.top()), ..end.clone() });
+        self.walk.constrained.scout(top);
+        self.walk.options.locates_ends = false;
         let (_, ending) = self.walk.walk(&from, self.direction, self.bound(), &[]);
         lifted.filter(|_| matches!(ending, Ending::Far | Ending::Bound))
     }

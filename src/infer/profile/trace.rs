@@ -2,15 +2,18 @@
 
 use std::sync::OnceLock;
 
+use super::path::Sample;
 use super::request::{Detail, ProfileRequest};
 use super::side::{Side, follow};
 use super::summary::Profile;
-use crate::infer::fit::{Fit, include, polish};
+use crate::infer::fit::{Fit, Information, include, polish};
 use crate::infer::likelihood::{Expense, Quantity};
 use crate::work::{Error, Result, Work, rule};
 
 /// Each better optimum starts the profiles again; this many in a row suggest that there is no best one.
 const MOST_RESTARTS: usize = 25;
+/// Of the parameters that belong to one block of rows, those that outline a region.
+const MOST_OWN: usize = 40;
 
 /// A profile that finds a better optimum makes it the fit's best, and all begin again. `preview` sees those that
 /// are finished.
@@ -60,13 +63,27 @@ fn landmarks(fit: &mut Fit, requests: &[ProfileRequest], work: &Work) -> Result<
     let Some(top) = computed.flat_map(|request| request.thresholds).copied().reduce(f64::max) else {
         return Ok(Vec::new());
     };
-    if !(fit.is_loose(&fit.information(&work.cancel)?) && rule("cover-parameter-profiles")) {
+    let information = fit.information(&work.cancel)?;
+    if !(fit.is_loose(&information) && rule("cover-parameter-profiles")) {
         return Ok(Vec::new());
     }
-    let samples = parameter_profiles(fit, &[top], &[], work)?.into_iter().flat_map(|(_, profile)| profile.samples);
-    let mut inside = Vec::from_iter(samples.filter(|sample| sample.deviance <= top));
+    let mut inside = outline(fit, &information, &[top], work)?;
     inside.sort_by(|a, b| b.deviance.total_cmp(&a.deviance));
     Ok(inside.into_iter().map(|sample| sample.x).collect())
+}
+
+/// The points under the last threshold along the parameters' profiles, which show the region where it is no ellipsoid.
+/// Of many levels, only those count that the data pin down least.
+pub fn outline(fit: &mut Fit, information: &Information, thresholds: &[f64], work: &Work) -> Result<Vec<Sample>> {
+    let (x, problem) = (fit.position(), &fit.problem);
+    let (mut own, shared): (Vec<usize>, Vec<usize>) =
+        (0..x.len()).filter(|&i| !problem.is_noise[i]).partition(|&i| information.axes.is_in_block(i));
+    let tightness = |&i: &usize| problem.coordinates[i].magnitude(x[i]) / information.reach_of(i);
+    own.sort_by(|a, b| tightness(a).total_cmp(&tightness(b)));
+    own.truncate(MOST_OWN);
+    let samples =
+        profiles_of(fit, [shared, own].concat(), thresholds, &[], work)?.into_iter().flat_map(|each| each.1.samples);
+    Ok(samples.filter(|sample| thresholds.last().is_some_and(|&top| sample.deviance <= top)).collect())
 }
 
 /// Of every parameter but those of the noise, each with its index, and at the values of `grids` too if there are any.
@@ -76,7 +93,17 @@ pub fn parameter_profiles(
     grids: &[Vec<f64>],
     work: &Work,
 ) -> Result<Vec<(usize, Profile)>> {
-    let moving: Vec<usize> = (0..fit.problem.free.len()).filter(|&i| !fit.problem.is_noise[i]).collect();
+    let all = (0..fit.problem.free.len()).filter(|&i| !fit.problem.is_noise[i]).collect();
+    profiles_of(fit, all, thresholds, grids, work)
+}
+
+fn profiles_of(
+    fit: &mut Fit,
+    moving: Vec<usize>,
+    thresholds: &[f64],
+    grids: &[Vec<f64>],
+    work: &Work,
+) -> Result<Vec<(usize, Profile)>> {
     let quantities: Vec<Quantity> = moving.iter().map(|&i| Quantity::parameter(&fit.problem, i)).collect();
     let grid = |k: usize| grids.get(k).map_or(&[][..], Vec::as_slice);
     let request = |(k, quantity)| ProfileRequest { quantity, thresholds, grid: grid(k), detail: Detail::Ends };

@@ -51,7 +51,7 @@ fn schur_complement(matrix: &DMatrix<f64>, kept: &[usize], flat: f64) -> DMatrix
     let others: Vec<usize> = (0..matrix.nrows()).filter(|i| !kept.contains(i)).collect();
     let block = |rows: &[usize], columns: &[usize]| matrix.select_rows(rows).select_columns(columns);
     let mut rest = block(kept, kept);
-    for axis in Information::about(|_| true, &Arrow::from_dense(&block(&others, &others)), flat).axes.column_iter() {
+    for axis in Information::about(|_| true, &Arrow::from_dense(&block(&others, &others)), flat).axes.some(usize::MAX) {
         let shared = block(kept, &others) * axis;
         rest -= &shared * shared.transpose();
     }
@@ -113,8 +113,8 @@ impl ProfiledInformation {
 
     /// The directions that the information leaves flat, in those units.
     pub fn flat(&self, units: &[f64]) -> Vec<Vec<f64>> {
-        let converted = |flat: &[f64]| (0..units.len()).map(|i| flat[i] * self.stretches[i] / units[i]).collect();
-        self.information.flat.as_slice().chunks(units.len().max(1)).map(converted).collect()
+        let converted = |flat: DVector<f64>| (0..units.len()).map(|i| flat[i] * self.stretches[i] / units[i]).collect();
+        self.information.flat.some(usize::MAX).map(converted).collect()
     }
 
     /// If the flat directions are `structural`, their eigenvalues are exactly 0 rather than the error of differences.

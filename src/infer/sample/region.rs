@@ -1,11 +1,12 @@
 //! A confidence region of all the parameters but those of the noise, which are re-optimised at each point.
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DVector;
 use rand::Rng;
 use rand_distr::StandardNormal;
 
 use crate::infer::fit::{Fit, Information};
 use crate::infer::likelihood::Likelihood;
+use crate::numeric::Directions;
 use crate::optimise::{Coordinate, Minimiser, TrustRegionOptions};
 use crate::work::{Cancel, Random, Result};
 
@@ -18,8 +19,8 @@ const MARGIN: f64 = 0.004;
 pub struct Region<'a> {
     pub fit: &'a Fit,
     pub threshold: f64,
-    /// Its columns are the half-axes of the Wald ellipsoid.
-    pub axes: DMatrix<f64>,
+    /// Of the Wald ellipsoid at a deviance of 1.
+    pub axes: Directions,
     /// Directions in which that has no end.
     pub flat: usize,
 }
@@ -28,12 +29,13 @@ impl<'a> Region<'a> {
     pub fn new(fit: &'a Fit, threshold: f64, cancel: &Cancel) -> Result<Self> {
         let at = fit.problem.fisher_information(&fit.position(), cancel)?;
         let Information { axes, flat, .. } = Information::about(|i| !fit.problem.is_noise[i], &at.curvature, at.flat);
-        Ok(Region { fit, threshold, axes: axes * threshold.sqrt(), flat: flat.ncols() })
+        Ok(Region { fit, threshold, axes, flat: flat.count() })
     }
 
     /// From the centre of the ellipsoid to a point of its surface, all being equally likely in its own metric.
     pub fn random_ray(&self, random: &mut Random) -> DVector<f64> {
-        &self.axes * DVector::<f64>::from_fn(self.axes.ncols(), |_, _| random.sample(StandardNormal)).normalize()
+        let weights = DVector::<f64>::from_fn(self.axes.count(), |_, _| random.sample(StandardNormal));
+        self.axes.combine(&weights.normalize()) * self.threshold.sqrt()
     }
 
     pub fn probe(&self, cancel: &Cancel) -> Probe<'_> {

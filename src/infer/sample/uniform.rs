@@ -45,7 +45,7 @@ pub fn uniform(mut fit: Fit, rule: Threshold, level: f64, n: usize, work: &Work)
         let mut points = Vec::new();
         for sweep in 0..WARM_UP + CHAIN.min(n - chain * CHAIN) {
             work.cancel.check()?;
-            region.axes.as_slice().chunks(region.axes.nrows()).for_each(|axis| sampler.slide(axis, 4.0));
+            region.axes.some(usize::MAX).for_each(|axis| sampler.slide((axis * threshold.sqrt()).as_slice(), 4.0));
             chords.choose_multiple(&mut sampler.random, chords_in_sweep).for_each(|chord| sampler.slide(chord, 1.5));
             for hop in &hops {
                 let sign = if sampler.random.random() { 1.0 } else { -1.0 };

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::direction::Direction;
-use crate::infer::fit::{Fit, Information};
+use crate::infer::fit::Fit;
 use crate::infer::profile::{ConstrainedFit, Point};
 use crate::work::{Cancel, Result};
 
@@ -59,7 +59,7 @@ impl<'a> Cutter<'a> {
         let rise = (threshold - lowest.deviance).max(LEAST_RISE + 8.0 * lowest.at.noise);
         let mut curvature = lowest.at.curvature.clone();
         curvature.add_outer((1e3 / lowest.spans[0]).powi(2), &lowest.gradients[0]);
-        let reach = Information::about(|_| true, &curvature, lowest.at.flat).reach(&lowest.gradients[1]);
+        let reach = curvature.inverse_quadratic(&lowest.gradients[1]).sqrt();
         let guess = (reach * rise.sqrt()).min(0.25 * (limits[1] - limits[0]));
         let [(lower, is_open), (upper, is_also_open)] = limits.map(|limit| self.end(&lowest, at, rise, guess, limit));
         Some(Section { at, ends: [lower, upper], is_cut: is_open || is_also_open })
