@@ -21,6 +21,9 @@ pub struct Adjustment {
     pub table: Option<[f64; ENTRIES]>,
 }
 
+/// The term is level once a part of the noise has grown by this factor. Further out it would reward a mean that shrinks
+/// while noise in proportion to it stays as it is.
+const MOST_GROWTH: f64 = 1e3;
 const ENTRIES: usize = 33;
 /// Between the entries, in `log θ`.
 const SPACING: f64 = 0.5;
@@ -38,8 +41,9 @@ impl Adjustment {
             return [term, if slope == 0.0 { 0.0 } else { slope / SPACING / value }];
         }
         let own = self.share * (value / self.estimate).abs().powf(self.power);
+        let (own, slope) = if self.power.abs() == 1.0 && own > MOST_GROWTH { (MOST_GROWTH, 0.0) } else { (own, own) };
         let (directions, all) = (self.leverage / self.share, 1.0 - self.share + own);
-        [-directions / self.power * all.ln(), -directions * own / all / value]
+        [-directions / self.power * all.ln(), -directions * slope / all / value]
     }
 }
 

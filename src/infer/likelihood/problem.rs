@@ -14,7 +14,9 @@ use crate::optimise::{Coordinate, Order};
 use crate::solve::{Experiment, Simulator, parameters};
 use crate::work::{Cancel, Diagnostic, Error, Result, Seed};
 
-const MOST_PARAMETERS: usize = 1000;
+const MOST_PARAMETERS: usize = 1_000_000;
+/// Of parameters whose work grows as their square or cube: those that share rows, and those of the noise.
+const MOST_COUPLED: usize = 1000;
 /// Beyond this condition number of the Jacobian, its square leaves too few digits.
 const ILL_CONDITIONED: f64 = 3e4;
 
@@ -108,13 +110,7 @@ impl Study {
         let mut parameters = parameters(&self.model, &self.table, &used)?;
         let is_free = parameters.iter_mut().map(|parameter| self.setup.apply(parameter)).collect::<Result<Vec<_>>>()?;
         let free: Vec<usize> = (0..parameters.len()).filter(|&i| is_free[i]).collect();
-        if free.len() > MOST_PARAMETERS {
-            let fault = Diagnostic::new(format!(
-                "one fit may estimate {MOST_PARAMETERS} parameters, and this has {}",
-                free.len()
-            ));
-            return Err(fault.hint("if the groups share no parameter, fit each on its own with `by`").into());
-        }
+        check_size("parameters", free.len(), MOST_PARAMETERS)?;
         let experiment =
             self.binding.experiment(&parameters, &is_free, &rows.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
         let mut index = vec![None; parameters.len()];
@@ -143,6 +139,10 @@ impl Study {
         // Neighbours in a series tie their blocks' parameters together.
         let is_mixed = self.timelines.iter().flatten().any(|timeline| timeline.mixes_parameters);
         let shape = shape(free.len(), sets.filter(|_| !is_mixed).chain(is_mixed.then(|| (0..free.len()).collect())));
+        let coupled = shape.shared().len() + shape.blocks().map(<[usize]>::len).max().unwrap_or(0);
+        check_size("parameters that share rows with each other", coupled, MOST_COUPLED)?;
+        let is_noise: Vec<bool> = centres.iter().zip(&spreads).map(|(centre, spread)| *spread && !centre).collect();
+        check_size("noise parameters", is_noise.iter().filter(|is_noise| **is_noise).count(), MOST_COUPLED)?;
         let links = self.timelines.iter().zip(&rows).map(|(timeline, rows)| {
             timeline.as_ref().map_or(Ok(Vec::new()), |timeline| timeline.links(self.binding.plan(), &self.table, rows))
         });
@@ -165,7 +165,7 @@ impl Study {
             study: self.clone(),
             coordinates: free.iter().map(|&p| coordinate(&parameters[p])).collect(),
             start: free.iter().map(|&p| searched(&parameters[p], parameters[p].start.unwrap_or(f64::NAN))).collect(),
-            is_noise: centres.iter().zip(&spreads).map(|(centre, spread)| *spread && !centre).collect(),
+            is_noise,
             n: rows.iter().map(Vec::len).sum(),
             observed: self.observed.clone(),
             magnitudes: OnceLock::new(),
@@ -183,6 +183,14 @@ impl Study {
             moving,
         })
     }
+}
+
+fn check_size(what: &str, count: usize, most: usize) -> Result<()> {
+    if count <= most {
+        return Ok(());
+    }
+    let fault = Diagnostic::new(format!("one fit may estimate {most} {what}, and this has {count}"));
+    Err(fault.hint("if the groups share no parameter, fit each on its own with `by`").into())
 }
 
 impl Problem {
