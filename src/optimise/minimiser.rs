@@ -5,8 +5,10 @@ use std::mem::swap;
 use super::bounds::Coordinate;
 use super::derivative_free::nelder_mead;
 use super::objective::{Accuracy, Evaluation, Objective, Order, Undefined};
+use super::options::{Stop, TrustRegionOptions};
 use super::plateaus::nearly_reached_bound;
-use super::trust_region::{Stop, TrustRegion, TrustRegionOptions, Workspace};
+use super::solver;
+use super::trust_region::{TrustRegion, Workspace};
 use crate::work::rule;
 
 /// The least width over which corners are rounded off, and the factor between one width and the next.
@@ -75,7 +77,8 @@ impl Minimiser {
         objective.evaluate(x, order, options.accuracy, &mut self.work.trial)?;
         swap(&mut self.work.here, &mut self.work.trial);
         self.work.bfgs.forget();
-        TrustRegion::minimise(objective, &mut self.work, coordinates, (options, order), self.known.as_ref())
+        let region = TrustRegion::new(&mut self.work, coordinates, (options, order), self.known.as_ref());
+        solver::run(objective, region, options.iterations)
     }
 
     /// As `minimise`, and where the gradient leads no further a simplex looks around the corner.

@@ -6,7 +6,9 @@ mod derivative_free;
 mod lagrangian;
 mod minimiser;
 mod objective;
+mod options;
 mod plateaus;
+mod solver;
 mod subproblem;
 mod trust_region;
 
@@ -15,5 +17,5 @@ pub use derivative_free::{nelder_mead, particle_swarm};
 pub use lagrangian::{AugmentedLagrangian, Constraint, Function};
 pub use minimiser::Minimiser;
 pub use objective::{Accuracy, Evaluation, Objective, Order, Undefined};
+pub use options::{Stop, TrustRegionOptions};
 pub use subproblem::Subproblem;
-pub use trust_region::{Stop, TrustRegionOptions};

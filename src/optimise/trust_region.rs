@@ -1,66 +1,20 @@
-//! The trust-region method, as an argmin solver.
+//! One iteration of the trust-region method.
 
-use std::mem::{swap, take};
-
-use argmin::core::observers::{Observe, ObserverMode};
-use argmin::core::{Error, Executor, IterState, KV, Problem, Solver, State, TerminationReason};
+use std::mem::swap;
 
 use super::bfgs::Bfgs;
 use super::bounds::Coordinate;
-use super::objective::{Accuracy, Evaluation, Objective, Order, Undefined};
+use super::objective::{Evaluation, Objective, Order, Undefined};
+use super::options::{Stop, TrustRegionOptions};
 use super::plateaus::{linear_newton, second_derivative_at_fold};
 use super::subproblem::{Proposal, Subproblem};
 use crate::numeric::{Arrow, dot};
-use crate::work::{options, rule};
-
-options! {
-    /// Lengths are in sizes: a step of 1 doubles a parameter, or multiplies it by `e` on a log scale.
-    TrustRegionOptions {
-        /// It stops when the cost can fall by less than this. The default is a millionth of a standard error.
-        tolerance: f64 = 2e-13,
-        /// The most steps.
-        iterations: u64 = 3000,
-        /// Of the evaluations.
-        accuracy: Accuracy = Accuracy::Full,
-        /// The width over which corners of the cost are first rounded off.
-        smoothing: f64 = 0.1,
-        /// The first radius.
-        radius: f64 = 1.0,
-        /// Longer steps throw parameters onto plateaus from which there is no way back.
-        widest: f64 = 8.0,
-        /// Under this radius the model has failed, and a gain that it still promises means a corner or a fold.
-        failing: f64 = 1e-3,
-        /// The radius shrinks if less than the first share of the promised gain comes true, and grows above the second.
-        ratios: [f64; 2] = [0.25, 0.75],
-        /// Steps that promise less than this are near enough to a minimum for their secants to describe it.
-        secant_gain: f64 = 0.5,
-        /// The share of the way to a bound that one step may go, since parameters often lose their influence there.
-        to_bound: f64 = 0.9,
-        /// A point leads to a known minimum if it is this close, in squared standard errors and in sizes.
-        joined: [f64; 2] = [0.1, 0.2],
-        /// It gives up once the steps that are left, at the pace of the latest, would not bring the cost under this.
-        goal: f64 = f64::INFINITY,
-    }
-}
+use crate::work::rule;
 
 /// The steps over which the pace is measured.
 const LAP: usize = 5;
 /// Coordinates that are tested for a fold.
 const MOST_FOLDS: usize = 50;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Stop {
-    Converged,
-    /// The gradient promises a gain that no step delivers, as at a corner of the cost.
-    Stalled,
-    OutOfSteps,
-    /// It was about to step onto the known minimum.
-    Joined,
-    /// It would not have reached its goal.
-    GaveUp,
-    /// The cost has no minimum this way.
-    Unbounded,
-}
 
 /// What serves one search after another.
 #[derive(Debug, Clone, Default)]
@@ -85,62 +39,34 @@ pub struct Workspace {
 /// Each iteration solves the [`Subproblem`], and sets the radius by the ratio of the true gain to the promised one. A
 /// point where the objective is undefined is a rejected step.
 pub struct TrustRegion<'a> {
-    work: &'a mut Workspace,
+    pub work: &'a mut Workspace,
     coordinates: &'a [Coordinate],
     options: TrustRegionOptions,
     order: Order,
     known: Option<&'a Evaluation>,
-    radius: f64,
+    pub radius: f64,
     last_gain: f64,
     has_sought_folds: bool,
-    stop: Stop,
 }
 
-type Iterate = IterState<Vec<f64>, Vec<f64>, (), Arrow, (), f64>;
-
 impl<'a> TrustRegion<'a> {
-    /// Searches from `work.here`, which is evaluated to that order, and leaves the result there.
-    pub fn minimise(
-        objective: &mut dyn Objective,
+    /// From `work.here`, which is evaluated to that order.
+    pub fn new(
         work: &'a mut Workspace,
         coordinates: &'a [Coordinate],
         (options, order): (TrustRegionOptions, Order),
         known: Option<&'a Evaluation>,
-    ) -> Result<Stop, Undefined> {
+    ) -> Self {
         work.pushed.clear();
         work.pushed.resize(coordinates.len(), false);
         work.folds.clear();
         work.costs.clear();
-        let (radius, last_gain, has_sought_folds, stop) = (options.radius, 0.0, false, Stop::OutOfSteps);
-        let solver =
-            TrustRegion { work, coordinates, options, order, known, radius, last_gain, has_sought_folds, stop };
-        let mut executor = Executor::new(objective, solver).configure(|state| state.max_iters(options.iterations));
-        if tracing::enabled!(tracing::Level::TRACE) {
-            executor = executor.add_observer(Trace, ObserverMode::Always);
-        }
-        let mut result = executor.ctrlc(false).run().map_err(|_| Undefined::Cancelled)?;
-        result.solver.take_from(&mut result.state);
-        Ok(result.solver.stop)
+        let (radius, last_gain, has_sought_folds) = (options.radius, 0.0, false);
+        TrustRegion { work, coordinates, options, order, known, radius, last_gain, has_sought_folds }
     }
 
-    /// Between iterations the point belongs to the state, where observers see it.
-    fn hand_to(&mut self, state: Iterate) -> Iterate {
-        let here = &mut self.work.here;
-        state
-            .param(take(&mut here.x))
-            .gradient(take(&mut here.gradient))
-            .hessian(take(&mut here.curvature))
-            .cost(here.cost)
-    }
-
-    fn take_from(&mut self, state: &mut Iterate) {
-        let here = &mut self.work.here;
-        if let (Some(x), Some(g), Some(h)) = (state.take_param(), state.take_gradient(), state.take_hessian()) {
-            (here.x, here.gradient, here.curvature) = (x, g, h);
-        }
-    }
-
-    fn iterate(&mut self, objective: &mut dyn Objective) -> Result<Option<Stop>, Undefined> {
+    /// Says why the search is over, if it is.
+    pub fn iterate(&mut self, objective: &mut dyn Objective) -> Result<Option<Stop>, Undefined> {
         let (Workspace { here, subproblem, bfgs, pushed, .. }, coordinates) = (&mut *self.work, self.coordinates);
         let tolerance = self.options.tolerance.max(0.1 * here.noise * here.noise);
         subproblem.measure(here, coordinates);
@@ -376,39 +302,4 @@ fn advance(to: &mut Vec<f64>, from: &[f64], step: &[f64], coordinates: &[Coordin
         let reached = [c.lower, c.upper].into_iter().find(|bound| step[i] == bound - from[i]);
         reached.unwrap_or_else(|| c.clamp(from[i] + step[i]))
     }));
-}
-
-impl Solver<&mut dyn Objective, Iterate> for TrustRegion<'_> {
-    fn name(&self) -> &str {
-        "bounded trust region"
-    }
-
-    fn init(&mut self, _: &mut Problem<&mut dyn Objective>, state: Iterate) -> Result<(Iterate, Option<KV>), Error> {
-        Ok((self.hand_to(state), None))
-    }
-
-    fn next_iter(
-        &mut self,
-        problem: &mut Problem<&mut dyn Objective>,
-        mut state: Iterate,
-    ) -> Result<(Iterate, Option<KV>), Error> {
-        let objective = problem.problem.as_deref_mut().ok_or_else(|| Error::msg("there is no objective"))?;
-        self.take_from(&mut state);
-        if let Some(stop) = self.iterate(objective).map_err(|_| Error::msg("cancelled"))? {
-            (self.stop, state) = (stop, state.terminate_with(TerminationReason::SolverConverged));
-        }
-        let radius = tracing::enabled!(tracing::Level::TRACE).then(|| argmin::kv!("radius" => self.radius;));
-        Ok((self.hand_to(state), radius))
-    }
-}
-
-/// Shows each iteration under `FITBOOK_LOG=trace`.
-struct Trace;
-
-impl Observe<Iterate> for Trace {
-    fn observe_iter(&mut self, state: &Iterate, kv: &KV) -> Result<(), Error> {
-        let radius = kv.get("radius").and_then(|radius| radius.get_float());
-        tracing::trace!(iteration = state.iter, cost = state.cost, radius, x = ?state.param, gradient = ?state.grad);
-        Ok(())
-    }
 }

@@ -1,12 +1,11 @@
 //! The best fit with one or two quantities held at given values.
 
+use super::holds::Holds;
+use super::point::{Point, least_deviance};
 use crate::infer::fit::{Fit, Information, polish};
 use crate::infer::likelihood::{Likelihood, Quantity};
 use crate::numeric::{add_scaled, dot};
-use crate::optimise::{
-    Accuracy, AugmentedLagrangian, Constraint, Coordinate, Evaluation, Minimiser, Order, Stop, Subproblem,
-    TrustRegionOptions,
-};
+use crate::optimise::{Accuracy, AugmentedLagrangian, Coordinate, Minimiser, Stop, Subproblem, TrustRegionOptions};
 use crate::work::{Cancel, Result, rule};
 
 /// Leaves an error of about 1e-5 in the deviance, most of which is then extrapolated away.
@@ -17,42 +16,10 @@ const ON_TRIAL: TrustRegionOptions =
     TrustRegionOptions { tolerance: 2e-3, iterations: 40, accuracy: Accuracy::Coarse, ..ON_PATH };
 /// Enough to see which side of a threshold an optimum is on.
 const SCOUTING: TrustRegionOptions = TrustRegionOptions { tolerance: 2e-3, iterations: 60, ..ON_PATH };
-/// A constraint's penalty, for a miss of the length of a step.
-const PENALTY: f64 = 300.0;
-/// A constraint whose term is above this has not been met, and rounding would drown the cost beneath it.
-const UNMET: f64 = 1e8;
+/// A prediction that misses by this share of the step does worse than a secant can be expected to.
+const POOR: f64 = 0.3;
 /// Of the information's directions, those that are looked along.
 pub const MOST_DIRECTIONS: usize = 100;
-
-/// A constrained optimum. Held values are on their quantities' search scales.
-#[derive(Debug, Clone)]
-pub struct Point {
-    pub held: Vec<f64>,
-    pub deviance: f64,
-    /// Of the deviance, in each held value: twice the Lagrange multipliers.
-    pub slopes: Vec<f64>,
-    /// Of the likelihood alone. Its `x` is the point.
-    pub at: Evaluation,
-    /// Of the held quantities.
-    pub gradients: Vec<Vec<f64>>,
-    /// For each held value, the length of a step that matters here.
-    pub spans: Vec<f64>,
-    pub converged: bool,
-    /// How the parameters changed with the only held value on the way here, if that foretells the path better than
-    /// the quadratic model does.
-    pub secant: Option<Vec<f64>>,
-}
-
-/// Under this deviance a point beats the estimate by more than the errors of both.
-pub fn least_deviance(estimate: &Evaluation) -> f64 {
-    -(2e-3 + 20.0 * estimate.noise)
-}
-
-impl Point {
-    pub fn secant_to(&self, other: &Point) -> Vec<f64> {
-        self.at.x.iter().zip(&other.at.x).map(|(a, b)| (b - a) / (other.held[0] - self.held[0])).collect()
-    }
-}
 
 /// Minimises a fit's cost subject to `quantity = target`, by predictor and corrector: the quadratic model at a known
 /// point says how the other parameters follow, and the trust region finishes from there. A parameter is held
@@ -71,30 +38,17 @@ pub struct ConstrainedFit<'a> {
     /// As [`least_deviance`].
     least: f64,
     likelihood: Box<dyn Likelihood + 'a>,
-    holds: Vec<Hold>,
-    constraints: Vec<Constraint<'a>>,
+    pub holds: Holds<'a>,
     minimiser: Minimiser,
     subproblem: Subproblem,
     cancel: Cancel,
 }
 
-#[derive(Clone, Copy)]
-enum Hold {
-    Coordinate(usize),
-    Constraint(usize),
-}
-
 impl<'a> ConstrainedFit<'a> {
     pub fn new(fit: &'a Fit, quantities: &[&'a Quantity], cancel: &Cancel) -> Result<Self> {
         let (problem, x) = (&fit.problem, fit.position());
-        let (mut holds, mut constraints, mut held, mut gradients) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for quantity in quantities {
-            let (mut function, mut gradient) = (quantity.function(problem, cancel), vec![0.0; x.len()]);
-            held.push(function.value(&x, Some(&mut gradient)));
-            gradients.push(gradient);
-            holds.push(quantity.coordinate().map_or(Hold::Constraint(constraints.len()), Hold::Coordinate));
-            constraints.extend(quantity.coordinate().is_none().then(|| Constraint::new(function, x.len())));
-        }
+        let mut holds = Holds::new(problem, quantities, cancel);
+        let (held, gradients) = holds.expand(&x);
         let mut likelihood = problem.likelihood_holding(|i| gradients.iter().any(|g| g[i] != 0.0), cancel);
         let mut coordinates = likelihood.coordinates().to_vec();
         quantities.iter().filter_map(|quantity| quantity.coordinate()).for_each(|i| coordinates[i].moves = false);
@@ -110,7 +64,6 @@ impl<'a> ConstrainedFit<'a> {
             information,
             likelihood,
             holds,
-            constraints,
             minimiser,
             subproblem,
             spikes: 0,
@@ -140,7 +93,7 @@ impl<'a> ConstrainedFit<'a> {
     /// The optimum with held parameters at their targets and other held values near them, by continuation from a
     /// point. `None` where the model is undefined, or the likelihood has a spike.
     pub fn step(&mut self, from: &Point, targets: &[f64]) -> Option<Point> {
-        let spans = self.aim(from, targets);
+        let spans = self.holds.aim(from, targets);
         let (newton, change) = (self.predict(from, targets), targets[0] - from.held[0]);
         let along =
             |secant: &Vec<f64>| Vec::from_iter(from.at.x.iter().zip(secant).map(|(x, slope)| x + change * slope));
@@ -148,13 +101,14 @@ impl<'a> ConstrainedFit<'a> {
         let mut point = self.correct(&start, targets, &spans, self.corrector);
         // A prediction that leaps over a pole, or onto a plateau, does worse than leaving the others where they were.
         let cost = if point.is_some() { self.minimiser.here().cost } else { f64::INFINITY };
-        if cost > self.cost_of_staying(from, targets) && (point.is_none() || rule("distrust-the-predictor")) {
+        if cost > self.holds.cost_of_staying(from, targets) && (point.is_none() || rule("distrust-the-predictor")) {
             let other = self.correct(&from.at.x, targets, &spans, self.corrector);
             point = other.filter(|_| self.minimiser.here().cost < cost).or(point);
         }
         let mut point = self.unless_spike(point?)?;
         let (x, moved) = (&point.at.x, point.held[0] - from.held[0]);
-        let to_beat = if from.secant.is_some() { self.distance(&start, x) } else { 0.3 * self.distance(&from.at.x, x) };
+        let to_beat =
+            if from.secant.is_some() { self.distance(&start, x) } else { POOR * self.distance(&from.at.x, x) };
         if targets.len() == 1 && moved != 0.0 && self.distance(&newton, x) > to_beat {
             point.secant = Some(from.secant_to(&point));
         }
@@ -182,17 +136,6 @@ impl<'a> ConstrainedFit<'a> {
         self.least = f64::NEG_INFINITY;
     }
 
-    /// A generous bound on the cost at the targets, were no other parameter to move from a point.
-    fn cost_of_staying(&self, from: &Point, targets: &[f64]) -> f64 {
-        let rise = |(k, hold): (usize, &Hold)| match (*hold, targets[k] - from.held[k]) {
-            (Hold::Constraint(c), _) => self.constraints[c].term(from.held[k]),
-            (Hold::Coordinate(i), step) => {
-                3.0 * ((from.at.gradient[i] * step).abs() + from.at.curvature.diagonal(i) * step * step)
-            }
-        };
-        from.at.cost + self.holds.iter().enumerate().map(rise).sum::<f64>() + 0.01
-    }
-
     /// Whether the parameters, inside their bounds and whatever the data say, can change the first held value by a good
     /// part of `change`.
     pub fn can_change(&mut self, from: &Point, change: f64) -> bool {
@@ -205,7 +148,7 @@ impl<'a> ConstrainedFit<'a> {
         let step: Vec<f64> = coordinates.iter().enumerate().map(ascent).collect();
         let share = change / dot(&step, &from.gradients[0]);
         let moved = Vec::from_iter((0..x.len()).map(|i| coordinates[i].clamp(x[i] + share * step[i])));
-        share.is_finite() && (self.read(&moved)[0] - from.held[0]) / change > 0.7
+        share.is_finite() && (self.holds.read(&moved)[0] - from.held[0]) / change > 0.7
     }
 
     /// Whether the first held value can still move by a good part of `length` for free at a point, as it can at the
@@ -239,7 +182,7 @@ impl<'a> ConstrainedFit<'a> {
 
     /// The optimum at the held values of `like`, searched for from elsewhere, if that may be a better one.
     pub fn rival(&mut self, like: &Point, start: &[f64]) -> Option<Point> {
-        let spans = self.aim(like, &like.held);
+        let spans = self.holds.aim(like, &like.held);
         self.minimiser.known = Some(like.at.clone());
         let goal = like.at.cost + 0.5;
         let rough = self.correct(start, &like.held, &spans, TrustRegionOptions { goal, ..ON_TRIAL });
@@ -257,20 +200,11 @@ impl<'a> ConstrainedFit<'a> {
 
     /// The optimum near `x` at the values that the quantities have there.
     pub fn beside(&mut self, x: &[f64]) -> Option<Point> {
-        let (held, origin) = (self.read(x), &self.origin);
+        let (held, origin) = (self.holds.read(x), &self.origin);
         let spans = (0..held.len()).map(|k| origin.spans[k].max(0.3 * (held[k] - origin.held[k]).abs())).collect();
-        let spans = self.aim(&Point { held: held.clone(), spans, ..origin.clone() }, &held);
+        let spans = self.holds.aim(&Point { held: held.clone(), spans, ..origin.clone() }, &held);
         let point = self.correct(x, &held, &spans, ON_PATH)?;
         self.unless_spike(point)
-    }
-
-    /// The held quantities at a point, on their search scales.
-    pub fn read(&mut self, x: &[f64]) -> Vec<f64> {
-        let read = |hold: &Hold| match *hold {
-            Hold::Coordinate(i) => x[i],
-            Hold::Constraint(c) => self.constraints[c].function.value(x, None),
-        };
-        self.holds.iter().map(read).collect()
     }
 
     /// At a point as it is, but for what is profiled out.
@@ -282,42 +216,15 @@ impl<'a> ConstrainedFit<'a> {
         point.deviance < self.least
     }
 
-    /// Sets the constraints for the targets, with the multipliers of a point, and returns the spans there.
-    fn aim(&mut self, from: &Point, targets: &[f64]) -> Vec<f64> {
-        let span = |k: usize| (targets[k] - from.held[k]).abs().max(0.4 * from.spans[k]);
-        for (k, hold) in self.holds.iter().enumerate() {
-            if let Hold::Constraint(c) = *hold {
-                self.constraints[c].aim(targets[k], 0.5 * from.slopes[k], PENALTY / span(k).powi(2));
-            }
-        }
-        (0..targets.len()).map(span).collect()
-    }
-
     /// The predictor: Newton's step on the quadratic model at the last point.
     fn predict(&mut self, from: &Point, targets: &[f64]) -> Vec<f64> {
-        let (mut model, mut forced, mut radius) = (from.at.clone(), vec![0.0; from.at.x.len()], 1.0);
-        self.subproblem.measure(&model, &self.coordinates);
-        for (k, hold) in self.holds.iter().enumerate() {
-            let change = targets[k] - from.held[k];
+        self.subproblem.measure(&from.at, &self.coordinates);
+        let in_sizes = |k: usize| {
             let large = from.gradients[k].iter().zip(&self.subproblem.size).map(|(g, size)| (g * size).powi(2));
-            radius += (3.0 * change.abs() / large.sum::<f64>().sqrt()).min(30.0);
-            if let Hold::Coordinate(i) = *hold {
-                forced[i] = change;
-            }
-        }
-        from.at.curvature.multiply(&forced, &mut model.gradient);
-        add_scaled(&mut model.gradient, 1.0, &from.at.gradient);
-        for (k, hold) in self.holds.iter().enumerate() {
-            if let Hold::Constraint(c) = *hold {
-                let (constraint, gradient) = (&self.constraints[c], &from.gradients[k]);
-                add_scaled(
-                    &mut model.gradient,
-                    -constraint.multiplier(from.held[k] + dot(gradient, &forced)),
-                    gradient,
-                );
-                model.curvature.add_outer(constraint.penalty, gradient);
-            }
-        }
+            (targets[k] - from.held[k]).abs() / large.sum::<f64>().sqrt()
+        };
+        let radius = 1.0 + (0..targets.len()).map(|k| (3.0 * in_sizes(k)).min(30.0)).sum::<f64>();
+        let mut model = self.holds.pulled(from, targets);
         self.subproblem.solve(&model.x, &model.gradient, &model.curvature, &self.coordinates, radius);
         add_scaled(&mut model.x, 1.0, &self.subproblem.step);
         model.x
@@ -326,13 +233,9 @@ impl<'a> ConstrainedFit<'a> {
     /// The corrector.
     fn correct(&mut self, start: &[f64], targets: &[f64], spans: &[f64], options: TrustRegionOptions) -> Option<Point> {
         let mut start = start.to_vec();
-        for (hold, &target) in self.holds.iter().zip(targets) {
-            if let Hold::Coordinate(i) = *hold {
-                start[i] = target;
-            }
-        }
+        self.holds.parameters().for_each(|(k, i)| start[i] = targets[k]);
         let lagrangian =
-            &mut AugmentedLagrangian { objective: &mut *self.likelihood, constraints: &mut self.constraints };
+            &mut AugmentedLagrangian { objective: &mut *self.likelihood, constraints: &mut self.holds.constraints };
         let stop = match options.accuracy {
             Accuracy::Full => self.minimiser.minimise_past_corners(lagrangian, &self.coordinates, &start, options),
             Accuracy::Coarse => self.minimiser.minimise(lagrangian, &self.coordinates, &start, options),
@@ -347,26 +250,8 @@ impl<'a> ConstrainedFit<'a> {
             gain = 0.0;
             self.subproblem.step.fill(0.0);
         }
-        let (rest, mut change) = (&self.subproblem.step, Vec::new());
-        here.curvature.multiply(rest, &mut change);
-        let (mut point, mut cost) =
-            (Point { at: here.clone(), spans: spans.to_vec(), ..self.origin.clone() }, here.cost - gain);
-        for (k, hold) in self.holds.iter().enumerate().rev() {
-            (point.held[k], point.slopes[k]) = match *hold {
-                Hold::Coordinate(i) => (here.x[i], 2.0 * (here.gradient[i] + change[i])),
-                Hold::Constraint(c) => {
-                    let constraint = &mut self.constraints[c];
-                    let (value, gradient) = constraint.add_to(&mut point.at, Order::Expected, -1.0);
-                    point.gradients[k].copy_from_slice(gradient);
-                    if constraint.term(value) > UNMET {
-                        return None;
-                    }
-                    let value = value + dot(&point.gradients[k], rest);
-                    cost -= constraint.term(value);
-                    (value, 2.0 * constraint.multiplier(value))
-                }
-            };
-        }
+        let mut point = Point { at: here.clone(), spans: spans.to_vec(), ..self.origin.clone() };
+        let cost = here.cost - gain - self.holds.release(&mut point, &self.subproblem.step)?;
         Some(Point {
             deviance: self.fit.deviance(cost),
             converged: matches!(stop, Stop::Converged | Stop::GaveUp),

@@ -1,7 +1,8 @@
 //! Following one valley of the likelihood by continuation.
 
-use super::constrained::{ConstrainedFit, Point};
+use super::constrained::ConstrainedFit;
 use super::path::{Ending, Path, SAME, Sample, crossing, lowest_at};
+use super::point::Point;
 use crate::optimise::Coordinate;
 use crate::work::{options, rule};
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::constrained::Point;
+use super::point::Point;
 use crate::numeric::bisect;
 
 /// Deviances closer than this belong to one valley.

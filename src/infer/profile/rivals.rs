@@ -3,7 +3,8 @@
 use nalgebra::DVector;
 use rand::Rng;
 
-use super::constrained::{ConstrainedFit, MOST_DIRECTIONS, Point};
+use super::constrained::{ConstrainedFit, MOST_DIRECTIONS};
+use super::point::Point;
 use super::request::Detail;
 use crate::infer::fit::Information;
 use crate::work::{Random, rule};

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::constrained::{ConstrainedFit, Point};
+use super::constrained::ConstrainedFit;
 use super::continuation::{Continuation, ContinuationOptions};
 use super::path::{Ending, Path, SAME, Sample, lowest_at};
+use super::point::Point;
 use super::request::{Detail, ProfileRequest};
 use super::rivals;
 use crate::infer::fit::{Fit, Information};
@@ -127,7 +128,7 @@ impl SideSearch<'_> {
     fn cover<'a>(&mut self, points: impl Iterator<Item = &'a Vec<f64>>) -> bool {
         let (top, mut found) = (self.walk.top(), false);
         for x in points {
-            let value = self.walk.constrained.read(x)[0];
+            let value = self.walk.constrained.holds.read(x)[0];
             let goes_on = |path: &Path| path.endings.contains(&Ending::Far);
             let nearby = value - self.walk.options.miss * (value - self.walk.constrained.origin.held[0]);
             let is_covered = lowest_at(&self.paths, value).min(lowest_at(&self.paths, nearby)) <= top;
