@@ -1,9 +1,11 @@
 //! The two output streams: results on standard output, progress and warnings on standard error.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::time::{Duration, Instant};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::JoinHandle;
+use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::work::{Error, Progress, Result, printable};
 
@@ -29,43 +31,61 @@ pub fn say(line: &str) {
 
 /// Shows how far one cell is: a bar on a terminal, an occasional line elsewhere.
 pub struct Meter {
-    id: String,
-    bar: Option<ProgressBar>,
-    began: Instant,
-    next_line: Duration,
+    /// Hidden until there is something to show on a terminal.
+    bar: ProgressBar,
+    /// It keeps time, so that work which has nothing new to report is heard from too.
+    ticker: Option<(Sender<Progress>, JoinHandle<()>)>,
 }
 
 impl Meter {
     pub fn new(id: &str) -> Meter {
-        Meter { id: id.to_owned(), bar: None, began: Instant::now(), next_line: Duration::from_secs(1) }
+        let style = ProgressStyle::with_template("{prefix} {bar:24} {msg}  {elapsed}");
+        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("▰▱");
+        let bar = ProgressBar::hidden().with_style(style).with_prefix(id.to_owned()).with_message("working");
+        let ((sender, receiver), own) = (mpsc::channel(), bar.clone());
+        bar.set_length(1);
+        Meter { bar, ticker: Some((sender, std::thread::spawn(move || tick(&own, &receiver)))) }
     }
 
     pub fn show(&mut self, progress: &Progress) {
-        let elapsed = self.began.elapsed();
-        if io::stderr().is_terminal() {
-            let bar = self.bar.get_or_insert_with(|| {
-                let style = ProgressStyle::with_template("{prefix} {bar:24} {msg}  {elapsed}");
-                let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("▰▱");
-                let bar = ProgressBar::new(1).with_style(style).with_prefix(self.id.clone()).with_elapsed(elapsed);
-                bar.enable_steady_tick(Duration::from_secs(1));
-                bar
-            });
-            bar.set_length(progress.total as u64);
-            bar.set_position(progress.done as u64);
-            bar.set_message(progress.to_string());
-        } else if elapsed >= self.next_line {
-            self.next_line = elapsed + elapsed.clamp(Duration::from_secs(2), Duration::from_secs(60));
-            say(&format!("{}: {progress}", self.id));
-        }
+        self.ticker.iter().for_each(|(sender, _)| drop(sender.send(progress.clone())));
     }
 
     pub fn say(&self, line: &str) {
-        self.bar.as_ref().map_or_else(|| say(line), |bar| bar.suspend(|| say(line)));
+        self.bar.suspend(|| say(line));
+    }
+}
+
+/// Until the sender is gone.
+fn tick(bar: &ProgressBar, news: &Receiver<Progress>) {
+    let mut next_line = Duration::from_secs(1);
+    loop {
+        match news.recv_timeout(Duration::from_secs(1)) {
+            Ok(progress) => {
+                bar.set_length(progress.total as u64);
+                bar.set_position(progress.done as u64);
+                bar.set_message(progress.to_string());
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return bar.finish_and_clear(),
+        }
+        if io::stderr().is_terminal() {
+            if bar.is_hidden() {
+                bar.set_draw_target(ProgressDrawTarget::stderr());
+            }
+            bar.tick();
+        } else if bar.elapsed() >= next_line {
+            next_line = bar.elapsed() + bar.elapsed().clamp(Duration::from_secs(2), Duration::from_secs(60));
+            say(&format!("{}: {}", bar.prefix(), bar.message()));
+        }
     }
 }
 
 impl Drop for Meter {
     fn drop(&mut self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+        if let Some((sender, ticker)) = self.ticker.take() {
+            drop(sender);
+            ticker.join().ok();
+        }
     }
 }

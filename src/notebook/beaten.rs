@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::plan::PROFILES;
 use super::{Outcome, Plan};
 use crate::cells::fit::FitCell;
 use crate::cells::{Beaten, Cell, Output, Role, Value};
@@ -32,7 +33,8 @@ pub fn beaten(plan: &Plan, outcomes: &[Option<Outcome>]) -> BTreeMap<usize, Arc<
         found
     };
     let mut marked = BTreeMap::<usize, Arc<Output>>::new();
-    for fit in 0..plan.steps.len() {
+    for fit in (0..plan.steps.len()).filter(|&cell| output(cell).is_some_and(|own| matches!(own.value, Value::Fit(_))))
+    {
         let known = found_by(&mut (0..plan.steps.len()), fit);
         let Some(source) = output(fit).filter(|_| !known.is_empty()) else { continue };
         let Value::Fit(fitted) = &source.value else { continue };
@@ -43,14 +45,12 @@ pub fn beaten(plan: &Plan, outcomes: &[Option<Outcome>]) -> BTreeMap<usize, Arc<
             if cell != fit && plan.session.cells()[cell].kind.name == FitCell::NAME {
                 continue;
             }
-            let inputs = &plan.steps[cell].inputs;
-            let (profiles, others): (Vec<_>, Vec<_>) = inputs.iter().partition(|input| input.setting == "profiles");
+            let others = Vec::from_iter(plan.steps[cell].inputs.iter().filter(|input| input.setting != PROFILES));
             let mut own = BTreeMap::new();
             if cell == fit || others.iter().any(|input| input.cell == fit && input.role == Some(Role::Fit)) {
                 // Any cell but a reduction goes on from the optimum that it finds itself.
                 let has_fit = output(cell).is_some_and(|output| matches!(output.value, Value::Fit(_)));
-                let seen =
-                    found_by(&mut profiles.iter().map(|input| input.cell).chain((!has_fit).then_some(cell)), fit);
+                let seen = found_by(&mut plan.profiles_before(cell).into_iter().chain((!has_fit).then_some(cell)), fit);
                 for (&group, &(optimum, finder)) in &known {
                     let used = seen.get(&group).map_or(&fitted.groups[group].optima[0], |(optimum, _)| optimum);
                     let (gain, finder) = (used.cost - optimum.cost, plan.session.cells()[finder].id.as_str());

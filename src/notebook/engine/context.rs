@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::cells::{Context, Files, Output};
 use crate::notebook::Plan;
+use crate::notebook::plan::PROFILES;
 use crate::work::{Error, Result, Work, locked};
 
 pub struct CellContext {
@@ -48,14 +49,17 @@ impl Context for CellContext {
     }
 
     fn inputs(&self, key: &str) -> Vec<String> {
+        if key == PROFILES {
+            let ids = self.plan.profiles_before(self.index).into_iter().map(|cell| &self.plan.session.cells()[cell].id);
+            return ids.filter(|id| self.outputs.contains_key(*id)).cloned().collect();
+        }
         let inputs = self.plan.steps[self.index].inputs.iter().filter(|input| input.setting == key);
         let present = inputs.filter(|input| !input.optional || self.outputs.contains_key(&input.name));
         present.map(|input| input.name.clone()).collect()
     }
 
     fn output(&self, id: &str) -> Result<Arc<Output>> {
-        self.plan.session.find(id)?;
-        self.outputs.get(id).cloned().ok_or_else(|| undeclared(id))
+        self.outputs.get(id).cloned().ok_or_else(|| self.plan.session.find(id).err().unwrap_or_else(|| undeclared(id)))
     }
 
     fn preview(&self, partial: &dyn Fn() -> Output) {

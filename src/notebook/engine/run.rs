@@ -51,7 +51,7 @@ struct Run<'a> {
     cancel: &'a Cancel,
     on_event: &'a mut dyn FnMut(Event),
     outcomes: Vec<Option<Outcome>>,
-    /// Of the cells that are done.
+    /// Of the cells that are done, or have failed.
     addresses: Vec<Option<Key>>,
     /// Its own, so that a call abandoned in one run holds up no other.
     pool: Option<ThreadPool>,
@@ -81,6 +81,11 @@ impl<'a> Run<'a> {
                 Error::Cancelled => None,
                 error => Some(Outcome::Failed(error)),
             });
+            if matches!(self.outcomes[index], Some(Outcome::Failed(_))) {
+                // A profile that fails still leads its readers to the profiles before it.
+                self.addresses[index] =
+                    Some(self.plan.steps[index].address_from(|input| self.addresses[input]).and("failed"));
+            }
             if let Some(outcome) = self.outcomes[index].clone() {
                 (self.on_event)(Event::Finished(index, outcome));
             }

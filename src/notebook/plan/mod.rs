@@ -5,6 +5,8 @@ mod key;
 mod mentions;
 
 use std::cell::RefCell;
+use std::collections::HashMap;
+use std::iter::successors;
 use std::path::PathBuf;
 
 pub use declare::Input;
@@ -17,6 +19,9 @@ use crate::cells::profile::ProfileCell;
 use crate::cells::styling::FIGURE;
 use crate::cells::{Cell, Role};
 use crate::work::{Diagnostic, Error, Result};
+
+/// The setting under which a cell reads the profiles above it.
+pub const PROFILES: &str = "profiles";
 
 /// A session together with the files that it reads, as they were at one moment.
 pub struct Plan {
@@ -77,26 +82,30 @@ impl Plan {
     }
 
     /// A profile may have found a better optimum than its fit, which later readers of that fit should know.
+    /// Each reads the latest one, and through it those before.
     fn bring_profiles(&mut self) {
-        let mut profiles: Vec<(usize, usize)> = Vec::new();
+        let mut latest = HashMap::<usize, usize>::new();
         for (index, step) in self.steps.iter_mut().enumerate() {
             let fits = step.inputs.iter().filter(|input| input.role == Some(Role::Fit));
             let fits: Vec<usize> = fits.map(|input| input.cell).collect();
-            for &(cell, _) in profiles.iter().filter(|(_, fit)| fits.contains(fit)) {
-                let name = self.session.cells()[cell].id.clone();
-                step.inputs.push(Input {
-                    setting: "profiles",
-                    name,
-                    cell,
-                    role: None,
-                    defaulted: false,
-                    optional: true,
-                });
+            for &cell in fits.iter().filter_map(|fit| latest.get(fit)) {
+                let (setting, name) = (PROFILES, self.session.cells()[cell].id.clone());
+                step.inputs.push(Input { setting, name, cell, role: None, defaulted: false, optional: true });
             }
             if self.session.cells()[index].kind.name == ProfileCell::NAME {
-                profiles.extend(fits.first().map(|&fit| (index, fit)));
+                latest.extend(fits.first().map(|&fit| (fit, index)));
             }
         }
+    }
+
+    /// The profiles above a cell of the fits that it reads, in their order.
+    pub fn profiles_before(&self, cell: usize) -> Vec<usize> {
+        let read_by =
+            |cell: usize| self.steps[cell].inputs.iter().filter(|own| own.setting == PROFILES).map(|own| own.cell);
+        let mut all =
+            Vec::from_iter(read_by(cell).flat_map(|last| successors(Some(last), move |&cell| read_by(cell).next())));
+        all.sort_unstable();
+        all
     }
 
     /// A depth-first search. A cell that closes a cycle fails and loses its inputs, which opens the cycle.
