@@ -35,6 +35,7 @@ pub mod sample;
 pub mod simulate;
 pub mod styling;
 pub mod surface;
+mod tables;
 
 pub use beaten::Beaten;
 pub use cell::{Cell, Context, Files, Needs, Role};

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::check::scope::Scope;
 use super::syntax::Span;
-use super::{Correlation, Effect, Family, Form, Graph, NodeId, Variable};
+use super::{Correlation, Dosing, Effect, Family, Form, Graph, NodeId, Variable};
 use crate::work::{Diagnostic, Place};
 
 #[derive(Debug, Clone, Default)]
@@ -29,6 +29,7 @@ pub struct Model {
     pub steady: bool,
     pub settling: Option<Settling>,
     pub events: Vec<Event>,
+    pub dosing: Option<Dosing>,
     pub inputs: Vec<Input>,
     pub observations: Vec<Observation>,
     pub definitions: Vec<Definition>,

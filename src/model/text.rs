@@ -32,7 +32,7 @@ pub fn canonical(text: &str) -> String {
 pub fn tables_named(text: &str) -> Vec<String> {
     let mut tables = IndexSet::new();
     for statement in parse_statements(text).0 {
-        if let StatementKind::Input { table, .. } = &statement.kind {
+        if let StatementKind::Input { table, .. } | StatementKind::Doses { table, .. } = &statement.kind {
             tables.insert(table.text.clone());
         }
         for expression in statement.expressions() {
@@ -131,6 +131,7 @@ enum Subject<'a> {
     Name(&'a str),
     Initial(&'a str),
     Column(&'a str),
+    /// A boundary or a property of doses: the word, and the state.
     Boundary(&'a str, &'a str),
     Keyword(&'static str),
     /// The two effects, sorted.
@@ -172,6 +173,8 @@ fn subjects<'a>(statement: &'a Statement, text: &'a str, states: &[&str]) -> Vec
             let names = || effects.iter().map(|name| name.text.as_str());
             names().flat_map(|a| names().filter(move |&b| a < b).map(move |b| Subject::Correlation(a, b))).collect()
         }
+        DoseProperty { property, state, .. } => vec![Subject::Boundary(&property.text, &state.text)],
+        Doses { .. } => vec![Subject::Keyword("doses")],
         Steady => vec![Subject::Keyword("steady")],
         StartSteady { .. } => vec![Subject::Keyword("start")],
         Space { .. } => vec![Subject::Keyword("space")],

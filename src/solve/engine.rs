@@ -62,6 +62,8 @@ impl Quantity {
 pub struct Request {
     /// Infinite for the steady state. A time before the start asks for the initial state.
     pub time: f64,
+    /// It sees no event of its own time that stands below this line in their file. The largest number sees all.
+    pub line: u32,
     /// Into the plan's quantities.
     pub quantity: usize,
     /// The row's coordinates; for a peak, the ends of its window.
@@ -82,7 +84,7 @@ pub struct Job<'a> {
     /// 1 for values alone; otherwise a multiple of 4 with room for each of the condition's lanes.
     pub width: usize,
     pub tolerance: f64,
-    /// By ascending time.
+    /// By ascending time, and then line.
     pub requests: &'a [Request],
     pub cancel: &'a Cancel,
 }

@@ -1,6 +1,6 @@
 //! Evaluates an experiment: a solve for each condition, then its rows batch by batch.
 
-use super::bind::{Batch, Experiment};
+use super::bind::{Batch, Experiment, reads_now};
 use super::engine::{DEFAULT_TOLERANCE, Engine, Failure, Job, Request};
 use super::exponents::FreeExponents;
 use super::plan::Readout;
@@ -176,16 +176,19 @@ impl Simulator {
                 for (reading, &quantity) in readout.readings.iter().enumerate() {
                     let [time, x, y] = [0, 1, 2].map(|part| self.sheet.output(3 * reading + part));
                     let first = requests.len();
+                    let node = readout.layout[readout.layout.len() - readout.readings.len() + reading];
+                    let lines = if reads_now(&plan.model.graph, node) { &batch.lines[..] } else { &[] };
                     requests.extend((0..time.len()).map(|i| Request {
                         time: time[i],
+                        line: lines.get(i).copied().unwrap_or(u32::MAX),
                         quantity,
                         place: [x[i], y[i]],
                         answer: first + i,
                     }));
                 }
             }
-            if !requests.is_sorted_by(|a, b| a.time <= b.time) {
-                requests.sort_by(|a, b| a.time.total_cmp(&b.time));
+            if !requests.is_sorted_by(|a, b| (a.time, a.line) <= (b.time, b.line)) {
+                requests.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.line.cmp(&b.line)));
             }
         }
         if [requests.first(), requests.last()].into_iter().flatten().any(|request| request.time.is_nan()) {

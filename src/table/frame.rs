@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::lines::Origin;
 use super::{Column, Geometry, Lines};
 use crate::work::{Diagnostic, Result, listed};
 
@@ -100,6 +101,19 @@ impl Table {
     pub fn locate(&self, column: Column) -> Column {
         let lines = self.lines.clone().filter(|_| column.len() == self.rows());
         Column { lines: column.lines.clone().or(lines), ..column }
+    }
+
+    pub fn origin(&self, row: usize) -> Option<Origin> {
+        self.lines.as_ref()?.origin(row)
+    }
+
+    /// The [files](Origin::file) that rows were read from.
+    pub fn files(&self) -> impl Iterator<Item = u64> {
+        self.lines.iter().flat_map(|lines| lines.digests())
+    }
+
+    pub fn shares_file_with(&self, other: &Table) -> bool {
+        self.files().any(|file| other.files().any(|theirs| theirs == file))
     }
 
     /// Where the user finds a row: `line 7 of rates.csv`, or `row 6` if it was never in a file.

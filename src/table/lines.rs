@@ -18,6 +18,16 @@ struct Source {
     /// `line` or `row`.
     unit: String,
     name: String,
+    /// Of what was read, since two texts or files can share a name.
+    digest: Option<u64>,
+}
+
+/// Where a row was read from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Origin {
+    /// A digest, which is the same for all tables that are read from one part of one file.
+    pub file: u64,
+    pub line: u32,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -30,7 +40,10 @@ struct Run {
 impl Lines {
     /// No rows yet, of a file whose parts are called `unit`.
     pub(super) fn new(unit: &str, name: &str) -> Self {
-        Lines { sources: Arc::new(vec![Source { unit: unit.to_owned(), name: name.to_owned() }]), ..Lines::default() }
+        Lines {
+            sources: Arc::new(vec![Source { unit: unit.to_owned(), name: name.to_owned(), digest: None }]),
+            ..Lines::default()
+        }
     }
 
     /// Rows counted from 1.
@@ -79,13 +92,26 @@ impl Lines {
         self.rows += other.rows;
     }
 
+    pub(super) fn origin(&self, row: usize) -> Option<Origin> {
+        let (source, line) = (row < self.rows as usize).then(|| self.locate(row))?;
+        Some(Origin { file: self.sources[source as usize].digest?, line })
+    }
+
+    pub(super) fn digests(&self) -> impl Iterator<Item = u64> {
+        self.sources.iter().filter_map(|source| source.digest)
+    }
+
+    pub(super) fn set_digest(&mut self, digest: u64) {
+        Arc::make_mut(&mut self.sources).iter_mut().for_each(|source| source.digest = Some(digest));
+    }
+
     /// `line 7 of rates.csv`, or `row 6` for a row that was never in a file.
     pub(super) fn place(lines: Option<&Lines>, row: usize) -> String {
         let Some(lines) = lines.filter(|lines| row < lines.rows as usize) else {
             return format!("row {}", row + 1);
         };
         let (source, line) = lines.locate(row);
-        let Source { unit, name } = &lines.sources[source as usize];
+        let Source { unit, name, .. } = &lines.sources[source as usize];
         format!("{unit} {line} of {name}")
     }
 }

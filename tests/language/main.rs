@@ -2,6 +2,7 @@
 
 mod cells;
 mod delays;
+mod doses;
 mod reactions;
 #[path = "../engine/rig.rs"]
 pub mod rig;

@@ -53,15 +53,18 @@ impl Fitted {
 
 /// The tables that a model's inputs and events name.
 pub fn input_tables(context: &dyn Context, model: &str) -> Result<IndexMap<String, Table>> {
-    let table = |name: String| match context.table(&name) {
-        Ok(table) => Ok((name, table)),
+    tables_named(model).into_iter().map(|name| input_table(context, &name).map(|table| (name, table))).collect()
+}
+
+pub fn input_table(context: &dyn Context, name: &str) -> Result<Table> {
+    match context.table(name) {
+        Ok(table) => Ok(table),
         Err(Error::Cancelled) => Err(Error::Cancelled),
         Err(_) => {
             let fault = Diagnostic::new(format!("the model reads the table `{name}`, and no cell above it has one"));
             Err(fault.hint(format!("give a data cell above the model the id `{name}`")).into())
         }
-    };
-    tables_named(model).into_iter().map(table).collect()
+    }
 }
 
 fn split(estimate: &str) -> Result<(&str, &str)> {

@@ -121,7 +121,7 @@ fn fitted_table(study: &Study, residuals: &[Residuals]) -> Table {
         set("residual", |row| if row.is_exact { row.observed - row.fitted } else { f64::NAN });
         set("standardised_residual", |row| if row.is_exact { row.standardised } else { f64::NAN });
     }
-    table
+    if study.model.dosing.is_some() { table.take(&study.samples(0..table.rows())) } else { table }
 }
 
 fn verdict(group: &GroupFit, Diagnosis { found, without_intervals, .. }: &Diagnosis, method: Method) -> String {

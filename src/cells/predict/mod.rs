@@ -15,9 +15,11 @@ use super::design::Prior;
 use super::fit::{declare_numbers, open};
 use super::groups::some_fits;
 use super::settings::checked_level;
+use super::tables::Replacements;
 use super::{Cell, Context, Grid, Names, Needs, Number, Output, Role};
 use crate::infer::fit::Threshold;
 use crate::infer::predict::{Method, Options, Targets, central_bands, predict};
+use crate::model::Model;
 use crate::table::Table;
 use crate::work::{Diagnostic, Error, Result, count, percent};
 use rows::{Given, Rows};
@@ -45,6 +47,9 @@ pub struct PredictCell {
     grid: Option<Grid>,
     /// In place of `grid`, a cell with the rows.
     data: Option<String>,
+    /// Other tables in the place of those that the model reads, such as a new regimen: { records = "planned" }.
+    #[serde(default)]
+    tables: Replacements,
     /// The level of the band; by default 0.95.
     level: Option<f64>,
     /// Where the deviance threshold comes from.
@@ -70,6 +75,7 @@ impl Cell for PredictCell {
         if self.data.is_some() {
             needs.input("data", self.data.as_deref(), Role::Data)?;
         }
+        self.tables.declare(needs)?;
         let draws = self.copula.is_some() || self.model.is_some();
         if self.fit.is_some() && draws {
             let fault = Diagnostic::new("a prediction comes from `fit`, or from `copula` with `model`, not from both");
@@ -107,7 +113,15 @@ impl PredictCell {
         Ok(Options { method, level, threshold: self.threshold, df: self.df, samples, quantiles })
     }
 
-    fn given(&self, context: &dyn Context, targets: &Targets) -> Result<Given> {
+    /// What to predict and at which rows, and the tables that the model then reads in place of the `usual` ones.
+    fn targets(
+        &self,
+        context: &dyn Context,
+        mut model: Model,
+        usual: &IndexMap<String, Table>,
+    ) -> Result<(Arc<Targets>, Given, IndexMap<String, Table>)> {
+        let tables = self.tables.apply(context, &mut model, |name| Ok(usual[name].clone()))?;
+        let targets = Arc::new(Targets::new(model.clone(), Names::of(&self.of))?);
         let needs_rows = (0..targets.all.len()).any(|target| !targets.needs(target).is_empty());
         let table = match (&self.grid, context.inputs("data").first()) {
             (Some(grid), _) => grid.rows_for(targets.plan.model())?,
@@ -117,7 +131,8 @@ impl PredictCell {
         if table.rows() == 0 && self.data.is_some() {
             return Err(Error::new("the data have no rows"));
         }
-        Ok(Given { table, is_grid: self.grid.is_some() })
+        let table = self.tables.complete(&table, &mut model, &tables)?;
+        Ok((targets, Given { table, is_grid: self.grid.is_some() }, tables))
     }
 
     fn by_fit(&self, context: &dyn Context) -> Result<Output> {
@@ -128,12 +143,12 @@ impl PredictCell {
             return Err(Error::new("a pointwise band has one degree of freedom; `df` is for `region` and `profiles`"));
         }
         let fits = open(context)?;
-        let targets = Arc::new(Targets::new(fits.study.model.clone(), Names::of(&self.of))?);
-        let given = self.given(context, &targets)?.by_group(&fits)?;
+        let (targets, given, tables) = self.targets(context, fits.study.model.clone(), &fits.study.tables)?;
+        let given = given.by_group(&fits)?;
         some_fits(&fits, &Vec::from_iter(given.keys().copied()), context.work(), &|group, fit, work| {
             let (problem, study) = (fit.problem.clone(), &fits.study);
             let rows = Rows::new(&targets, &given[&group], Some(&problem))?;
-            let sites = rows.sites(&study.tables, &study.by)?;
+            let sites = rows.sites(&tables, &study.by)?;
             let found = predict(fit, &sites, &options, work)?;
             let (method, kind) = match options.method {
                 Method::Pointwise => (Method::Pointwise, "pointwise"),
@@ -141,7 +156,9 @@ impl PredictCell {
                 _ => (Method::Region, "region-wide"),
             };
             let label = format!("{} {kind}", percent(options.level));
-            let mut output = report::describe(&rows, &found.bands, &label, Some(&problem))?;
+            // The fit's data say nothing of another regimen, and are not drawn beside it.
+            let measured = self.tables.is_empty().then_some(&problem);
+            let mut output = report::describe(&rows, &found.bands, &label, measured)?;
             figure::name_quantiles(&mut output.figures, options.quantiles);
             output.warnings.splice(0..0, report::warnings(&problem, &found));
             if let Some(why) = &found.without_intervals {
@@ -165,12 +182,12 @@ impl PredictCell {
             return Err(Error::new("`method` and `df` are for predictions from a fit; draws give their quantiles"));
         }
         let prior = Prior::read(context, &self.fix, true)?;
-        let targets = Arc::new(Targets::new(prior.model.clone(), Names::of(&self.of))?);
-        let rows = Rows::new(&targets, &self.given(context, &targets)?, None)?;
+        let (targets, given, tables) = self.targets(context, prior.model.clone(), &prior.tables)?;
+        let rows = Rows::new(&targets, &given, None)?;
         if rows.table.rows().saturating_mul(options.samples) > MOST_VALUES {
             return Err(Error::new(format!("`samples` times the rows may be {MOST_VALUES} at most")));
         }
-        let (sites, belief) = (rows.sites(&prior.tables, &[])?, prior.belief(&rows.table)?);
+        let (sites, belief) = (rows.sites(&tables, &[])?, prior.belief(&rows.table)?);
         let (bands, failed) = central_bands(&belief, &sites, &options, context.work())?;
         let mut output = report::describe(&rows, &bands, &format!("central {}", percent(options.level)), None)?;
         figure::name_quantiles(&mut output.figures, options.quantiles);

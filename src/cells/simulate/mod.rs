@@ -11,7 +11,8 @@ use serde_json::json;
 
 pub use fields::Fields;
 
-use super::fit::{declare_numbers, input_tables, open, resolve_all};
+use super::fit::{declare_numbers, input_table, open, resolve_all};
+use super::tables::Replacements;
 use super::{Cell, Context, Grid, Names, Needs, Number, Output, Role};
 use crate::infer::simulate::{Simulation, Values};
 use crate::model::Model;
@@ -36,6 +37,9 @@ pub struct SimulateCell {
     grid: Option<Grid>,
     /// Repeats the rows for `n` random settings of columns or parameters: { n = 50, dose = "uniform(1, 10)" }.
     draw: Option<Draw>,
+    /// Other tables in the place of those that the model reads, such as a new regimen: { records = "planned" }.
+    #[serde(default)]
+    tables: Replacements,
     /// Whether to add noise; by default true.
     noise: Option<bool>,
     /// States, definitions or expressions to add as columns.
@@ -87,6 +91,7 @@ impl Cell for SimulateCell {
         if self.grid.is_none() {
             needs.optional(self.data.as_deref(), Role::Data)?;
         }
+        self.tables.declare(needs)?;
         declare_numbers(needs, self.values.values())
     }
 
@@ -96,8 +101,10 @@ impl Cell for SimulateCell {
             Some(fits) if self.model.is_none() => fits.study.model.text.to_string(),
             _ => context.model()?,
         };
-        let (model, work) = (Model::parse(&text)?, context.work());
+        let (mut model, work) = (Model::parse(&text)?, context.work());
+        let tables = self.tables.apply(context, &mut model, |name| input_table(context, name))?;
         let (mut table, made) = self.rows(context)?;
+        table = self.tables.complete(&table, &mut model, &tables)?;
         if let Some(fit) = fit.as_ref().filter(|fit| fit.study.by.iter().any(|name| table.find(name).is_none())) {
             table = table.cross(&fit.labels()?)?;
         }
@@ -109,7 +116,7 @@ impl Cell for SimulateCell {
             .map(|name| format!("the data's column `{name}` is not read, since the model declares that parameter"))
             .collect();
         let (keep, noise) = (Names::of(&self.keep), self.noise.unwrap_or(true));
-        let mut simulation = Simulation::new(model, table, input_tables(context, &text)?, values, keep, noise)?;
+        let mut simulation = Simulation::new(model, table, tables, values, keep, noise)?;
         let solved = simulation.solve(work)?;
         let series = simulation.series(&solved, &mut work.seed.named("noise").random())?;
 
@@ -131,7 +138,8 @@ impl Cell for SimulateCell {
         if let Some(nodes) = &solved.nodes {
             fields["nodes"] = json!(nodes);
         }
-        let empty = (0..table.rows()).filter(|&row| series.iter().all(|each| each.centres[row].is_nan())).count();
+        let observed = (0..table.rows()).filter(|&row| simulation.is_observed(row));
+        let empty = observed.filter(|&row| series.iter().all(|each| each.centres[row].is_nan())).count();
         let empty = (empty > 0)
             .then(|| format!("left {} empty, for lack of a value that the model reads", count(empty, "row")));
         let unsettled = solved.unsettled.zip(solved.nodes).map(|(moved, nodes)| {

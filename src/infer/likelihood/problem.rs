@@ -69,6 +69,7 @@ pub struct Problem {
 
 impl Study {
     pub fn problem(self: &Arc<Self>, all_rows: &[usize]) -> Result<Problem> {
+        let all_rows = &self.samples(all_rows.iter().copied());
         let counts = |o: usize, row: usize| {
             self.observed[o].has(row)
                 && self.binding.is_complete(o, row)

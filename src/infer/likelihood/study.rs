@@ -33,6 +33,8 @@ pub struct Study {
     /// For a formula, each numeric column that it reads, and the highest power to which it raises that.
     pub(super) powers: Vec<(Arc<Vec<f64>>, f64)>,
     pub(super) observed: Arc<Vec<Observed>>,
+    /// For each row, whether dosing records mark it as no observation. Empty without a `doses` line.
+    unobserved: Vec<bool>,
     /// For each observation, whether its scale is a parameter that may have a closed form.
     pub(super) scalable: Vec<bool>,
     /// For each observation whose noise is serial.
@@ -121,6 +123,7 @@ impl Study {
         let power =
             |(name, degree): (&str, f64)| Some((table.find(name).filter(|c| !c.is_text())?.numbers().ok()?, degree));
         Ok(Arc::new(Study {
+            unobserved: binding.unobserved()?,
             powers: structure::degrees(&model).into_iter().filter_map(power).collect(),
             binding,
             timelines,
@@ -146,6 +149,11 @@ impl Study {
     /// The observations' arguments for the rows of another table, without compiling again.
     pub fn rebind(&self, table: &Table) -> Result<Binding> {
         bind(self.binding.plan(), &[table], &self.tables, &self.by)
+    }
+
+    /// Those of the rows that dosing records do not mark as no observation.
+    pub fn samples(&self, rows: impl Iterator<Item = usize>) -> Vec<usize> {
+        rows.filter(|&row| self.unobserved.get(row) != Some(&true)).collect()
     }
 
     /// One group of all rows, without `by`.

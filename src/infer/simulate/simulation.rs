@@ -30,6 +30,8 @@ pub struct Simulation {
     kept: Vec<String>,
     /// For each observation that the table has measurements of: its first column.
     measured: Vec<Option<Arc<Vec<f64>>>>,
+    /// For each row, whether dosing records mark it as no observation. Empty without them.
+    unobserved: Vec<bool>,
     noise: bool,
 }
 
@@ -87,7 +89,16 @@ impl Simulation {
         }
         let column = |observation: &Observation| table.find(&observation.columns[0])?.numbers().ok();
         let measured = model.observations.iter().map(|each| column(each).filter(|y| y.iter().any(|y| !y.is_nan())));
-        Ok(Simulation { measured: measured.collect(), model, table, values, tables, readouts, kept, noise })
+        let (measured, unobserved) = (measured.collect(), Vec::new());
+        let mut simulation = Simulation { measured, unobserved, model, table, values, tables, readouts, kept, noise };
+        if simulation.model.dosing.is_some() {
+            simulation.unobserved = simulation.scenario().bind(&simulation.readouts)?.unobserved()?;
+        }
+        Ok(simulation)
+    }
+
+    pub fn is_observed(&self, row: usize) -> bool {
+        self.unobserved.get(row) != Some(&true)
     }
 
     /// An observation may be undefined at a row where the table has no measurement of it.
@@ -135,7 +146,10 @@ impl Simulation {
     }
 
     fn experiment(&self, binding: &Binding, rows: &[usize]) -> Result<Experiment> {
-        let complete = |readout| rows.iter().copied().filter(|&row| binding.is_complete(readout, row)).collect();
+        let is_wanted = |readout, row| readout >= self.model.observations.len() || self.is_observed(row);
+        let complete = |readout| {
+            rows.iter().copied().filter(|&row| is_wanted(readout, row) && binding.is_complete(readout, row)).collect()
+        };
         let complete: Vec<Vec<usize>> = (0..self.readouts.len()).map(complete).collect();
         let (parameters, rows_of) = (&self.values.parameters, complete.iter().map(Vec::as_slice).collect::<Vec<_>>());
         binding.experiment(parameters, &vec![false; parameters.len()], &rows_of)

@@ -3,6 +3,7 @@
 mod calls;
 mod declarations;
 mod delays;
+mod doses;
 mod dynamics;
 mod effects;
 mod instants;
@@ -167,6 +168,8 @@ impl<'a> Checker<'a> {
             Reaction { reactants, products, rate } => self.reaction(reactants, products, rate),
             Applied { name, arguments, value } => self.initial_value(name, arguments, value),
             When { .. } | Every { .. } | At { .. } => self.event(statement),
+            Doses { .. } => self.doses(statement),
+            DoseProperty { property, state, .. } => self.check_dosed(property, state),
             Steady | StartSteady { .. } => self.steady_state(statement),
             Space { .. } => self.space(statement),
             Boundary { .. } => self.boundary(statement),

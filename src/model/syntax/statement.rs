@@ -5,7 +5,7 @@ use super::expression::is_infix;
 use super::{Assignments, Distribution, Expr, Name, Statement, StatementKind, Token, TokenKind, fault, tokenise};
 use crate::work::Diagnostic;
 
-const KEYWORDS: [&str; 14] = [
+const KEYWORDS: [&str; 19] = [
     "param",
     "random",
     "correlate",
@@ -20,6 +20,11 @@ const KEYWORDS: [&str; 14] = [
     "right",
     "bottom",
     "top",
+    "doses",
+    "lag",
+    "fraction",
+    "rate",
+    "duration",
 ];
 
 /// Every statement, and a fault for each broken one.
@@ -115,6 +120,14 @@ impl Cursor<'_> {
                 per: self.per()?,
                 assignments: self.effects()?,
             },
+            "doses" => StatementKind::Doses {
+                table: self.name("a data cell's id")?,
+                into: self.expect("into").and_then(|()| self.list(|cursor| cursor.name("a state")))?,
+                per: self.per()?,
+            },
+            "lag" | "fraction" | "rate" | "duration" => {
+                self.assignment().map(|(state, value)| StatementKind::DoseProperty { property: word, state, value })?
+            }
             "start" => self.start_steady()?,
             "space" => self.space()?,
             _ => self.boundary(word)?,

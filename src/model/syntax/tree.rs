@@ -157,6 +157,17 @@ pub enum StatementKind {
         per: Vec<Name>,
         assignments: Assignments,
     },
+    Doses {
+        table: Name,
+        into: Vec<Name>,
+        per: Vec<Name>,
+    },
+    /// `lag gut = …`, and the like for `fraction`, `rate` and `duration`.
+    DoseProperty {
+        property: Name,
+        state: Name,
+        value: Expr,
+    },
     Steady,
     StartSteady {
         from: Option<Expr>,
@@ -242,7 +253,8 @@ impl Statement {
                 distribution.arguments.iter().chain(serial.iter().map(|serial| &serial.0)).collect()
             }
             Space { axes, nodes, .. } => axes.iter().flat_map(|axis| &axis.1).chain(nodes).collect(),
-            Input { .. } | Steady | Broken { .. } => Vec::new(),
+            DoseProperty { value, .. } => vec![value],
+            Input { .. } | Doses { .. } | Steady | Broken { .. } => Vec::new(),
         }
     }
 }

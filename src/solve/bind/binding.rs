@@ -30,7 +30,7 @@ impl Binding {
             distinct.extend((!distinct.iter().any(|known| std::ptr::eq(*known, table))).then_some(table));
             table_of.extend(distinct.iter().position(|known| std::ptr::eq(*known, table)));
         }
-        let sides = Sides::new(plan, named, by)?;
+        let sides = Sides::new(plan, &distinct, named, by)?;
         let mut faults = Vec::new();
         let columns = |(index, table): (usize, &&Table)| {
             let readouts: Vec<usize> = (0..table_of.len()).filter(|&readout| table_of[readout] == index).collect();

@@ -75,6 +75,17 @@ impl Labels {
         }
         Ok(labels)
     }
+
+    pub fn of(&self, row: usize) -> Option<&str> {
+        self.texts.get(self.codes[row] as usize).map(String::as_str)
+    }
+
+    fn by_occasion(self, table: &Table, side: &Side) -> Labels {
+        let mut texts = IndexSet::new();
+        let mut code = |subject, row| texts.insert_full(side.occasion_of(subject, table, row)).0 as u32;
+        let codes = (0..table.rows()).map(|row| self.of(row).map_or(MISSING, |subject| code(subject, row))).collect();
+        Labels { codes, texts: texts.into_iter().collect() }
+    }
 }
 
 impl Columns {
@@ -157,10 +168,16 @@ impl Columns {
     }
 
     fn find_keys(&mut self, index: usize, side: &Side) -> Result<()> {
-        if !side.keys.is_empty() {
-            self.sides[index] = Some(Labels::new(&self.table, &side.keys).map_err(|error| placed(error, &side.place))?);
+        if !side.keys.is_empty() || side.has_occasions() {
+            let labels = Labels::new(&self.table, &side.keys).map_err(|error| placed(error, &side.place))?;
+            self.sides[index] = Some(if side.has_occasions() { labels.by_occasion(&self.table, side) } else { labels });
         }
         Ok(())
+    }
+
+    /// Of the part of a side that a row sees.
+    pub fn label(&self, side: usize, row: usize) -> Option<&str> {
+        self.sides[side].as_ref()?.of(row)
     }
 
     pub fn values(&self, variable: Variable) -> &[f64] {

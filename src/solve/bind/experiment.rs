@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::columns::{Columns, Labels};
 use super::{Binding, EventRows};
 use crate::model::compile::{Curve, Lanes, Sheet};
-use crate::model::{Node, Parameter, Slot, Variable};
+use crate::model::{Graph, Node, NodeId, Parameter, Slot, Variable};
 use crate::solve::Plan;
 use crate::solve::ingredients::Ingredients;
 use crate::work::{Diagnostic, Error, Result, significant};
@@ -50,6 +50,8 @@ pub struct Condition {
 pub struct Batch {
     pub readout: usize,
     pub rows: Vec<usize>,
+    /// Each row's [line](crate::solve::engine::Request::line). Empty unless events come from the rows' file.
+    pub lines: Vec<u32>,
     /// Column after column.
     pub fixed: Vec<f64>,
     /// In the order of the readout's slots.
@@ -132,8 +134,9 @@ struct Builder<'a> {
     index: FxHashMap<&'a str, usize>,
 }
 
-fn label(labels: &Option<Labels>, row: usize) -> Option<&str> {
-    labels.as_ref().and_then(|labels| labels.texts.get(labels.codes[row] as usize)).map(String::as_str)
+/// Whether a node reads the solution at the row's own time.
+pub fn reads_now(graph: &Graph, id: NodeId) -> bool {
+    matches!(graph.node(id), Node::Sample { time, .. } if graph.node(time) == Node::Variable(Variable::Time))
 }
 
 impl Builder<'_> {
@@ -143,9 +146,7 @@ impl Builder<'_> {
             return Err(Error::new(format!("{} lacks a value that the model reads", columns.table.place(row))));
         }
         let own = &self.plan.readouts[readout];
-        let is_now = |time| model.graph.node(time) == Node::Variable(Variable::Time);
-        let reads_now = |&id| matches!(model.graph.node(id), Node::Sample { time, .. } if is_now(time));
-        if model.moving_start.is_none() && own.layout.iter().any(reads_now) {
+        if model.moving_start.is_none() && own.layout.iter().any(|&id| reads_now(&model.graph, id)) {
             let times = columns.values(Variable::Time);
             if let Some(&row) = rows.iter().find(|&&row| times[row] < model.start_time) {
                 let (place, time) = (columns.table.place(row), significant(times[row], 6));
@@ -222,7 +223,7 @@ impl Builder<'_> {
         }));
         key.extend(
             sides()
-                .filter_map(|side| label(&columns.sides[side], row))
+                .filter_map(|side| columns.label(side, row))
                 .flat_map(|text| text.bytes().map(u64::from).chain([u64::MAX])),
         );
         let entry = match known.entry(key) {
@@ -230,7 +231,7 @@ impl Builder<'_> {
             indexmap::map::Entry::Vacant(entry) => entry,
         };
         let all = self.binding.sides.all();
-        let events = self.binding.sides.of_events().map(|side| all[side].event_rows(label(&columns.sides[side], row)));
+        let events = self.binding.sides.of_events().map(|side| all[side].event_rows(columns.label(side, row)));
         let moving: IndexSet<usize> =
             sources.iter().filter_map(Source::parameter).filter(|&index| self.free[index]).collect();
         let size = |parameter: &Parameter| if parameter.log { 0.0 } else { parameter.start.unwrap_or(0.0).abs() };
@@ -270,6 +271,7 @@ impl Builder<'_> {
         };
         let positions = sources.iter().map(position).collect();
         Ok(Batch {
+            lines: self.binding.sides.lines_among_events(&columns.table, rows),
             readout,
             rows: rows.to_vec(),
             fixed,
@@ -282,7 +284,7 @@ impl Builder<'_> {
 
     fn curves(&self, needed: &Ingredients, columns: &Columns, row: usize) -> Result<Vec<Arc<Curve>>> {
         let curve = |input| {
-            let label = label(&columns.sides[input], row).filter(|_| needed.inputs.contains(&input));
+            let label = columns.label(input, row).filter(|_| needed.inputs.contains(&input));
             self.binding.sides.all()[input].curve(label, &self.plan.model, input)
         };
         (0..self.plan.model.inputs.len()).map(curve).collect()
@@ -291,21 +293,22 @@ impl Builder<'_> {
     fn sources(&self, needed: &Ingredients, columns: &Columns, row: usize) -> Result<Vec<Source>> {
         let model = &self.plan.model;
         let source = |&slot: &usize| {
-            let (name, place) = match (&model.slots[slot], label(&columns.slots[slot], row)) {
-                (Slot::Declared(index), None) => (model.parameters[*index].name.as_str().into(), None),
-                (Slot::Declared(index), Some(level)) => {
-                    (format!("{}[{level}]", model.parameters[*index].name).into(), None)
-                }
-                (Slot::Chosen(..), Some(text))
-                    if let Ok(number) = text.parse()
-                        && !self.index.contains_key(text) =>
-                {
-                    return Ok(Source::Number(number));
-                }
-                (Slot::Chosen(name, place) | Slot::Level(name, place), text) => {
-                    (text.unwrap_or(name).into(), Some(place))
-                }
-            };
+            let (name, place) =
+                match (&model.slots[slot], columns.slots[slot].as_ref().and_then(|labels| labels.of(row))) {
+                    (Slot::Declared(index), None) => (model.parameters[*index].name.as_str().into(), None),
+                    (Slot::Declared(index), Some(level)) => {
+                        (format!("{}[{level}]", model.parameters[*index].name).into(), None)
+                    }
+                    (Slot::Chosen(..), Some(text))
+                        if let Ok(number) = text.parse()
+                            && !self.index.contains_key(text) =>
+                    {
+                        return Ok(Source::Number(number));
+                    }
+                    (Slot::Chosen(name, place) | Slot::Level(name, place), text) => {
+                        (text.unwrap_or(name).into(), Some(place))
+                    }
+                };
             let name: std::borrow::Cow<str> = name;
             self.index.get(&*name).map(|&index| Source::Parameter(index)).ok_or_else(|| {
                 let message = format!("{} needs `{name}`, which is not a parameter", columns.table.place(row));

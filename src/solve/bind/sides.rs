@@ -5,8 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::lookup::{exact_numbers, find_all, label_of, numbers, placed};
+use super::records::{Record, Records, refuse_unread_codes};
 use crate::model::compile::Curve;
-use crate::model::{Model, Trigger, Variable};
+use crate::model::{Dosing, Model, Trigger, Variable};
 use crate::solve::Plan;
 use crate::table::Table;
 use crate::work::{Diagnostic, Error, Place, Result, significant};
@@ -15,20 +16,29 @@ use crate::work::{Diagnostic, Error, Place, Result, significant};
 pub struct Sides {
     sides: Vec<Side>,
     inputs: usize,
+    /// The side that holds the dosing records.
+    doses: Option<usize>,
 }
 
+#[derive(Clone)]
 pub struct Side {
     /// The columns in which its rows must agree with a measured row to be seen by it.
     pub keys: Vec<String>,
     pub place: Place,
-    name: String,
-    table: Table,
+    pub name: String,
+    pub table: Table,
+    /// Whether it gives events, and measured rows come from its file too.
+    pub is_interleaved: bool,
     /// Its rows by the label of their keys.
     parts: FxHashMap<String, Vec<usize>>,
     /// An input's argument and value; or an event's columns, by index into the model's list.
     columns: Vec<(usize, Arc<Vec<f64>>)>,
     /// An input's curve, if all rows see the same.
     whole: Arc<Curve>,
+    /// For the events of a `doses` line.
+    records: Option<Arc<Records>>,
+    /// By label, the rows at which a subject's time starts again. Such a subject has a part for each occasion.
+    restarts: FxHashMap<String, Vec<usize>>,
 }
 
 /// The rows of an event's table that one solve sees.
@@ -38,10 +48,25 @@ pub struct EventRows {
     pub rows: Vec<usize>,
     /// By index into the model's event columns.
     pub columns: Vec<(usize, Arc<Vec<f64>>)>,
+    /// For the events of a `doses` line, in place of `rows`.
+    pub records: Vec<Record>,
+    is_interleaved: bool,
+}
+
+impl EventRows {
+    /// A row's line, if measured rows can stand above it in its file; otherwise 0.
+    pub fn line(&self, row: usize) -> u32 {
+        if self.is_interleaved { self.table.origin(row).map_or(0, |origin| origin.line) } else { 0 }
+    }
 }
 
 impl Sides {
-    pub fn new(plan: &Plan, named: &dyn Fn(&str) -> Result<Table>, by: &[String]) -> Result<Sides> {
+    pub fn new(
+        plan: &Plan,
+        measured: &[&Table],
+        named: &dyn Fn(&str) -> Result<Table>,
+        by: &[String],
+    ) -> Result<Sides> {
         let model = &plan.model;
         let solves = plan.dynamics.is_some();
         let mut sides = Vec::new();
@@ -61,25 +86,61 @@ impl Sides {
             }
             sides.push(side);
         }
-        for event in &model.events {
+        let mut doses = None;
+        for (index, event) in model.events.iter().enumerate() {
             let mut side = Side::empty(model.place(&event.span));
             if let (Trigger::At { time, over, table: Some(table), per }, true) = (&event.trigger, solves) {
-                side.open(table, per, named, by)?;
+                match (model.dosing.as_ref().filter(|dosing| dosing.has_event(index)), doses) {
+                    (Some(_), Some(first)) => side = Side { columns: Vec::new(), ..Side::clone(&sides[first]) },
+                    (dosing, _) => {
+                        side.open(table, per, named, by)?;
+                        side.is_interleaved = measured.iter().any(|rows| rows.shares_file_with(&side.table));
+                        let read = match dosing {
+                            Some(dosing) => side.read_records(model, dosing),
+                            None => refuse_unread_codes(&side.table, table, model),
+                        };
+                        read.map_err(|error| placed(error, &side.place))?;
+                        doses = doses.or(dosing.map(|_| sides.len()));
+                    }
+                }
                 let roots: Vec<_> = event.assignments.iter().map(|entry| entry.1).chain(*over).chain([*time]).collect();
                 for variable in model.graph.variables(&roots) {
                     let Variable::EventColumn(index) = variable else { continue };
                     let wanted = &model.event_columns[index].column;
-                    let values = side.table.column(&wanted.name).and_then(|found| numbers(found, wanted));
+                    let values = match (&side.records, Dosing::COLUMNS.iter().position(|name| *name == wanted.name)) {
+                        (Some(records), Some(own)) => Ok(records.columns[own].clone()),
+                        _ => side.table.column(&wanted.name).and_then(|found| numbers(found, wanted)),
+                    };
                     side.columns.push((index, values.map_err(|error| placed(error, &wanted.place))?));
                 }
             }
             sides.push(side);
         }
-        Ok(Sides { sides, inputs: model.inputs.len() })
+        if let Some(records) = doses.map(|doses| &sides[doses])
+            && let Some(subject) = records.restarts.keys().min()
+            && sides.iter().any(|side| side.records.is_none() && side.table.shares_file_with(&records.table))
+        {
+            return Err(records.ambiguous(subject, "the model's other tables"));
+        }
+        Ok(Sides { sides, inputs: model.inputs.len(), doses })
     }
 
     pub fn all(&self) -> &[Side] {
         &self.sides
+    }
+
+    /// The side of the dosing records, with its index.
+    pub fn of_doses(&self) -> Option<(usize, &Side)> {
+        self.doses.map(|index| (index, &self.sides[index]))
+    }
+
+    /// The lines of measured rows, if events come from their file too. A row from another file has the largest number.
+    pub fn lines_among_events(&self, table: &Table, rows: &[usize]) -> Vec<u32> {
+        let interleaved = self.sides.iter().filter(|side| side.is_interleaved);
+        let files: Vec<u64> = interleaved.flat_map(|side| side.table.files()).collect();
+        let line =
+            |&row: &usize| table.origin(row).filter(|at| files.contains(&at.file)).map_or(u32::MAX, |at| at.line);
+        if files.is_empty() { Vec::new() } else { rows.iter().map(line).collect() }
     }
 
     pub fn of_events(&self) -> std::ops::Range<usize> {
@@ -89,8 +150,51 @@ impl Sides {
 
 impl Side {
     fn empty(place: Place) -> Side {
-        let (keys, name, table, parts, columns, whole) = Default::default();
-        Side { keys, place, name, table, parts, columns, whole }
+        let (keys, name, table, parts, columns, whole, records, restarts) = Default::default();
+        Side { keys, place, name, table, is_interleaved: false, parts, columns, whole, records, restarts }
+    }
+
+    fn read_records(&mut self, model: &Model, dosing: &Dosing) -> Result<()> {
+        if let Some(subject) = self.table.find("ID").filter(|_| self.keys.is_empty())
+            && (1..subject.len()).any(|row| subject.label(row) != subject.label(0))
+        {
+            let message = format!("`{}` has several subjects, and each would get the doses of all", self.name);
+            return Err(self.fault(message).hint(format!("add `per {}`", subject.name)).into());
+        }
+        let records = Records::read(&self.table, model, dosing)?;
+        for (subject, rows) in std::mem::take(&mut self.parts) {
+            let occasions = records.occasions(&rows);
+            if occasions.len() <= 1 {
+                self.parts.insert(subject, rows);
+                continue;
+            }
+            self.restarts.insert(subject.clone(), occasions[1..].iter().map(|rows| rows[0]).collect());
+            self.parts.extend(occasions.into_iter().enumerate().map(|(index, rows)| (occasion(&subject, index), rows)));
+        }
+        self.records = Some(Arc::new(records));
+        Ok(())
+    }
+
+    pub fn has_occasions(&self) -> bool {
+        !self.restarts.is_empty()
+    }
+
+    /// The label of the part that a subject's measured row sees. Only its place in the records' file can tell.
+    pub fn occasion_of(&self, subject: &str, table: &Table, row: usize) -> String {
+        let passed = || {
+            let own = table.origin(row)?;
+            let is_above = |&restart: &usize| {
+                self.table.origin(restart).filter(|at| at.file == own.file).map(|at| usize::from(at.line <= own.line))
+            };
+            self.restarts.get(subject)?.iter().map(is_above).sum::<Option<usize>>()
+        };
+        passed().map_or_else(|| subject.to_owned(), |passed| occasion(subject, passed))
+    }
+
+    fn ambiguous(&self, subject: &str, readers: &str) -> Error {
+        let place = self.table.place(self.restarts[subject][0]);
+        let message = format!("the time starts again at {place}, and {readers} cannot tell the occasions apart");
+        self.fault(message).hint("number the occasions in a column, and add that to `per`").into()
     }
 
     fn open(&mut self, name: &str, per: &[String], named: &dyn Fn(&str) -> Result<Table>, by: &[String]) -> Result<()> {
@@ -165,7 +269,20 @@ impl Side {
         if self.name.is_empty() {
             return Ok(EventRows::default());
         }
-        let rows = self.part(label.unwrap_or(""), "if it really had none, give it a row whose amount is 0")?;
-        Ok(EventRows { table: self.table.clone(), rows: rows.to_vec(), columns: self.columns.clone() })
+        let label = label.unwrap_or("");
+        if self.restarts.contains_key(label) {
+            return Err(self.ambiguous(label, "rows from outside that file"));
+        }
+        let rows = self.part(label, "if it really had none, give it a row whose amount is 0")?;
+        let (rows, records) = match &self.records {
+            Some(records) => (Vec::new(), records.among(rows)),
+            None => (rows.to_vec(), Vec::new()),
+        };
+        let (table, columns) = (self.table.clone(), self.columns.clone());
+        Ok(EventRows { table, rows, columns, records, is_interleaved: self.is_interleaved })
     }
+}
+
+fn occasion(subject: &str, index: usize) -> String {
+    format!("{subject} (occasion {})", index + 1)
 }

@@ -76,7 +76,7 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
         self.find_waiting(job, side)?;
         let (width, now, mut has_crossed) = (job.width, self.t + moment(self.t), false);
         loop {
-            let due = self.schedule.entries.last().copied().filter(|entry| entry.time <= now);
+            let due = self.schedule.take_due(now);
             let Scratch { shift, waiting, shifts, .. } = &mut self.scratch;
             let next = match due {
                 Some(entry) => &self.schedule.lanes[entry.shift..][..width],
@@ -90,7 +90,6 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
             };
             let first = waiting.first().copied().filter(|_| due.is_none());
             waiting.retain(|&switch| Some(switch) != first && shifts[switch * width..][..width] != shift[..]);
-            self.schedule.entries.pop_if(|_| due.is_some());
             self.jump(order, |driver| due.map_or(Ok(()), |entry| driver.act(job, entry.action)))?;
             has_crossed = true;
         }
@@ -240,10 +239,22 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
                 }
                 return Ok(());
             }
+            Action::Impose { values, adds } => {
+                let imposed = self.y.iter_mut().zip(&self.schedule.lanes[values..]);
+                imposed.for_each(|(y, value)| *y = if adds { *y + value } else { *value });
+                return Ok(());
+            }
             Action::Infuse { event, rates } => self.infusions.push((event, rates)),
             Action::StopInfusing { rates } => self.infusions.retain(|running| running.1 != rates),
         }
-        // Summed afresh, so that no rounding error keeps flowing after the last infusion.
+        self.sum_infusions(job);
+        Ok(())
+    }
+
+    /// Afresh each time, so that no rounding error keeps flowing after the last infusion.
+    pub(super) fn sum_infusions(&mut self, job: &Job) {
+        let model = job.model;
+        let rows_at = |at: usize| self.schedule.lanes[at..].chunks_exact(job.width);
         let frame = self.body.frame();
         frame.inflow.fill(0.0);
         for &(event, rates) in &self.infusions {
@@ -253,7 +264,6 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
         }
         let values = frame.values[self.protocol.settling_at + 1..].iter_mut();
         values.zip(frame.inflow.iter().step_by(job.width)).for_each(|(value, inflow)| *value = *inflow);
-        Ok(())
     }
 
     pub(super) fn assign(&mut self, job: &Job, event: usize, row: Option<usize>) -> Result<(), Failure> {

@@ -26,6 +26,8 @@ pub struct Protocol {
     pub(super) peaks: Vec<(NodeId, PeakFormula)>,
     pub(super) settles: Tape,
     pub delays: Delays,
+    /// For a model with `doses`, the states that some rate reads.
+    pub(super) fed_back: Vec<usize>,
     /// Of the start time, if that moves.
     start: Option<Formula>,
     pub(super) signals: Signals,
@@ -144,7 +146,10 @@ impl Protocol {
         let yes = graph.number(1.0);
         let settled = graph.substitute(&settled, &[(layout[settling_at], yes)].into_iter().collect());
         let read = graph.reachable(&settled, &|_| false).into_iter().filter_map(|id| layout.get_index_of(&id));
+        let fed_back = if model.dosing.is_some() { graph.variables(rates) } else { Vec::new() };
+        let state = |variable| if let Variable::State(state) = variable { Some(state) } else { None };
         Protocol {
+            fed_back: fed_back.into_iter().filter_map(state).collect(),
             read_while_settling: read.filter(|at| (1 + states..settling_at).contains(at)).collect(),
             signals: Signals::new(graph, &layout, &watched, &motion[..=states], model.space.as_ref()),
             settles: Tape::new(graph, &layout, &test),

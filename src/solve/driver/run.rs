@@ -48,15 +48,12 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
             (job.requests.partition_point(|request| request.time < f64::INFINITY), job.requests.last());
         let ends_steady = last.is_some_and(|request| request.time == f64::INFINITY);
         let horizon = job.requests[..finite].last().map_or(start, |request| request.time.max(start));
+        let known_until = if ends_steady { f64::INFINITY } else { horizon };
+        let imposed = self.imposed_states(job, known_until)?;
         self.open_past(job)?;
         self.peaks.reset(&self.protocol, job)?;
         self.answer_until(job, answers, start - moment(start), false);
-        self.schedule.fill(
-            &self.protocol,
-            job,
-            self.body.frame(),
-            if ends_steady { f64::INFINITY } else { horizon },
-        )?;
+        self.schedule.fill(&self.protocol, job, self.body.frame(), &imposed, known_until)?;
         self.cross_start(job, true)?;
         self.advance(job, answers, horizon)?;
         if ends_steady {
@@ -121,6 +118,7 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
     /// Goes on to `horizon`, and through the breaks there.
     pub(super) fn advance(&mut self, job: &Job, answers: &mut [f64], horizon: f64) -> Result<(), Failure> {
         loop {
+            self.answer_between_events(job, answers)?;
             self.cross(job, Side::At)?;
             self.answer_until(job, answers, self.t + moment(self.t), false);
             if self.lingers() {
@@ -217,6 +215,21 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
         Failure::Undefined(format!("the solver cannot go on from t = {}: {cause}", significant(self.t, 6)))
     }
 
+    /// Answers the rows of the present time that stand above some of its events in their file.
+    fn answer_between_events(&mut self, job: &Job, answers: &mut [f64]) -> Result<(), Failure> {
+        let now = self.t + moment(self.t);
+        while let Some(request) = job.requests.get(self.answered).filter(|request| request.time <= now)
+            && self.schedule.has_due_after(request.line, now)
+        {
+            self.schedule.held_after = Some(request.line);
+            let outcome = self.cross(job, Side::At);
+            self.schedule.held_after = None;
+            outcome?;
+            self.answer_next(job, answers, self.t);
+        }
+        Ok(())
+    }
+
     /// Answers the requests up to a time: from within the last step, or else from the solution as it stands.
     fn answer_until(&mut self, job: &Job, answers: &mut [f64], until: f64, within_step: bool) {
         let mut at = f64::NAN;
@@ -225,13 +238,20 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
                 self.stepper.interpolate(request.time, &mut self.y);
             }
             at = if within_step { request.time } else { self.t };
-            let answer = &mut answers[request.answer * job.width..][..job.width];
-            match job.quantities[request.quantity] {
-                Quantity::Peak { of, wants_time } => self.peaks.answer(of, wants_time, request, answer),
-                Quantity::Rate(_) if request.time < self.body.frame().start[0] => answer.fill(0.0),
-                _ => self.body.read(job, request, at, self.stepper.true_values(&self.y), answer),
-            }
-            self.answered += 1;
+            self.answer_next(job, answers, at);
         }
+    }
+
+    /// From the solution in `y`, which is that at the time `at`.
+    #[inline]
+    fn answer_next(&mut self, job: &Job, answers: &mut [f64], at: f64) {
+        let request = &job.requests[self.answered];
+        let answer = &mut answers[request.answer * job.width..][..job.width];
+        match job.quantities[request.quantity] {
+            Quantity::Peak { of, wants_time } => self.peaks.answer(of, wants_time, request, answer),
+            Quantity::Rate(_) if request.time < self.body.frame().start[0] => answer.fill(0.0),
+            _ => self.body.read(job, request, at, self.stepper.true_values(&self.y), answer),
+        }
+        self.answered += 1;
     }
 }

@@ -33,10 +33,13 @@ mod tiers;
 mod workbook;
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 use std::io::Read;
+use std::sync::Arc;
 
 use columnar::Format;
 use flate2::read::MultiGzDecoder;
+use rustc_hash::FxBuildHasher;
 
 use super::image;
 use super::reading::{MOST_BYTES, ReadOptions, Reading, is_gzip, unreadable};
@@ -73,6 +76,10 @@ pub fn read(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Reading> 
     } else {
         text::read(name, bytes, options)
     }?;
+    if let Some(lines) = &mut reading.table.lines {
+        let part = (&options.sheet, &options.table, options.skip, options.rows);
+        Arc::make_mut(lines).set_digest(FxBuildHasher.hash_one((part, bytes)));
+    }
     for name in options.labels {
         let labels = reading.table.column(name)?.as_labels();
         reading.table.set(labels);

@@ -63,6 +63,7 @@ impl Vocabulary {
             (_, "melt") => format!("keep = {x}, name = replicate, value = response"),
             (_, "join") => "with = layout, on = well".to_owned(),
             (_, "rename") => format!("{y} = y"),
+            (_, "tables") => format!("records = {}", self.table),
             (_, "derive") => format!("half = {} / 2", quoted_if_needed(y)),
             (_, "where") => format!("{} > 0", quoted_if_needed(x)),
             (_, "cross" | "candidates") => "dose = 1 10 100".to_owned(),

@@ -8,15 +8,36 @@ use crate::tui::theme::Theme;
 use crate::work::{Diagnostic, Place, count};
 
 /// Words that are keywords at the start of a statement, and those that are so after a value.
-const OPENERS: [&str; 13] =
-    ["param", "const", "input", "when", "every", "at", "steady", "start", "space", "left", "right", "top", "bottom"];
-const JOINERS: [&str; 21] = [
+const OPENERS: [&str; 20] = [
+    "param",
+    "const",
+    "input",
+    "when",
+    "every",
+    "at",
+    "steady",
+    "start",
+    "space",
+    "left",
+    "right",
+    "top",
+    "bottom",
+    "doses",
+    "lag",
+    "fraction",
+    "rate",
+    "duration",
+    "random",
+    "correlate",
+];
+const JOINERS: [&str; 22] = [
     "in",
     "log",
     "per",
     "from",
     "to",
     "over",
+    "into",
     "with",
     "step",
     "nodes",
@@ -41,7 +62,7 @@ pub fn highlighted(line: &str, theme: &Theme) -> Styled {
         let [before, after] = [index.wrapping_sub(1), index + 1].map(|other| tokens.get(other).map(|token| token.kind));
         let follows_value = !matches!(before, None | Some(TokenKind::Symbol(_)))
             || matches!(before, Some(TokenKind::Symbol(")" | "]")));
-        let is_declared = index == 1 && ["param", "const", "input"].contains(&&line[tokens[0].span.clone()]);
+        let is_declared = index == 1 && ["param", "const", "input", "random"].contains(&&line[tokens[0].span.clone()]);
         match token.kind {
             TokenKind::Comment => theme.comment,
             TokenKind::Number(_) | TokenKind::Text => theme.number,

@@ -1,0 +1,89 @@
+//! `doses`, as one infusion event for each state that its records can feed.
+
+use super::Checker;
+use crate::model::syntax::{Expr, ExprKind, Name, Statement, StatementKind, fault};
+use crate::model::{Binary, Dosing, Event, Node, NodeId, Reads, Route, Trigger, Variable};
+
+impl Checker<'_> {
+    pub(super) fn doses(&mut self, statement: &Statement) {
+        let StatementKind::Doses { table, into, per } = &statement.kind else { return };
+        if !self.is_first(statement, |kind| matches!(kind, StatementKind::Doses { .. })) {
+            let hint = "stack the records in a data cell, and tell them apart by `CMT`";
+            return self.report(fault("a model has one `doses` line", &statement.span).hint(hint));
+        }
+        let [time, amount, rate, duration] = Dosing::COLUMNS.map(|column| {
+            let kind = ExprKind::Member { table: table.text.clone(), column: column.to_owned() };
+            self.lower(&Expr { kind, span: table.span.clone() })
+        });
+        let mut routes: Vec<Route> = Vec::new();
+        for name in into {
+            let Some(state) = self.state(name) else { continue };
+            if routes.iter().any(|route| route.state == state) {
+                self.report(fault(format!("`{}` is listed twice", name.text), &name.span));
+            }
+            let [lag, fraction, own_rate, own_duration] =
+                ["lag", "fraction", "rate", "duration"].map(|property| self.property(property, name, table));
+            let graph = &mut self.model.graph;
+            let time = lag.map_or(time, |lag| graph.binary(Binary::Add, time, lag));
+            let amount = fraction.map_or(amount, |fraction| graph.binary(Binary::Multiply, fraction, amount));
+            let by_own_rate = own_rate.map(|rate| graph.binary(Binary::Divide, amount, rate));
+            let by_given_rate = Some(graph.binary(Binary::Divide, amount, rate));
+            let mut over = duration;
+            for (test, code, lasts) in [
+                (Binary::Equal, -2.0, own_duration),
+                (Binary::Equal, -1.0, by_own_rate),
+                (Binary::Greater, 0.0, by_given_rate),
+            ] {
+                let code = graph.number(code);
+                let applies = graph.binary(test, rate, code);
+                over = lasts.map_or(over, |lasts| graph.add(Node::If(applies, lasts, over)));
+            }
+            let (has_rate, has_duration) = (own_rate.is_some(), own_duration.is_some());
+            routes.push(Route { state, event: self.model.events.len(), has_rate, has_duration });
+            let per = per.iter().map(|name| name.text.clone()).collect();
+            let trigger = Trigger::At { time, over: Some(over), table: Some(table.text.clone()), per };
+            self.model.events.push(Event { trigger, assignments: vec![(state, amount)], span: statement.span.clone() });
+        }
+        self.model.dosing = (!routes.is_empty()).then(|| Dosing { table: table.text.clone(), routes });
+    }
+
+    /// The value in a line such as `lag gut = …`, if there is one.
+    fn property(&mut self, wanted: &str, target: &Name, table: &Name) -> Option<NodeId> {
+        let mut lines = self.statements.iter().filter_map(|statement| match &statement.kind {
+            StatementKind::DoseProperty { property, state, value } => {
+                (property.text == wanted && state.text == target.text).then_some((state, value))
+            }
+            _ => None,
+        });
+        let value = lines.next()?.1;
+        if let Some((again, _)) = lines.next() {
+            self.report(fault(format!("`{}` has two `{wanted}` lines", again.text), &again.span));
+        }
+        let what = format!("a dose's {wanted}");
+        let node = self.dynamic(value, &what, true);
+        self.forbid(node, Reads::STATE | Reads::TIME | Reads::COORDINATE, &what, &value.span);
+        for variable in self.model.graph.variables(&[node]) {
+            if let Variable::EventColumn(index) = variable
+                && self.model.event_columns[index].table != table.text
+            {
+                self.report(fault(format!("{what} can read no table but `{}`", table.text), &value.span));
+            }
+        }
+        Some(node)
+    }
+
+    /// A property of a state that gets no doses would silently do nothing.
+    pub(super) fn check_dosed(&mut self, property: &Name, state: &Name) {
+        let may_dose = |statement: &Statement| match &statement.kind {
+            StatementKind::Doses { into, .. } => into.iter().any(|name| name.text == state.text),
+            kind => matches!(kind, StatementKind::Broken { .. }),
+        };
+        if !self.statements.iter().any(may_dose) {
+            let message = format!(
+                "`{}` is for a state that a `doses` line feeds, and none feeds `{}`",
+                property.text, state.text
+            );
+            self.report(fault(message, &state.span).hint(format!("write `doses TABLE into {}`", state.text)));
+        }
+    }
+}
