@@ -19,6 +19,11 @@ impl LibraryModel {
         self.comment(1).trim_start_matches("Source: ")
     }
 
+    /// Whether it is for a table of dosing records.
+    pub fn reads_records(&self) -> bool {
+        self.name.starts_with("pk/records-")
+    }
+
     fn comment(&self, line: usize) -> &'static str {
         self.text.lines().nth(line).unwrap_or_default().trim_start_matches("# ")
     }
@@ -40,6 +45,11 @@ pub static LIBRARY: &[LibraryModel] = library![
     "growth/gompertz",
     "pk/one-compartment",
     "pk/two-compartment",
+    "pk/records-oral",
+    "pk/records-iv",
+    "pk/records-oral-peripheral",
+    "pk/records-iv-peripheral",
+    "pk/records-saturable",
     "epidemic/sir",
     "dce/patlak",
     "dce/tofts",

@@ -54,7 +54,7 @@ fn a_number_can_stand_for_a_column_and_an_input_finds_its_table() {
 fn every_library_model_comes_to_a_question() {
     let sandbox = Sandbox::default();
     let mut desk = Desk::open(sandbox.write("odd.csv", "q1,q2\n1,2\n"), "odd.csv");
-    for model in LIBRARY {
+    for model in LIBRARY.iter().filter(|model| !model.reads_records()) {
         desk.press("f")
             .paste(model.name)
             .press("<Enter>")

@@ -64,6 +64,7 @@ impl Workbench {
             Command::Profile => self.follow_fit("profile")?,
             Command::Reparameterise => self.follow_fit("reparameterise")?,
             Command::Predict => self.follow_fit("predict")?,
+            Command::Population => self.make_population()?,
             Command::Tune => self.open_tuner()?,
             Command::Zoom => self.open_zoom()?,
             Command::Copy => self.copy_cell()?,

@@ -3,6 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::menu::Action;
+use super::records::{doses_line, is_records, subjects};
 use super::wiring::Wiring;
 use super::{Item, Menu, Mode, Purpose, Workbench};
 use crate::cells::Role;
@@ -49,7 +50,9 @@ impl Workbench {
         let own = self.session().cells().iter().enumerate().filter(|(_, entry)| entry.kind.serves_as == [Role::Model]);
         let own =
             own.map(|(model, entry)| Item::new("", &entry.id, "This session's model", Action::Fit { model, data }));
-        let library = LIBRARY.iter().map(|library| {
+        let has_records = self.table_of(data).is_some_and(is_records);
+        let (for_records, others): (Vec<_>, Vec<_>) = LIBRARY.iter().partition(|library| library.reads_records());
+        let library = for_records.into_iter().filter(|_| has_records).chain(others).map(|library| {
             let (renames, constants) = Default::default();
             let wiring = Wiring { library, data, renames, constants, may_be_constant: None };
             Item::new("", library.name, library.help(), Action::Wire(wiring))
@@ -96,10 +99,10 @@ impl Workbench {
         let recurs =
             |id: &String| head.groups(std::slice::from_ref(id)).is_ok_and(|groups| 2 * groups.len() <= head.rows());
         let Some(id) = ids.find(recurs) else { return };
-        let settings = self.key_for(Command::Settings);
+        let (settings, population) = (self.key_for(Command::Settings), self.key_for(Command::Population));
         self.inform(format!(
             "Every `{id}` is fitted as one. `per {id}` after a parameter gives each its own value, and `by` under {settings} \
-            its own fit."
+            its own fit; {population} then makes a population of them."
         ));
     }
 
@@ -166,7 +169,8 @@ impl Workbench {
             let table = quoted_if_needed(&data);
             model.text[input.span.clone()].replacen(&format!("{}.", input.table), &format!("{table}."), 1) + "\n"
         });
-        let overlay: String = constants.chain(inputs).collect();
+        let overlay: String =
+            constants.chain(inputs).chain(doses_line(model, &data, self.table_to_fit(wiring.data)?)).collect();
         let mut settings = vec![("use", wiring.library.name.into())];
         settings.extend((!overlay.is_empty()).then(|| ("text", overlay.into())));
         let mut fit = vec![("data", data.into())];
@@ -182,11 +186,19 @@ impl Workbench {
             fit.push(("figure", toml::Table::from_iter([("rename".to_owned(), labels.into())]).into()));
         }
         self.add_fit(&session, place, &settings, &fit)?;
-        self.point_out_groups(wiring.data, &[]);
+        match self.table_of(wiring.data).and_then(subjects).filter(|_| model.dosing.is_some()) {
+            Some(id) => {
+                let key = self.key_for(Command::Population);
+                self.inform(format!(
+                    "Every `{id}` has the same parameters here. {key} lets them vary, as a population."
+                ));
+            }
+            None => self.point_out_groups(wiring.data, &[]),
+        }
         Ok(())
     }
 
-    fn add_fit(
+    pub(super) fn add_fit(
         &mut self,
         session: &Session,
         place: usize,
