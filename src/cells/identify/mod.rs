@@ -101,6 +101,7 @@ fn report(found: &Identified) -> Output {
         badge: if is_decided { format!("rank {rank} of {}", verdicts.len()) } else { "undecided".to_owned() },
         verdict: verdict(found, is_decided),
         figures: singular_values.iter().map(|values| figure::figure(values, *rank)).collect(),
+        method: super::methods::structure(singular_values.is_none(), equation.is_some()),
         summary,
         warnings,
         ..Output::of_table(table)

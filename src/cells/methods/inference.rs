@@ -99,3 +99,26 @@ pub fn reduction(kept: usize, all: usize) -> String {
         count(all, "direction")
     )
 }
+
+pub fn structure(is_exact: bool, has_equation: bool) -> String {
+    let rank = match is_exact {
+        true => {
+            "the exact rank of the derivatives of the outputs' Taylor coefficients by the parameters, at a random \
+                 point modulo a prime (Sedoglavic 2002)"
+        }
+        false => {
+            "the numerical rank of the outputs' sensitivities to the parameters, by singular value decomposition \
+                  at random points around the start values"
+        }
+    };
+    let equation = if has_equation { " The input-output equation is from the model's transfer function." } else { "" };
+    format!("Structural identifiability was assessed from {rank}.{equation}")
+}
+
+pub fn ridge(of: &[String]) -> String {
+    format!(
+        "The slope field of {} is from the expected Fisher information with the other parameters held, and the ridge \
+         and its transversal were traced through it by an adaptive Runge–Kutta method.",
+        listed(of)
+    )
+}

@@ -5,5 +5,5 @@ mod inference;
 mod sources;
 
 pub use fitting::{fit, simulation};
-pub use inference::{bootstrap, comparison, prediction, profiles, reduction, region, surface};
+pub use inference::{bootstrap, comparison, prediction, profiles, reduction, region, ridge, structure, surface};
 pub use sources::cited_in;

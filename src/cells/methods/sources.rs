@@ -1,8 +1,7 @@
 //! The works that a method's text may cite.
 
 /// As the text cites each, and in full.
-const SOURCES: [(&str, &str); 11] = [
-    ("Bates and Watts 1988", "Bates DM, Watts DG (1988). Nonlinear Regression Analysis and Its Applications. Wiley."),
+const SOURCES: &[(&str, &str)] = &[
     (
         "Akaike 1974",
         "Akaike H (1974). A new look at the statistical model identification. IEEE Transactions on Automatic Control 19, 716–723.",
@@ -27,6 +26,10 @@ const SOURCES: [(&str, &str); 11] = [
     (
         "Raue et al. 2009",
         "Raue A, Kreutz C, Maiwald T, Bachmann J, Schilling M, Klingmüller U, Timmer J (2009). Structural and practical identifiability analysis of partially observed dynamical models by exploiting the profile likelihood. Bioinformatics 25, 1923–1929.",
+    ),
+    (
+        "Sedoglavic 2002",
+        "Sedoglavic A (2002). A probabilistic algorithm to test local algebraic observability in polynomial time. Journal of Symbolic Computation 33, 735–755.",
     ),
     (
         "Shampine and Reichelt 1997",

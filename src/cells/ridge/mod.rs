@@ -91,6 +91,7 @@ impl RidgeCell {
             }),
             badge: format!("slope {}", significant(found.slope, 3)),
             verdict: verdict(&plane, plane.own(point), &found),
+            method: super::methods::ridge(&self.of),
             figures: vec![figure::figure(&plane, &points, point, &found)],
             ..Output::of_table(plane.table(&mesh, "slope", &found.slopes))
         })
