@@ -5,11 +5,10 @@ use std::sync::Arc;
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use super::fit::{Estimate, Fit, Found, MultistartOptions, Search, pilot, trusts_first};
+use super::fit::{Designs, Estimate, Fit, Found, Search};
 use super::groups::{Fits, GroupFit, unless_cancelled};
 use super::likelihood::{Degenerate, Study};
 use crate::optimise::Coordinate;
-use crate::table::Group;
 use crate::work::{Cancel, Result, Work};
 
 pub struct Estimation {
@@ -44,9 +43,10 @@ impl Estimation {
     /// An error only if no group can be fitted.
     pub fn new(study: Arc<Study>, search: Search, work: &Work) -> Result<Estimation> {
         let (rows, derived) = (study.groups()?, study.derived()?);
-        let fit = |group: &Group, options: MultistartOptions, trusts_first: bool, work: &Work| {
-            let problem = study.problem(&group.rows)?;
-            let (found, estimates) = search.estimate(&problem, &derived, options, trusts_first, work)?;
+        let designs = Designs::new(&study, &rows, work);
+        let fit = |group: usize, work: &Work| {
+            let problem = study.problem(&rows[group].rows)?;
+            let (found, estimates) = search.estimate(&problem, &derived, &|| designs.candidates(group), work)?;
             let (n, k, reference) = (problem.n, estimates.rank, estimates.reference);
             let noises = problem.is_noise.iter().filter(|is_noise| **is_noise).count();
             let (optima, digest) = (found.optima.clone(), problem.digest());
@@ -62,14 +62,10 @@ impl Estimation {
             };
             Ok((GroupFit { optima, estimates: estimates.all, n, k, noises, reference, digest }, diagnosis))
         };
-        let round = |unit: &str, chosen: &[usize], trusts_first: bool| {
-            let task = |k: usize, work: &Work| fit(&rows[chosen[k]], MultistartOptions::ECONOMICAL, trusts_first, work);
-            work.round(unit, chosen.len(), |k, work| unless_cancelled(task(k, work)))
-        };
-        let outcomes = if study.by.is_empty() {
-            vec![fit(&rows[0], MultistartOptions::DEFAULT, false, work)]
-        } else {
-            after_pilot(rows.len(), search, work, &round)?
+        // Every group draws its starts as it would alone.
+        let outcomes = match study.by.is_empty() {
+            true => vec![fit(0, work)],
+            false => work.round("groups", rows.len(), |k, task| unless_cancelled(fit(k, &task.seeded(work.seed))))?,
         };
         let split = |outcome: Outcome| match outcome {
             Ok((fit, diagnosis)) => (fit, Ok(diagnosis)),
@@ -84,24 +80,6 @@ impl Estimation {
 }
 
 type Outcome = Result<(GroupFit, Diagnosis)>;
-
-/// First the groups of the pilot, then any others. `round` fits some groups, from one start if it trusts that.
-fn after_pilot(
-    groups: usize,
-    search: Search,
-    work: &Work,
-    round: &impl Fn(&str, &[usize], bool) -> Result<Vec<Outcome>>,
-) -> Result<Vec<Outcome>> {
-    let in_pilot = if search.starts.is_none() { pilot(groups, work.seed.named("pilot")) } else { vec![true; groups] };
-    let (early, late): (Vec<usize>, Vec<usize>) = (0..groups).partition(|&group| in_pilot[group]);
-    if late.is_empty() {
-        return round("groups", &early, false);
-    }
-    let early = round("pilot groups", &early, false)?;
-    let firsts: Vec<_> = early.iter().flatten().map(|(_, diagnosis)| diagnosis.found.first).collect();
-    let (mut late, mut early) = (round("groups", &late, trusts_first(&firsts))?.into_iter(), early.into_iter());
-    Ok(in_pilot.into_iter().filter_map(|is_early| if is_early { early.next() } else { late.next() }).collect())
-}
 
 /// Whether the standard error dwarfs an estimate, and its start value too where it may be near zero by chance.
 fn is_adrift(estimate: &Estimate, coordinate: &Coordinate) -> bool {
@@ -123,14 +101,17 @@ pub fn correlations(fit: &Fit, group: &GroupFit, cancel: &Cancel) -> Result<DMat
 
 impl Rival {
     /// The best one inside the 95% threshold that differs in something which the data determine.
-    pub fn of(fit: &Fit, group: &GroupFit) -> Option<Rival> {
-        let threshold = group.reference.quantile(0.95, 1);
-        fit.optima[1..].iter().find_map(|other| {
-            let pairs = group.free().zip(fit.problem.free.iter().map(|&index| other.values[index]));
-            let differing = pairs.filter(|(estimate, value)| (value - estimate.value).abs() > 2.0 * estimate.stderr);
-            let values: Vec<_> = differing.map(|(estimate, value)| (estimate.name.clone(), value)).collect();
-            let deviance = fit.deviance(other.cost);
-            (deviance < threshold && !values.is_empty()).then_some(Rival { deviance, values })
-        })
+    pub fn of(group: &GroupFit) -> Option<Rival> {
+        let mut all = (1..group.optima.len()).map(|optimum| Rival::at(group, optimum));
+        all.find(|rival| !rival.values.is_empty() && rival.deviance < group.reference.quantile(0.95, 1))
+    }
+
+    /// The group's optimum with that index.
+    pub fn at(group: &GroupFit, optimum: usize) -> Rival {
+        let (best, other) = (&group.optima[0], &group.optima[optimum]);
+        let pairs = group.estimates.iter().zip(&other.values);
+        let differing = pairs.filter(|(estimate, value)| (*value - estimate.value).abs() > 2.0 * estimate.stderr);
+        let values = differing.map(|(estimate, &value)| (estimate.name.clone(), value)).collect();
+        Rival { deviance: 2.0 * (other.cost - best.cost), values }
     }
 }

@@ -8,7 +8,7 @@ use super::{Cancel, Executor, Result, Seed};
 
 #[derive(Debug, Clone, PartialEq, Serialize, serde::Deserialize)]
 pub struct Progress {
-    /// What is counted, in the plural: `starts`, `sides`, `groups`.
+    /// What is counted, in the plural: `starts`, `sides`, `groups`. A remark may follow.
     pub unit: String,
     pub done: usize,
     pub total: usize,
@@ -41,6 +41,19 @@ impl Work {
         self
     }
 
+    /// Its next round is reported as going on from so many `earlier` tasks, with a remark on what those found.
+    pub fn continuing(mut self, earlier: usize, remark: String) -> Self {
+        let Some(report) = self.report.take() else { return self };
+        self.reporting(move |Progress { unit, done, total }| {
+            report(Progress { unit: unit + &remark, done: earlier + done, total: earlier + total })
+        })
+    }
+
+    /// The same work, drawing from another stream.
+    pub fn seeded(&self, seed: Seed) -> Work {
+        Work { seed, ..self.clone() }
+    }
+
     pub fn executed_by(mut self, executor: Arc<dyn Executor>) -> Self {
         self.executor = Some(executor);
         self
@@ -48,7 +61,7 @@ impl Work {
 
     /// The same work under another seed. Each of several rounds with one unit needs its own part.
     pub fn part(&self, index: usize) -> Work {
-        Work { seed: self.seed.numbered(index), ..self.clone() }
+        self.seeded(self.seed.numbered(index))
     }
 
     /// Runs `total` independent tasks and returns their results in order, or the first error in that order.

@@ -1,6 +1,6 @@
 use crate::support::{Sandbox, assert_near, run};
 
-fn session(data: &str, model: &str, cells: &[&str]) -> String {
+pub fn session(data: &str, model: &str, cells: &[&str]) -> String {
     let mut text = format!("format = 1\n[[cell]]\nid = 'data'\nkind = 'data'\ntext = '''\n{data}\n'''\n");
     text += &format!("[[cell]]\nid = 'model'\nkind = 'model'\ntext = '''\n{model}\n'''\n");
     for cell in cells {
@@ -114,21 +114,6 @@ fn warnings_point_at_what_the_residuals_show() {
     assert!(warnings(made(&|x, e| x + e + if x == 20.0 { 9.0 } else { 0.0 }), LINE).contains("outlier at line 21"));
     assert!(warnings(made(&|x, e| 10.0 * x + x * e), LINE).contains("grow with the fitted value"));
     assert!(warnings(made(&|x, e| x + 3.0 * e), "param b\ny ~ normal(b * x, 1)").contains("times as widely"));
-}
-
-#[test]
-fn many_groups_make_do_with_one_search_only_if_a_pilot_shows_that_it_is_enough() {
-    // The second optimum, near -2, is the better one wherever `v` is negative.
-    let model = "param a = 1.5 in [-4, 4]\nu ~ normal(a^2, 0.5)\nv ~ normal(a, 2)";
-    for is_mixed in [false, true] {
-        let v = |group: usize| if is_mixed && group % 20 == 1 { -2.0 } else { 2.0 };
-        let rows: String = (0..2000).map(|group| format!("{group},4,{}\n", v(group))).collect();
-        let ran = run(&session(&format!("g,u,v\n{rows}"), model, &["fit fit by = 'g'"])).ok();
-        assert_eq!(ran.number("fit.searched_once") > 1000.0, !is_mixed);
-        let estimates = ran.numbers("fit.table.a");
-        let missed = (0..2000).filter(|&group| (estimates[group] - v(group)).abs() > 1e-6).count();
-        assert_eq!(missed, 0);
-    }
 }
 
 #[test]

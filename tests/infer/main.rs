@@ -12,6 +12,7 @@ mod kernels;
 mod levels;
 mod objective;
 mod profiles;
+mod search;
 mod small_samples;
 mod traps;
 

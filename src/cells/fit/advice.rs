@@ -25,9 +25,11 @@ pub fn warnings(fit: &Fit, group: &GroupFit, diagnosis: &Diagnosis, rows: &[Resi
     }
     if is_regular && !found.settled {
         let (hits, starts) = (found.hits, found.costs.len());
-        warnings.push(format!(
-            "only {hits} of {starts} starts reached the best optimum, so there may be a better one; raise `starts`, or narrow the bounds"
-        ));
+        let why = match 2 * hits > starts {
+            true => format!("{starts} starts are too few to be sure of this optimum"),
+            false => format!("only {hits} of {starts} starts reached the best optimum"),
+        };
+        warnings.push(format!("{why}, so there may be a better one; raise `starts`, or narrow the bounds"));
     }
     let names = |pick: &dyn Fn(&Estimate) -> bool| -> Vec<String> {
         group.free().filter(|e| pick(e)).map(|e| format!("`{}`", e.name)).collect()
@@ -56,7 +58,10 @@ pub fn warnings(fit: &Fit, group: &GroupFit, diagnosis: &Diagnosis, rows: &[Resi
             quoted(adrift)
         ));
     }
-    warnings.extend(Rival::of(fit, group).map(rival));
+    warnings.extend(match found.alias {
+        Some(found) => Some(alias(Rival::at(group, found.optimum), found.is_slower)),
+        None => Rival::of(group).map(rival),
+    });
     warnings.extend(residual_warnings(&fit.problem, rows));
     warnings.extend(fit.incidental_parameter(&Cancel::default()).unwrap_or_default().map(|name| {
         format!("each level of `{name}` has few observations, which biases the shared estimates away from zero and makes their intervals miss; such levels are better treated as random effects")
@@ -92,10 +97,22 @@ pub fn of_data(study: &Study, left_out: &[usize]) -> Vec<String> {
     warnings
 }
 
-fn rival(Rival { deviance, values }: Rival) -> String {
+fn differences(rival: &Rival) -> String {
+    listed(rival.values.iter().map(|(name, value)| format!("{name} = {}", significant(*value, 4))))
+}
+
+fn rival(rival: Rival) -> String {
+    let deviance = rival.deviance;
     let how = if deviance < 1e-3 { "as well".into() } else { format!("nearly as well (deviance {deviance:.2})") };
-    let values = values.iter().map(|(name, value)| format!("{name} = {}", significant(*value, 4)));
-    format!("another optimum fits {how}, with {}", listed(values))
+    format!("another optimum fits {how}, with {}", differences(&rival))
+}
+
+fn alias(rival: Rival, is_slower: bool) -> String {
+    let which = if is_slower { "the estimate is an alias of a slower curve" } else { "a faster alias fits as well" };
+    format!(
+        "{which}, with {}: the two meet at every row, so only readings in between can tell them apart",
+        differences(&rival)
+    )
 }
 
 /// `what` is empty if no result is conditional.

@@ -10,8 +10,8 @@ use crate::cells::groups::{error_column, labelled};
 use crate::cells::labels::group_label;
 use crate::cells::rounding::MOST_FOR_PAPER;
 use crate::cells::spread::{QUARTILES, spread_table};
-use crate::infer::estimation::{Diagnosis, Estimation};
-use crate::infer::fit::{Estimate, First, Role};
+use crate::infer::estimation::{Diagnosis, Estimation, Rival};
+use crate::infer::fit::{Estimate, Role};
 use crate::infer::groups::{GroupFit, group_name};
 use crate::table::{Column, Table};
 use crate::work::{Cancel, Result, count, listed};
@@ -46,16 +46,10 @@ pub fn each(estimation: &Estimation, excluded: &Table, cancel: &Cancel) -> Resul
 
     let (all, failed) = (count(groups.len(), "group"), groups.iter().filter(|fit| fit.has_failed()).count());
     let stuck = groups.iter().filter(|fit| fit.converged() == Some(false)).count();
-    let once = diagnoses.iter().flatten().filter(|own| own.found.first == First::Trusted).count();
     let convergence = if stuck == 0 { "all converged".to_owned() } else { format!("{stuck} did not converge") };
-    let mut verdict = format!("Fitted {} of {all}; {convergence}.", groups.len() - failed);
-    if once > 0 {
-        verdict += &format!(
-            " {once} were searched from one start, since more gained nothing in a random pilot; set `starts` to search them harder."
-        );
-    }
+    let verdict = format!("Fitted {} of {all}; {convergence}.", groups.len() - failed);
     let output = Output {
-        fields: json!({ "groups": groups.len(), "failed": failed, "searched_once": once }),
+        fields: json!({ "groups": groups.len(), "failed": failed }),
         badge: if failed > 0 { format!("{all}, {failed} failed") } else { all },
         verdict,
         summary: group_summary(quartiles?, &table),
@@ -117,6 +111,9 @@ fn warnings(Estimation { fits, diagnoses }: &Estimation, labels: &Table) -> Vec<
     note("the fit failed, as the column `error` explains", &|k| diagnoses[k].is_err());
     note("the search did not converge", &|k| fits.groups[k].converged() == Some(false));
     note("few starts reached the best optimum, so there may be a better one", &|k| has(k, |d| !d.found.settled));
+    let is_fast = |d: &Diagnosis| d.found.alias.is_some_and(|alias| alias.is_slower);
+    note("the estimate is an alias of a slower curve that fits as well", &|k| has(k, is_fast));
+    note("another optimum fits about as well", &|k| !has(k, is_fast) && Rival::of(&fits.groups[k]).is_some());
     note("an estimate is on a bound", &|k| at_bound(&fits.groups[k]));
     note("the data do not determine every parameter", &|k| is_flat(k) || has(k, |d| !d.adrift.is_empty()));
     note("no noise is left to estimate, so there are no standard errors", &|k| {

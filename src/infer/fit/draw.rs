@@ -77,7 +77,7 @@ impl Problem {
     }
 
     /// How far a point lies from the user's values, or where there are none from the plainest, in large steps and squared.
-    pub fn distance_from_start(&self, x: &[f64]) -> f64 {
+    pub fn distance_from_start(&self, x: &[f64], among: impl Iterator<Item = usize>) -> f64 {
         let gap = |i: usize| match (&self.coordinates[i], self.start[i]) {
             (c, start) if !start.is_nan() => (x[i] - start) / c.magnitude(start),
             _ => {
@@ -85,7 +85,7 @@ impl Problem {
                 ((value.abs().ln() - mean) / spread).abs().min(10.0) + f64::from(value < 0.0)
             }
         };
-        (0..x.len()).filter(|&i| !self.is_scale(i)).map(|i| gap(i).powi(2)).sum()
+        among.map(|i| gap(i).powi(2)).sum()
     }
 
     /// A finite box for a swarm: the bounds, or else some decades around `centre`.

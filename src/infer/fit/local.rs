@@ -5,24 +5,18 @@ use serde::{Deserialize, Serialize};
 
 use super::information::Information;
 use super::optimum::Optimum;
+use super::race::{RaceOptions, Runner};
 use super::saddle::downhill;
 use super::starts::Starts;
-use crate::infer::likelihood::{Expense, Likelihood, Problem};
-use crate::numeric::Arrow;
-use crate::optimise::{
-    Accuracy, Coordinate, Evaluation, Minimiser, Stop, TrustRegionOptions, Undefined, nelder_mead, particle_swarm,
-};
-use crate::work::{Cancel, Result, Seed, rule};
+use crate::infer::likelihood::{Likelihood, Problem};
+use crate::numeric::{Arrow, Cholesky};
+use crate::optimise::{Accuracy, Coordinate, Evaluation, Minimiser, Stop, TrustRegionOptions, Undefined, nelder_mead};
+use crate::work::{Cancel, Result, rule};
 
-/// Enough to tell optima apart.
-const ROUGH: TrustRegionOptions =
-    TrustRegionOptions { tolerance: 1e-4, iterations: 200, accuracy: Accuracy::Coarse, ..TrustRegionOptions::DEFAULT };
-/// The user's start deserves more patience than a random one.
-const PATIENT: u64 = 1000;
-/// The shares of the span of time that some searches of an ODE fit first.
-const WINDOWS: [f64; 2] = [0.3, 0.6];
 /// A parameter has lost its influence if a large step changes the deviance by less than this.
 const IDLE: f64 = 1e-6;
+/// A parameter depends on the others if they leave it less than this share of its information.
+const DEPENDENT: f64 = 1e-10;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -50,8 +44,10 @@ pub struct LocalOptimum {
     /// Roughly the operations that it took.
     pub effort: f64,
     pub evaluations: usize,
-    /// It began near the best point so far, so its falling back there is no fresh evidence.
+    /// It began near an earlier end, so its falling back there is no fresh evidence.
     pub hopped: bool,
+    /// It dropped out of the race, and may be no optimum.
+    pub dropped_out: bool,
     /// It lies on a plateau, or its residuals show a trend, so a better optimum would be no surprise.
     pub is_doubtful: bool,
     pub is_spike: bool,
@@ -61,6 +57,10 @@ impl LocalOptimum {
     pub fn at(evaluation: &Evaluation, converged: bool) -> Self {
         let Evaluation { x, cost, noise, .. } = evaluation;
         LocalOptimum { x: x.clone(), cost: *cost, noise: *noise, converged, ..LocalOptimum::default() }
+    }
+
+    pub fn dropped_out(lowest: &Evaluation) -> Self {
+        LocalOptimum { dropped_out: true, is_doubtful: true, ..LocalOptimum::at(lowest, false) }
     }
 
     pub fn undefined(x: &[f64]) -> Self {
@@ -73,16 +73,18 @@ pub struct LocalSearch<'a> {
     pub problem: &'a Problem,
     pub likelihood: Box<dyn Likelihood + 'a>,
     pub coordinates: Vec<Coordinate>,
-    method: Method,
-    minimiser: Minimiser,
+    pub method: Method,
+    pub minimiser: Minimiser,
     /// Made when first needed.
-    starts: Option<Starts<'a>>,
-    cancel: Cancel,
+    pub starts: Option<Starts<'a>>,
+    /// Metered.
+    pub cancel: Cancel,
 }
 
 impl<'a> LocalSearch<'a> {
     pub fn new(problem: &'a Problem, method: Method, cancel: &Cancel) -> Self {
-        let (likelihood, minimiser, cancel) = (problem.likelihood(cancel), Minimiser::default(), cancel.clone());
+        let (minimiser, cancel) = (Minimiser::default(), cancel.metered());
+        let likelihood = problem.likelihood(&cancel);
         LocalSearch {
             problem,
             coordinates: likelihood.coordinates().to_vec(),
@@ -94,66 +96,12 @@ impl<'a> LocalSearch<'a> {
         }
     }
 
-    /// A rough search from the start with that number. Some starts hop from `best`.
-    pub fn explore(&mut self, number: usize, best: Option<&[f64]>, is_cautious: bool, seed: Seed) -> LocalOptimum {
-        let (before, scans) = (self.likelihood.statistics(), number > 0 && self.starts().scans());
-        let (start, options) = match number {
-            0 => (self.first_start(seed), TrustRegionOptions { iterations: PATIENT, ..ROUGH }),
-            _ => {
-                let starts =
-                    self.starts.get_or_insert_with(|| Starts::new(self.problem, &self.coordinates, &self.cancel));
-                (starts.numbered(number, best, &mut *self.likelihood, seed), ROUGH)
-            }
-        };
-        let is_windowed =
-            number % 2 == 1 && self.problem.expense() == Expense::Ode && self.is_unbounded() && rule("growing-window");
-        let start = if is_windowed { self.through_windows(start) } else { start };
-        // A scan has found the basin, as the user's start may have.
-        let options = if (is_cautious && number == 0) || scans { self.cautious(options) } else { options };
-        let end = self.explore_from(start, options, seed.numbered(number));
-        let after = self.likelihood.statistics();
-        tracing::debug!(number, end.cost, end.converged, evaluations = after.evaluations - before.evaluations, "start");
-        LocalOptimum {
-            is_spike: end.cost.is_finite() && self.problem.is_spike(&end.x, &self.cancel),
-            effort: after.effort - before.effort,
-            evaluations: after.evaluations - before.evaluations,
-            hopped: best.is_some() && number.is_multiple_of(4),
-            ..end
-        }
-    }
-
-    pub fn starts(&mut self) -> &Starts<'a> {
+    pub fn starts(&mut self) -> &mut Starts<'a> {
         self.starts.get_or_insert_with(|| Starts::new(self.problem, &self.coordinates, &self.cancel))
     }
 
-    /// The user's values, with the missing ones chosen to suit the data.
-    pub fn first_start(&mut self, seed: Seed) -> Vec<f64> {
-        if self.coordinates.iter().zip(&self.problem.start).all(|(c, start)| !c.moves || !start.is_nan()) {
-            return self.problem.plain_start();
-        }
-        let starts = self.starts.get_or_insert_with(|| Starts::new(self.problem, &self.coordinates, &self.cancel));
-        starts.first(&mut *self.likelihood, &mut seed.random())
-    }
-
-    fn is_unbounded(&self) -> bool {
-        self.coordinates.iter().any(|c| c.moves && (c.upper - c.lower).is_infinite())
-    }
-
-    /// Fits the early rows first, and then more of them. Over a short time the cost of an ODE has few minima, and
-    /// the one that this follows is the slowest solution.
-    fn through_windows(&mut self, mut x: Vec<f64>) -> Vec<f64> {
-        for window in WINDOWS.into_iter().filter_map(|share| self.problem.window(share).ok().flatten()) {
-            let (mut likelihood, mut minimiser) = (window.likelihood(&self.cancel), Minimiser::default());
-            let options = TrustRegionOptions { tolerance: 0.1, iterations: 25, widest: 2.0, ..ROUGH };
-            if minimiser.minimise(&mut *likelihood, &self.coordinates, &x, options).is_ok() {
-                x.clone_from(&minimiser.here().x);
-            }
-        }
-        x
-    }
-
     /// A long step that takes a parameter across zero often leaves the start's basin for good.
-    fn cautious(&self, options: TrustRegionOptions) -> TrustRegionOptions {
+    pub fn cautious(&self, options: TrustRegionOptions) -> TrustRegionOptions {
         let can_change_sign = self.coordinates.iter().any(|c| c.moves && !c.log && c.lower < 0.0 && c.upper > 0.0);
         if can_change_sign && rule("short-steps-from-the-start") {
             return TrustRegionOptions { radius: 0.3, widest: 1.0, ..options };
@@ -161,40 +109,21 @@ impl<'a> LocalSearch<'a> {
         options
     }
 
-    fn explore_from(&mut self, mut start: Vec<f64>, options: TrustRegionOptions, seed: Seed) -> LocalOptimum {
-        if self.method == Method::NelderMead {
-            return self.simplex(&start, options.tolerance, options.accuracy);
-        }
-        let (likelihood, coordinates) = (&mut *self.likelihood, &self.coordinates);
-        if self.method == Method::ParticleSwarm {
-            let [low, high] = self.problem.box_around(&start);
-            start = particle_swarm(likelihood, coordinates, &start, [&low, &high], seed.named("swarm").random());
-        }
-        let mut stop = self.minimiser.minimise(likelihood, coordinates, &start, options);
-        if stop.is_ok_and(|stop| stop != Stop::Joined) && likelihood.statistics().is_too_coarse && rule("precise-data")
-        {
-            start.clone_from(&self.minimiser.here().x);
-            let options = TrustRegionOptions { accuracy: Accuracy::Full, ..options };
-            stop = self.minimiser.minimise(likelihood, coordinates, &start, options);
-        }
-        let here = self.minimiser.here();
-        let is_idle = |(i, c): (usize, &Coordinate)| {
-            c.moves && here.curvature.diagonal(i) * c.magnitude(here.x[i]).powi(2) < IDLE
-        };
-        let end = match (stop, &self.minimiser.known) {
-            (Err(_), _) => return LocalOptimum::undefined(&start),
-            (Ok(Stop::Joined), Some(known)) => return LocalOptimum::at(known, true),
-            (Ok(stop), _) => LocalOptimum {
-                is_doubtful: likelihood.statistics().misses_trend || coordinates.iter().enumerate().any(is_idle),
-                ..LocalOptimum::at(here, stop == Stop::Converged)
-            },
-        };
-        // Later starts can stop on meeting this one, except between kinks, where distinct optima lie close together.
-        let is_best = self.minimiser.known.as_ref().is_none_or(|known| end.cost < known.cost);
-        if end.converged && is_best && !self.problem.has_kinks() {
-            self.minimiser.known = Some(here.clone());
-        }
-        end
+    /// Whether some parameter has lost its influence.
+    pub fn has_idle(&self, at: &Evaluation) -> bool {
+        let is_idle =
+            |(i, c): (usize, &Coordinate)| c.moves && at.curvature.diagonal(i) * c.magnitude(at.x[i]).powi(2) < IDLE;
+        self.coordinates.iter().enumerate().any(is_idle)
+    }
+
+    /// Whether an optimum is a point, and not part of a ridge or a plateau.
+    pub fn is_isolated(&mut self, x: &[f64]) -> bool {
+        let (Ok(at), mut factor) = (self.likelihood.fisher_information(x), Cholesky::default()) else { return false };
+        let over = Vec::from_iter(at.curvature.shape().order().iter().copied().filter(|&i| self.coordinates[i].moves));
+        let scales = Vec::from_iter((0..x.len()).map(|i| at.curvature.diagonal(i).sqrt().recip()));
+        !self.has_idle(&at)
+            && at.curvature.factorise(&over, &scales, 0.0, 0.0, &mut factor)
+            && (0..over.len()).all(|a| factor.pivot(a) > DEPENDENT)
     }
 
     /// The only search of a fit. Where it ends on a plateau or a saddle, it tries other ways down from there.
@@ -218,6 +147,19 @@ impl<'a> LocalSearch<'a> {
         self.finish_with(start, TrustRegionOptions::DEFAULT)
     }
 
+    /// The same, unless it is costly and too slow to reach the cost `target`.
+    pub fn finish_in_race(&mut self, start: &[f64], target: f64) -> LocalOptimum {
+        let options = TrustRegionOptions::DEFAULT;
+        self.minimiser.known = None;
+        let mut runner = Runner::new(&mut *self.likelihood, &self.cancel, None, 0);
+        let race = RaceOptions { legs: 5, grace: 2e7, ..RaceOptions::DEFAULT };
+        match runner.race(target, race, |runner| self.minimiser.minimise(runner, &self.coordinates, start, options)) {
+            Err(lowest) => LocalOptimum::dropped_out(&lowest),
+            Ok(Ok(_)) if self.method != Method::NelderMead => self.finish(&self.minimiser.here().x.clone()),
+            Ok(_) => self.finish(start),
+        }
+    }
+
     fn finish_with(&mut self, start: &[f64], options: TrustRegionOptions) -> LocalOptimum {
         self.minimiser.known = None;
         if self.method == Method::NelderMead {
@@ -235,7 +177,7 @@ impl<'a> LocalSearch<'a> {
     }
 
     /// A simplex can collapse short of the optimum, so it starts afresh until that gains nothing.
-    fn simplex(&mut self, start: &[f64], tolerance: f64, accuracy: Accuracy) -> LocalOptimum {
+    pub fn simplex(&mut self, start: &[f64], tolerance: f64, accuracy: Accuracy) -> LocalOptimum {
         let tolerance = tolerance.max(self.problem.precision() * self.problem.n as f64);
         let mut end = LocalOptimum { cost: self.likelihood.cost(start, accuracy), ..LocalOptimum::undefined(start) };
         for _ in 0..20 {
@@ -263,12 +205,6 @@ impl<'a> LocalSearch<'a> {
         !self.coordinates.iter().enumerate().all(is_near)
             && (1..8).any(|k| self.likelihood.cost(&Vec::from_iter(between(k)), Accuracy::Full) > from.cost + 1.0)
             && rule("barrier-between-plateaus")
-    }
-
-    /// Nothing about an optimum itself suggests that another start might do better.
-    pub fn looks_sound(&self, end: &LocalOptimum) -> bool {
-        let is_inside = self.coordinates.iter().zip(&end.x).all(|(c, &x)| !c.is_bound(x));
-        end.converged && is_inside && !end.is_doubtful && !end.is_spike && !self.problem.has_kinks()
     }
 
     /// At the end `x` of the latest `finish`.

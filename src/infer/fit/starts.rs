@@ -5,6 +5,8 @@ use std::f64::consts::TAU;
 use rand::Rng;
 
 use super::draw::stratified;
+use super::hops::{Hop, central};
+use super::kind::Kind;
 use super::projection::Projection;
 use crate::infer::likelihood::{Pivots, Problem, Role};
 use crate::numeric::{quantile, sorted};
@@ -69,32 +71,38 @@ impl<'a> Starts<'a> {
         x
     }
 
-    /// The start with that number, after the first. Every fourth one hops from `best`, if that is given, and every
-    /// fourth from the user's values.
+    /// A start after the first. Hops leave from the `leaders`.
     pub fn numbered(
         &mut self,
-        number: usize,
-        best: Option<&[f64]>,
+        (number, kind): (usize, Kind),
+        leaders: &[Vec<f64>],
         objective: &mut dyn Objective,
         seed: Seed,
     ) -> Vec<f64> {
         let (problem, drawn, random) = (self.problem, self.drawn.clone(), &mut seed.numbered(number).random());
-        let best = best.filter(|_| number.is_multiple_of(4));
+        if let Kind::Hop(hop) = kind {
+            let mut x = hop.from(leaders, problem, &drawn, objective, random);
+            self.projection.apply(objective, &mut x);
+            if hop != Hop::Sloppy {
+                self.scan_all(objective, &mut x, &drawn, random);
+            }
+            return x;
+        }
         let draw = |starts: &mut Self, k: usize, random: &mut Random| {
-            let (mut x, mut changed) = (best.map_or_else(|| problem.plain_start(), <[f64]>::to_vec), Vec::new());
+            let (mut x, mut changed) = (problem.plain_start(), Vec::new());
             for &i in &drawn {
                 let share =
                     if k == 0 { stratified(number, seed.named("strata").numbered(i), random) } else { random.random() };
-                if best.is_none() || random.random_bool((2.0 / (1.0 + drawn.len() as f64)).min(1.0)) {
-                    let is_near = number % 4 == 2 && k < starts.options.screened && !problem.start[i].is_nan();
-                    x[i] = if is_near { problem.near_start(i, share) } else { problem.anywhere(i, share, random) };
-                    changed.extend((!is_near).then_some(i));
-                }
+                let is_near = kind == Kind::Near && k < starts.options.screened && !problem.start[i].is_nan();
+                let share = if kind == Kind::Central { central(share, random) } else { share };
+                x[i] = if is_near { problem.near_start(i, share) } else { problem.anywhere(i, share, random) };
+                changed.extend((!is_near).then_some(i));
             }
             starts.place(&mut x, &changed, random);
             x
         };
-        let draws = if number % 4 == 1 && rule("screened-start") { self.options.screened } else { 1 };
+        let is_screened = matches!(kind, Kind::Screened | Kind::Scanned) && rule("screened-start");
+        let draws = if is_screened { self.options.screened } else { 1 };
         let (mut cost, mut x) = self.best_of(draws, objective, random, draw);
         for k in draws..self.options.most_draws {
             if cost.is_finite() {
@@ -103,7 +111,7 @@ impl<'a> Starts<'a> {
             x = draw(self, k, random);
             cost = self.projection.apply(objective, &mut x);
         }
-        if number % 8 == 5 && rule("scanned-start") {
+        if kind == Kind::Scanned && rule("scanned-start") {
             for &i in &drawn {
                 let values = Vec::from_iter(
                     (0..6).map(|k| problem.anywhere(i, (f64::from(k) + random.random::<f64>()) / 6.0, random)),
@@ -113,6 +121,28 @@ impl<'a> Starts<'a> {
         }
         self.scan_all(objective, &mut x, &drawn, random);
         x
+    }
+
+    /// The point at these shares of the range of each drawn coordinate, which is that of its role if it has one.
+    pub fn at_shares(&mut self, shares: &[f64], random: &mut Random) -> Vec<f64> {
+        let mut x = self.problem.plain_start();
+        self.drawn.iter().for_each(|&i| x[i] = self.problem.anywhere(i, shares[i], random));
+        for pivot in self.pivots.all.clone() {
+            let place = shares[pivot.0] * self.values(&x, pivot, 0.5).len() as f64;
+            x[pivot.0] = self.values(&x, pivot, place.fract()).get(place as usize).copied().unwrap_or(x[pivot.0]);
+        }
+        x
+    }
+
+    /// How many values a scan tries for a coordinate; `None` if it has no role.
+    pub fn resolution(&mut self, i: usize, x: &[f64]) -> Option<usize> {
+        let pivot = *self.pivots.all.iter().find(|pivot| pivot.0 == i)?;
+        Some(self.values(x, pivot, 0.5).len())
+    }
+
+    /// Solves for the parameters in which the mean is linear.
+    pub fn project(&mut self, objective: &mut dyn Objective, x: &mut Vec<f64>) {
+        self.projection.apply(objective, x);
     }
 
     fn best_of(
@@ -132,7 +162,7 @@ impl<'a> Starts<'a> {
     /// Gives those of some parameters that have a role a random one of its values.
     fn place(&mut self, x: &mut [f64], among: &[usize], random: &mut Random) {
         for pivot in self.pivots.all.clone().into_iter().filter(|pivot| among.contains(&pivot.0)) {
-            let values = self.values(x, pivot, random);
+            let values = self.values(x, pivot, random.random());
             if !values.is_empty() {
                 x[pivot.0] = values[random.random_range(0..values.len())];
             }
@@ -148,7 +178,7 @@ impl<'a> Starts<'a> {
                 pivot.1 == Role::Frequency && other.1 == Role::Phase && self.pivots.share(pivot.2, other.2)
             };
             let phase = pivots.iter().find(is_its_phase).copied();
-            let values = [vec![x[pivot.0]], self.values(x, pivot, random)].concat();
+            let values = [vec![x[pivot.0]], self.values(x, pivot, random.random())].concat();
             self.scan(objective, x, &mut cost, pivot.0, &values, phase.map(|phase| (phase, &mut *random)));
         }
     }
@@ -167,8 +197,9 @@ impl<'a> Starts<'a> {
         for &value in values {
             let mut x = base.clone();
             x[i] = value;
-            let (j, phases) =
-                phase.as_mut().map_or((i, vec![value]), |(pivot, random)| (pivot.0, self.values(&x, *pivot, random)));
+            let (j, phases) = phase
+                .as_mut()
+                .map_or((i, vec![value]), |(pivot, random)| (pivot.0, self.values(&x, *pivot, random.random())));
             for phase in phases {
                 let mut x = x.clone();
                 x[j] = phase;
@@ -180,9 +211,9 @@ impl<'a> Starts<'a> {
         }
     }
 
-    /// The values that a parameter's role calls for, with the others at `x`, from a random offset.
-    fn values(&mut self, x: &[f64], (i, role, readout): (usize, Role, usize), random: &mut Random) -> Vec<f64> {
-        let (problem, offset) = (self.problem, random.random::<f64>());
+    /// The values that a parameter's role calls for, with the others at `x`, from an offset between 0 and 1.
+    fn values(&mut self, x: &[f64], (i, role, readout): (usize, Role, usize), offset: f64) -> Vec<f64> {
+        let problem = self.problem;
         let (own, rows, most) =
             (problem.own(i, x[i]), self.pivots.read(x, i, readout), (self.options.budget / problem.n).max(16));
         let values: Vec<f64> = match (role, rows.first()) {

@@ -1,22 +1,25 @@
 //! When a multistart search may stop.
 
 use super::local::LocalOptimum;
+use crate::infer::likelihood::Problem;
 use crate::work::options;
 
 options! {
-    /// How hard to search. The default is for a fit on its own.
+    /// How hard to search.
     MultistartOptions {
-        /// Starts in the first round; later rounds grow with the total.
+        /// Starts up to the end of the second round; the first is the user's start alone. Later rounds grow with the total.
         round: usize = 8,
-        /// Operations that nobody notices, and those after which a fit counts as expensive: a second or two.
-        efforts: [f64; 2] = [4e7, 2e9],
-        /// The most starts, while the effort is under the first of those, under the second, and above.
-        budgets: [usize; 3] = [1024, 1024, 96],
+        /// Operations that nobody notices, those that a doubt is worth (some seconds), and the most.
+        efforts: [f64; 3] = [4e7, 1e10, 4e10],
+        /// The most starts, and those that are made whatever they cost.
+        budget: [usize; 2] = [1024, 16],
         /// The fewest starts while nobody notices them: without a cause for doubt, and with one.
-        fewest: [usize; 2] = [16, 128],
+        fewest: [usize; 2] = [16, 64],
+        /// The fewest for each nonlinear parameter, where a doubt meets starts that disagree.
+        per_parameter: usize = 4,
         /// Independent starts that must reach the best optimum, and so many that no other evidence is needed.
         hits: [usize; 2] = [3, 6],
-        /// The fewest starts that can settle a fit in which they disagree.
+        /// The fewest starts that can settle a fit in which they disagree. Any other doubt takes more.
         fewest_to_settle: usize = 16,
         /// Optima whose cost is further above the best matter to no interval.
         relevant: f64 = 15.0,
@@ -24,25 +27,26 @@ options! {
         close: f64 = 3.0,
         /// The most optima that are finished and kept.
         kept: usize = 12,
-        /// Spends evaluations on keeping to the basin of the user's start, and on telling plateaus apart.
-        is_careful: bool = true,
     }
 }
 
 impl MultistartOptions {
-    /// For one of many fits.
+    /// For one of many fits that only serve another result, as those to simulated data do.
     pub const ECONOMICAL: Self = MultistartOptions {
         round: 4,
-        budgets: [128, 48, 48],
+        efforts: [4e7, 0.0, 4e9],
+        budget: [128, 12],
         fewest: [16, 32],
         hits: [3, 5],
         fewest_to_settle: 8,
         relevant: 6.0,
         kept: 4,
-        is_careful: false,
         ..Self::DEFAULT
     };
 }
+
+/// The most leaders, and the least gap between their costs.
+const LEADERS: (usize, f64) = (6, 0.3);
 
 /// Whether two searches ended at the same cost, within their tolerance and noise.
 pub fn is_level(a: &LocalOptimum, b: &LocalOptimum) -> bool {
@@ -56,16 +60,23 @@ pub struct Tally {
     pub effort: f64,
     options: MultistartOptions,
     starts: usize,
+    /// Parameters of the mean that are not solved for.
+    nonlinear: usize,
     /// Independent starts that reached the lowest cost.
     hits: usize,
-    /// Something other than the starts' disagreement hints at a better optimum.
+    /// Optima that only one start reached.
+    singles: usize,
+    /// The number of the first start that reached the lowest cost.
+    first_hit: usize,
+    /// Something other than the starts' disagreement hints at a better optimum: a kink, a trend in the residuals, a
+    /// parameter that has lost its influence or a start that failed.
     is_doubtful: bool,
     /// Only spikes were found, and no number of starts will make them agree.
     is_unbounded: bool,
 }
 
 impl Tally {
-    pub fn of(ends: &[LocalOptimum], has_kinks: bool, options: MultistartOptions) -> Tally {
+    pub fn of(ends: &[LocalOptimum], problem: &Problem, options: MultistartOptions) -> Tally {
         // A spike of the likelihood is no estimate, so those count only where there is nothing else.
         let has_regular = ends.iter().any(|end| end.converged && !end.is_spike);
         let counts = |&number: &usize| ends[number].cost.is_finite() && !(has_regular && ends[number].is_spike);
@@ -81,8 +92,11 @@ impl Tally {
         let best = || levels.iter().take(1).flatten().map(|&number| &ends[number]);
         Tally {
             starts: ends.len(),
+            nonlinear: (0..problem.free.len()).filter(|&i| !problem.is_noise[i] && !problem.is_linear(i)).count(),
             hits: best().filter(|end| !end.hopped).count(),
-            is_doubtful: has_kinks
+            singles: levels.iter().filter(|level| level.len() == 1).count(),
+            first_hit: levels.iter().take(1).flatten().copied().min().unwrap_or(0),
+            is_doubtful: problem.has_kinks()
                 || best().any(|end| end.is_doubtful)
                 || ends.iter().any(|end| end.cost.is_infinite()),
             is_unbounded: best().any(|end| end.is_spike),
@@ -92,34 +106,52 @@ impl Tally {
         }
     }
 
-    /// How many of the options' `efforts` have been passed.
-    fn expense(&self) -> usize {
-        self.options.efforts.iter().filter(|&&effort| self.effort >= effort).count()
+    /// The ends from which starts hop, the best first. Each lies twice as far above that as the one before, or they would
+    /// all be in one valley.
+    pub fn leaders<'e>(&self, ends: &'e [LocalOptimum]) -> Vec<&'e LocalOptimum> {
+        let mut leaders: Vec<&LocalOptimum> = Vec::new();
+        for end in self.levels.iter().map(|level| &ends[level[0]]) {
+            if leaders.last().is_none_or(|last| end.cost - last.cost > LEADERS.1.max(last.cost - leaders[0].cost)) {
+                leaders.push(end);
+            }
+        }
+        leaders.truncate(LEADERS.0);
+        leaders
     }
 
     pub fn is_settled(&self) -> bool {
         let MultistartOptions { hits: [least, ample], fewest_to_settle, round, .. } = self.options;
-        // The share of costs that only one start reached estimates the chance that the next finds a new one (Good 1953).
-        let is_mapped = 8 * self.levels.iter().filter(|level| level.len() == 1).count() <= self.starts;
-        let is_convincing = is_mapped || self.hits >= ample || self.expense() == 2;
-        match self.starts >= fewest_to_settle {
-            _ if self.is_unbounded => self.starts >= 2 * round,
-            are_enough => self.hits >= least && (self.levels.len() == 1 || (are_enough && is_convincing)),
+        if self.is_unbounded {
+            return self.starts >= 2 * round;
         }
+        let fewest = if self.is_doubtful {
+            fewest_to_settle + 1
+        } else if self.levels.len() > 1 {
+            fewest_to_settle
+        } else {
+            0
+        };
+        // The share of costs that only one start reached estimates the chance that the next finds a new one (Good 1953).
+        let is_mapped = 8 * self.singles <= self.starts;
+        // An optimum that was found late may be followed by another.
+        self.starts >= fewest.max(2 * self.first_hit) && self.hits >= if is_mapped { least } else { ample }
     }
 
-    /// The size of the next round.
-    pub fn wanted(&self) -> usize {
-        let (round, budget) = (self.options.round, self.options.budgets[self.expense()]);
+    /// The size of the next round, of so many starts in all or else of as many as it takes.
+    pub fn wanted(&self, given: Option<usize>) -> usize {
+        let MultistartOptions { round, efforts, budget, fewest, per_parameter, .. } = self.options;
         let has_doubt = self.is_doubtful || self.levels.len() > 1;
-        let fewest = if self.expense() == 0 { self.options.fewest[usize::from(has_doubt)] } else { round };
+        let fewest = if self.effort < efforts[0] { fewest[usize::from(has_doubt)] } else { round };
+        let is_hard = self.is_doubtful && self.levels.len() > 1 && self.effort < efforts[1];
+        let fewest = fewest.max(if is_hard { per_parameter * self.nonlinear } else { 0 });
+        let total = given.unwrap_or(budget[usize::from(self.effort > efforts[2])]);
         let is_hopeless = self.levels.is_empty() && self.starts >= 6 * round;
-        if self.starts < round {
-            round - self.starts
-        } else if self.starts >= budget || is_hopeless || (self.starts >= fewest && self.is_settled()) {
-            0
-        } else {
-            ((self.starts / (2 * round)).max(1) * round).min(budget - self.starts)
-        }
+        let size = match self.starts {
+            0 => 1,
+            starts if given.is_none() && (is_hopeless || (starts >= fewest && self.is_settled())) => 0,
+            // Few rounds keep a cluster busy, and many let the hops build on each other.
+            starts => (given.unwrap_or(0).max(starts) / (6 * round)).max(1) * round - starts % round,
+        };
+        size.min(total.saturating_sub(self.starts))
     }
 }

@@ -4,6 +4,7 @@ use super::dimensions;
 use super::problem::Problem;
 use super::roles::{Role, Roles};
 use super::setup::declared_name;
+use crate::model::{Family, Observation};
 use crate::solve::{Binding, Simulator};
 use crate::work::{Cancel, Result};
 
@@ -70,6 +71,13 @@ impl Problem {
         })
     }
 
+    /// Whether two free parameters change alike with the units of the data.
+    pub fn have_one_dimension(&self, i: usize, j: usize) -> bool {
+        let weights = self.study.dimensions.get_or_init(|| dimensions::weights(&self.study.model));
+        let (Some(p), Some(q)) = (self.declared(i), self.declared(j)) else { return false };
+        p != q && (0..weights.ncols() - 1).all(|feature| (weights[(p, feature)] - weights[(q, feature)]).abs() < 0.01)
+    }
+
     fn roles(&self) -> &(Roles, Option<Binding>) {
         self.study.roles.get_or_init(|| {
             let mut model = self.study.model.clone();
@@ -83,6 +91,10 @@ impl Problem {
     /// Whether the centres are linear in a free parameter, and in all others for which this holds.
     pub fn is_linear(&self, i: usize) -> bool {
         self.declared(i).is_some_and(|p| self.roles().0.linear.contains(&p))
+    }
+
+    pub fn role(&self, i: usize) -> Option<Role> {
+        self.roles().0.pivots.iter().find(|pivot| Some(pivot.0) == self.declared(i)).map(|pivot| pivot.1)
     }
 
     pub fn pivots(&self, cancel: &Cancel) -> Pivots<'_> {
@@ -101,6 +113,51 @@ impl Problem {
         let mut all = Vec::from_iter((0..self.free.len()).filter_map(pivot));
         all.sort_by_key(|pivot| pivot.1);
         Pivots { problem: self, all, simulator: experiment.ok().map(|experiment| experiment.simulator(cancel)) }
+    }
+
+    /// Whether weighted least squares is a fair guide to the likelihood's basins.
+    pub fn has_plain_noise(&self) -> bool {
+        let is_plain = |(o, observation): (usize, &Observation)| {
+            use Family::{Binomial, Lognormal, NegBinomial, Normal, Poisson};
+            matches!(observation.family, Normal | Lognormal | Poisson | NegBinomial | Binomial)
+                && self.observed[o].censoring.is_none()
+                && self.links[o].is_empty()
+        };
+        self.study.model.observations.iter().enumerate().all(is_plain)
+    }
+
+    /// The observed values, in the order of `rows`.
+    pub fn observations(&self) -> Vec<f64> {
+        let mut all = Vec::with_capacity(self.n);
+        (0..self.rows.len()).for_each(|o| all.extend(self.rows[o].iter().map(|&row| self.observed[o].columns[0][row])));
+        all
+    }
+
+    /// The centres in the same order, and roughly the standard deviations, for [plain noise](Problem::has_plain_noise).
+    pub fn curve(&self, values: &[f64], cancel: &Cancel) -> Option<(Vec<f64>, Vec<f64>)> {
+        let (mut centres, mut spreads) = (vec![0.0; self.n], vec![0.0; self.n]);
+        let solved = self.simulator(&self.experiment, cancel).run(values, false, &mut |block| {
+            let (rows, family) = (&self.rows[block.readout], self.study.model.observations[block.readout].family);
+            let (y, first) = (
+                &self.observed[block.readout].columns[0],
+                self.rows[..block.readout].iter().map(Vec::len).sum::<usize>(),
+            );
+            let (arguments, mut place) = ([block.values(0), block.values(usize::from(family != Family::Poisson))], 0);
+            for (r, &row) in block.rows.iter().enumerate() {
+                if rows.get(place) != Some(&row) {
+                    place = rows.partition_point(|&other| other < row);
+                }
+                let [a, b] = [arguments[0][r], arguments[1][r]];
+                (centres[first + place], spreads[first + place]) = match family {
+                    Family::Normal => (a, b),
+                    Family::Lognormal => (a, b * y[row]),
+                    Family::Binomial => (a * b, ((y[row] + 1.0) * (a - y[row] + 1.0) / (a + 2.0)).sqrt()),
+                    _ => (a, (y[row] + 1.0).sqrt()),
+                };
+                place += 1;
+            }
+        });
+        solved.ok().map(|()| (centres, spreads))
     }
 
     /// The problem at the rows in the first share of its span of time; `None` if that leaves too few.

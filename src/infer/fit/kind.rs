@@ -1,0 +1,49 @@
+//! The kinds of start, and the order in which they take turns.
+
+use super::hops::Hop;
+
+/// Where a start comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// The user's values.
+    First,
+    /// The best end so far, whose search goes on.
+    Resumed,
+    /// Within a decade of the user's values.
+    Near,
+    /// Across the bounds, or the likely magnitudes.
+    Anywhere,
+    /// In the middle of those.
+    Central,
+    /// The best of several draws.
+    Screened,
+    /// The same, and then the best of several values of each parameter in turn.
+    Scanned,
+    Hop(Hop),
+}
+
+impl Kind {
+    /// Of the start with that number. After two turns of fresh starts, every other one hops.
+    pub fn of(number: usize, has_leaders: bool) -> Kind {
+        use Hop::{Redraw, Revive, Sloppy};
+        use Kind::{Anywhere, Central, Near, Scanned, Screened};
+        const FRESH: [Kind; 8] = [Anywhere, Screened, Near, Central, Anywhere, Scanned, Near, Central];
+        const HOPS: [Hop; 8] = [Sloppy, Redraw, Sloppy, Revive, Sloppy, Sloppy, Redraw, Sloppy];
+        match number {
+            0 => Kind::First,
+            _ if number < 2 * FRESH.len() || !has_leaders => FRESH[number % FRESH.len()],
+            _ if number.is_multiple_of(2) => Kind::Hop(HOPS[number / 2 % HOPS.len()]),
+            _ => FRESH[number / 2 % FRESH.len()],
+        }
+    }
+
+    /// It owes nothing to other starts, so its reaching their optimum is fresh evidence.
+    pub fn is_independent(self) -> bool {
+        !matches!(self, Kind::Resumed | Kind::Hop(_))
+    }
+
+    /// For an ODE, it fits the early rows first.
+    pub fn grows_window(self) -> bool {
+        matches!(self, Kind::Screened | Kind::Scanned | Kind::Central)
+    }
+}
