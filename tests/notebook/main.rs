@@ -13,6 +13,7 @@ mod manual;
 mod models;
 mod out;
 mod pipelines;
+mod released;
 mod rounds;
 mod sessions;
 

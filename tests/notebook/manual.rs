@@ -54,10 +54,10 @@ fn pages() -> impl Iterator<Item = PathBuf> {
     glob::glob(&pattern).unwrap().flatten().chain(["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(repository))
 }
 
-/// The page and the text of each fenced block in one language.
+/// The page and the text of each fenced block in one language, those of the first release's manual included.
 fn listings(language: &str) -> Vec<(String, String)> {
     let mut found = Vec::new();
-    for page in pages() {
+    for page in pages().chain([repository("tests/notebook/0.1.0/listings.md")]) {
         let text = std::fs::read_to_string(&page).unwrap();
         let mut events = Parser::new(&text);
         while let Some(event) = events.next() {
