@@ -91,8 +91,9 @@ fn choose(study: &Arc<Study>, search: Search, mut first: Nodes, work: &Work) -> 
         coarse = on_grid(study, &first)?;
     }
     let optima = work.round("trial fits", pilots.len(), |pilot, work| {
-        let found =
-            coarse.problem(pilots[pilot]).and_then(|problem| search.run(&problem, MultistartOptions::ECONOMICAL, work));
+        let found = coarse
+            .problem(pilots[pilot])
+            .and_then(|problem| search.run_any(&problem, MultistartOptions::ECONOMICAL, work));
         tried(found.map(|mut found| found.optima.swap_remove(0)))
     })?;
     if optima.iter().all(Option::is_none) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use super::fit::{Designs, Estimate, Fit, Found, Search};
+use super::fit::{Designs, Estimate, Fit, Found, Search, Variation};
 use super::groups::{Fits, GroupFit, unless_cancelled};
 use super::likelihood::{Degenerate, Study};
 use crate::optimise::Coordinate;
@@ -30,6 +30,8 @@ pub struct Diagnosis {
     pub adrift: Vec<String>,
     /// Estimates whose errors were taken away, since part of what moves them is held.
     pub withheld: Vec<String>,
+    /// If the model has random effects.
+    pub variation: Option<Variation>,
 }
 
 /// Another optimum that the data do not rule out.
@@ -46,7 +48,12 @@ impl Estimation {
         let designs = Designs::new(&study, &rows, work);
         let fit = |group: usize, work: &Work| {
             let problem = study.problem(&rows[group].rows)?;
-            let (found, estimates) = search.estimate(&problem, &derived, &|| designs.candidates(group), work)?;
+            let (found, estimates, variation) = if problem.is_population() {
+                search.estimate_population(&problem, &derived, work)?
+            } else {
+                let (found, estimates) = search.estimate(&problem, &derived, &|| designs.candidates(group), work)?;
+                (found, estimates, None)
+            };
             let (n, k, reference) = (problem.n, estimates.rank, estimates.reference);
             let noises = problem.is_noise.iter().filter(|is_noise| **is_noise).count();
             let (optima, digest) = (found.optima.clone(), problem.digest());
@@ -59,6 +66,7 @@ impl Estimation {
                 flat_directions: estimates.flat_directions,
                 without_intervals: estimates.without_intervals,
                 withheld: Vec::new(),
+                variation,
             };
             Ok((GroupFit { optima, estimates: estimates.all, n, k, noises, reference, digest }, diagnosis))
         };

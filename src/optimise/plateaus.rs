@@ -11,11 +11,14 @@ const AS_GOOD: f64 = 1e-7;
 const FOLDED: f64 = 10.0;
 
 /// A parameter that has drifted many magnitudes away hardly moves the cost on a log scale, though the data may want
-/// it back. Its own Newton step, taken on the linear scale, returns it at once, if that gains `worth`.
-pub fn linear_newton(at: &Evaluation, i: usize, c: &Coordinate, worth: f64) -> Option<f64> {
+/// it back. Its own Newton step, taken on the linear scale, returns it at once, if that gains `worth`. For a
+/// standard deviation beside others, the cost is linear in its square instead: a `power` of 2.
+pub fn linear_newton(at: &Evaluation, i: usize, c: &Coordinate, power: f64, worth: f64) -> Option<f64> {
     let newton = -at.gradient[i] / at.curvature.diagonal(i);
     let is_worthwhile = c.moves && c.log && newton.abs() > DRIFTED && -0.5 * newton * at.gradient[i] > worth;
-    is_worthwhile.then(|| c.clamp(at.x[i] + newton.abs().ln_1p().copysign(newton))).filter(|&to| to != at.x[i])
+    is_worthwhile
+        .then(|| c.clamp(at.x[i] + (power * newton.abs()).ln_1p().copysign(newton) / power))
+        .filter(|&to| to != at.x[i])
 }
 
 /// A search slows down as a parameter loses its influence near a bound. This is that bound.

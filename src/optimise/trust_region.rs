@@ -234,8 +234,8 @@ impl<'a> TrustRegion<'a> {
     /// Stops, unless a parameter that has drifted away can be brought back.
     fn finish(&mut self, objective: &mut dyn Objective, stop: Stop, tolerance: f64) -> Result<Option<Stop>, Undefined> {
         let worth = (100.0 * tolerance).max(4.0 * self.work.here.noise).max(1e-9);
-        for (i, c) in self.coordinates.iter().enumerate() {
-            if let Some(to) = linear_newton(&self.work.here, i, c, worth)
+        for (i, c, power) in self.coordinates.iter().enumerate().flat_map(|(i, c)| [(i, c, 1.0), (i, c, 2.0)]) {
+            if let Some(to) = linear_newton(&self.work.here, i, c, power, worth)
                 && rule("linear-newton")
                 && self.jump(objective, i, to, worth)?
             {

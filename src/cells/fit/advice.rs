@@ -34,7 +34,9 @@ pub fn warnings(fit: &Fit, group: &GroupFit, diagnosis: &Diagnosis, rows: &[Resi
     let names = |pick: &dyn Fn(&Estimate) -> bool| -> Vec<String> {
         group.free().filter(|e| pick(e)).map(|e| format!("`{}`", e.name)).collect()
     };
-    let (bound, flat) = (names(&|e| e.at_bound), names(&|e| e.is_flat));
+    let vanished = diagnosis.variation.iter().flat_map(|variation| &variation.vanished);
+    let has_vanished = |e: &Estimate| vanished.clone().any(|&index| group.estimates[index].name == e.name);
+    let (bound, flat) = (names(&|e| e.at_bound && !has_vanished(e)), names(&|e| e.is_flat));
     if !bound.is_empty() {
         let verb = if bound.len() == 1 { "is" } else { "are" };
         warnings.push(format!("{} {verb} on a bound, where standard errors mislead; use a profile", listed(&bound)));
@@ -64,7 +66,7 @@ pub fn warnings(fit: &Fit, group: &GroupFit, diagnosis: &Diagnosis, rows: &[Resi
     });
     warnings.extend(residual_warnings(&fit.problem, rows));
     warnings.extend(fit.incidental_parameter(&Cancel::default()).unwrap_or_default().map(|name| {
-        format!("each level of `{name}` has few observations, which biases the shared estimates away from zero and makes their intervals miss; such levels are better treated as random effects")
+        format!("each level of `{name}` has few observations, which biases the shared estimates away from zero and makes their intervals miss; declare it with `random {name} per …` in place of `param`")
     }));
     warnings
 }

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use super::maps::{group_figures, group_summary};
-use super::{advice, figures, report};
+use super::{advice, figures, report, subjects};
 use crate::cells::Output;
 use crate::cells::groups::{error_column, labelled};
 use crate::cells::labels::group_label;
@@ -59,7 +59,7 @@ pub fn each(estimation: &Estimation, excluded: &Table, cancel: &Cancel) -> Resul
         unsound: failed + stuck > 0,
         ..Output::of_table(table.with_geometry_of(&fits.study.table))
     };
-    Ok(output.with_table("estimates", tidy))
+    subjects::add_groups(output.with_table("estimates", tidy), estimation)
 }
 
 fn at_bound(fit: &GroupFit) -> bool {

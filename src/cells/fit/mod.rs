@@ -6,6 +6,7 @@ mod groups;
 mod maps;
 mod open;
 mod report;
+mod subjects;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -73,7 +74,9 @@ pub fn output(
         _ => groups::each(&estimation, &excluded, cancel)?,
     };
     output.verdict += &excluded::sentence(&excluded);
-    output.method = methods::fit(&estimation, recipe.search.method) + &excluded::sentence(&excluded);
+    output.method = methods::fit(&estimation, recipe.search.method)
+        + &subjects::method(&fits.study)
+        + &excluded::sentence(&excluded);
     if let Some(grid) = grid {
         output.fields["nodes"] = serde_json::json!(grid.nodes);
         output.verdict.extend(grid.was_chosen.then(|| format!(" The grid was refined to {}.", grid.nodes)));

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, json};
 
-use super::{advice, figures};
+use super::{advice, figures, subjects};
 use crate::cells::rounding::rounded;
 use crate::cells::{Block, Output};
 use crate::infer::estimation::{Diagnosis, correlations};
@@ -18,7 +18,10 @@ const MOST_CORRELATED: usize = 200;
 pub fn single(fits: &Fits, diagnosis: &Diagnosis, method: Method, excluded: &Table, cancel: &Cancel) -> Result<Output> {
     let (fit, group, found) = (fits.fit(0)?, &fits.groups[0], &diagnosis.found);
     let best = fit.best();
-    let residuals = fit.problem.residuals(&best.values, cancel)?;
+    let typical = fit.problem.residuals(&best.values, cancel)?;
+    let own = diagnosis.variation.as_ref().map(|variation| subjects::own_fit(&fit, &variation.individuals, cancel));
+    let own = own.transpose()?;
+    let (drawn, residuals) = own.as_ref().map_or((&fit, &typical), |(fit, residuals)| (fit, residuals));
     let entries = |derived: bool| -> Map<_, _> {
         let entry = |e: &Estimate| match e.role {
             Role::Derived => json!({ "value": e.value, "stderr": e.stderr }),
@@ -42,11 +45,15 @@ pub fn single(fits: &Fits, diagnosis: &Diagnosis, method: Method, excluded: &Tab
         badge: format!("loglik {}", significant(best.loglik(), 6)),
         verdict: verdict(group, diagnosis, method),
         summary: vec![Block::Table(readable(&group.estimates, &diagnosis.withheld))],
-        figures: figures::all(&fit, found, &residuals, excluded, cancel)?,
-        warnings: advice::warnings(&fit, group, diagnosis, &residuals, method),
+        figures: figures::all(drawn, found, residuals, excluded, cancel)?,
+        warnings: advice::warnings(&fit, group, diagnosis, residuals, method),
         for_paper: Some(for_paper(group.estimates.iter())),
         unsound: !best.converged,
-        ..Output::of_table(fitted_table(&fits.study, &residuals))
+        ..Output::of_table(fitted_table(&fits.study, residuals, own.is_some().then_some(&typical)))
+    };
+    let output = match &diagnosis.variation {
+        Some(variation) => subjects::add(output, &fits.study, group, variation)?,
+        None => output,
     };
     let output = output.with_table("estimates", tidy(group.estimates.iter().filter(|e| e.role != Role::Fixed)));
     if method == Method::None || !(1..=MOST_CORRELATED).contains(&fit.problem.free.len()) {
@@ -108,18 +115,20 @@ fn readable(estimates: &[Estimate], withheld: &[String]) -> Table {
     table
 }
 
-fn fitted_table(study: &Study, residuals: &[Residuals]) -> Table {
+/// `typical` is from the medians of the random effects, if there are any.
+fn fitted_table(study: &Study, residuals: &[Residuals], typical: Option<&[Residuals]>) -> Table {
     let mut table = study.table.clone();
-    for observed in residuals {
+    for (column, observed) in residuals.iter().enumerate() {
         let suffix = if residuals.len() > 1 { format!("_{}", observed.column) } else { String::new() };
-        let mut set = |name: &str, value: fn(&Residual) -> f64| {
+        let mut set = |name: &str, observed: &Residuals, value: fn(&Residual) -> f64| {
             let mut values = vec![f64::NAN; table.rows()];
             observed.rows.iter().for_each(|row| values[row.row] = value(row));
             table.set(Column::of_numbers(format!("{name}{suffix}"), values));
         };
-        set("fitted", |row| row.fitted);
-        set("residual", |row| if row.is_exact { row.observed - row.fitted } else { f64::NAN });
-        set("standardised_residual", |row| if row.is_exact { row.standardised } else { f64::NAN });
+        set("fitted", observed, |row| row.fitted);
+        typical.inspect(|typical| set("fitted_typical", &typical[column], |row| row.fitted));
+        set("residual", observed, |row| if row.is_exact { row.observed - row.fitted } else { f64::NAN });
+        set("standardised_residual", observed, |row| if row.is_exact { row.standardised } else { f64::NAN });
     }
     if study.model.dosing.is_some() { table.take(&study.samples(0..table.rows())) } else { table }
 }

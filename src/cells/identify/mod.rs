@@ -9,7 +9,7 @@ use serde_json::{Map, json};
 
 use super::{Block, Cell, Context, Needs, Output, Role};
 use crate::infer::identify::{Identified, Verdict, identify, reads_columns};
-use crate::model::{Model, tables_named};
+use crate::model::{Form, Model, tables_named};
 use crate::table::{Column, Table};
 use crate::work::{Diagnostic, Result, count, listed};
 
@@ -36,7 +36,9 @@ impl Cell for IdentifyCell {
 
     fn run(&self, context: &dyn Context) -> Result<Output> {
         let text = context.model()?;
-        let model = Model::parse(&text)?;
+        let mut model = Model::parse(&text)?.in_form(Form::Conditional)?;
+        let first = model.first_effect();
+        model.parameters[first..].iter_mut().for_each(|effect| effect.per.clear());
         let data = context.inputs("data").first().map(|id| context.table(id)).transpose()?;
         if reads_columns(&model) && data.as_ref().is_none_or(|table| table.rows() == 0) {
             let mut fault = Diagnostic::new("the model reads columns, so this cell needs data with their values");
@@ -46,7 +48,14 @@ impl Cell for IdentifyCell {
         // An exact rank needs no input's samples, so a missing table is an error only where it is read.
         let table = |name: String| context.table(&name).ok().map(|table| (name, table));
         let tables: IndexMap<String, Table> = tables_named(&text).into_iter().filter_map(table).collect();
-        Ok(report(&identify(&model, data, &tables, context.work())?))
+        let mut output = report(&identify(&model, data, &tables, context.work())?);
+        if !model.effects.is_empty() {
+            let names = crate::work::quoted(model.effects.iter().map(|effect| &effect.name));
+            output.verdict += &format!(
+                " The random effects ({names}) are treated as parameters of one subject; their distribution is not examined."
+            );
+        }
+        Ok(output)
     }
 }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::infer::fit::{Fit, Information, MultistartOptions, Reference, Search, Threshold, polish};
 use crate::infer::groups::{GroupFit, unless_cancelled};
 use crate::infer::likelihood::{Expense, Problem};
+use crate::numeric::add_scaled;
 use crate::optimise::{Minimiser, TrustRegionOptions};
 use crate::work::{Cancel, Result, Work, options};
 
@@ -70,12 +71,41 @@ pub fn likelihood_ratio_test(simpler: &Tested, richer: &Tested, rule: Threshold,
     if richer.fit.without_intervals(&work.cancel)?.is_some() {
         return Ok(Test::UNKNOWN);
     }
+    if richer.fit.problem.is_population() {
+        return of_populations([simpler, richer], deviance, added, work);
+    }
     let is_regular = is_regular(&simpler.fit, &richer.fit, &work.cancel)?;
     if has_same_noise && is_regular {
         let null = if reference == Reference::CHI_SQUARE { Null::ChiSquare } else { Null::F };
         return Ok(Test { p_value: reference.p_value(deviance, added), null });
     }
     simulate([simpler, richer], is_regular, work)
+}
+
+/// A term in the typical values is referred to F, with the degrees of freedom of its own parameters (Satterthwaite
+/// 1946). One in the variation has its null value on a bound, where chi-square errs on the safe side, so that serves
+/// only beyond what simulation can resolve.
+fn of_populations(both @ [simpler, richer]: [&Tested; 2], deviance: f64, added: usize, work: &Work) -> Result<Test> {
+    let pooled = |fit: &Fit| Result::<_>::Ok(Fit { problem: fit.problem.pooled()?, optima: fit.optima.clone() });
+    let is_regular = is_regular(&pooled(&simpler.fit)?, &pooled(&richer.fit)?, &work.cancel)?;
+    if is_regular && simpler.summary.noises == richer.summary.noises && simpler.fit.problem.is_population() {
+        let (problem, n) = (&richer.fit.problem, richer.fit.problem.free.len());
+        let new = (0..n).filter(|&i| simpler.summary.free().all(|known| known.name != problem.name(i)));
+        let mut gradients = Vec::from_iter(new.map(|i| Vec::from_iter((0..n).map(|j| f64::from(i == j)))));
+        // The levels of a parameter that was shared are new only in their differences.
+        if gradients.len() > added {
+            let first = gradients.remove(0);
+            gradients.iter_mut().for_each(|gradient| add_scaled(gradient, -1.0, &first));
+        }
+        let gradients = Vec::from_iter(gradients.iter().map(Vec::as_slice));
+        let reference = richer.fit.uncertainty(&work.cancel)?.reference(problem, Threshold::Auto, &gradients);
+        let null = if reference == Reference::CHI_SQUARE { Null::ChiSquare } else { Null::F };
+        return Ok(Test { p_value: reference.p_value(deviance, added), null });
+    }
+    match Reference::CHI_SQUARE.p_value(deviance, added) {
+        p_value if is_regular && p_value < 0.1 / ECONOMICAL.most as f64 => Ok(Test { p_value, null: Null::ChiSquare }),
+        _ => simulate(both, is_regular, work),
+    }
 }
 
 /// Finds the simpler model within the richer, by fitting that to its curve, and looks at the information there.
@@ -118,15 +148,18 @@ fn is_bound_in(fit: &Fit, name: &str) -> bool {
 
 fn simulate([simpler, richer]: [&Tested; 2], is_regular: bool, work: &Work) -> Result<Test> {
     let (problem, is_single) = (&simpler.fit.problem, !work.is_task());
-    let options =
-        if is_single && problem.expense() == Expense::Formula { SimulationOptions::DEFAULT } else { ECONOMICAL };
+    let options = if is_single && problem.expense() == Expense::Formula && !richer.fit.problem.is_population() {
+        SimulationOptions::DEFAULT
+    } else {
+        ECONOMICAL
+    };
     let truth = problem.values(&simpler.fit.uncertainty(&work.cancel)?.adjusted);
     // A model whose parameters lose their meaning has optima anywhere.
     let loglik = |problem: &Problem, own: &Tested, is_regular: bool, work: &Work| match &own.fit.optima[..] {
         [_] if is_regular && !problem.has_kinks() => {
             polish(problem, &own.fit.position(), &work.cancel).map(|found| found.loglik())
         }
-        _ => own.search.run(problem, MultistartOptions::ECONOMICAL, work).map(|found| found.optima[0].loglik()),
+        _ => own.search.run_any(problem, MultistartOptions::ECONOMICAL, work).map(|found| found.optima[0].loglik()),
     };
     let deviance_of = |data: &Problem, work: &Work| {
         let Some(other) = richer.fit.problem.observing(problem, data) else { return Ok(None) };

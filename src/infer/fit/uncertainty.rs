@@ -6,8 +6,9 @@ use rand::Rng;
 use super::information::Information;
 use super::local::polish;
 use super::optimum::Fit;
+use super::satterthwaite::Satterthwaite;
 use super::threshold::{Reference, Threshold};
-use crate::infer::likelihood::{Adjustment, Degenerate, Likelihood, Problem};
+use crate::infer::likelihood::{Adjustment, Degenerate, Integration, Likelihood, Problem};
 use crate::numeric::{Arrow, Directions, chi_square_quantile, nonzero};
 use crate::optimise::Evaluation;
 use crate::work::{Cancel, Result, Seed};
@@ -41,6 +42,7 @@ enum Noise {
     /// Known, or one scale for all rows.
     Simple(Reference),
     Separate(Box<Separate>),
+    Population(Box<Satterthwaite>),
 }
 
 /// At the adjusted estimate. The lists run over the adjustments.
@@ -84,6 +86,9 @@ impl Fit {
 impl Uncertainty {
     /// `likelihood` is the problem's.
     pub(super) fn at(problem: &Problem, x: &[f64], likelihood: &mut dyn Likelihood, cancel: &Cancel) -> Result<Self> {
+        if problem.is_population() {
+            return Uncertainty::of_population(problem, x, cancel);
+        }
         let at = likelihood.fisher_information(x).map_err(|_| problem.explain(x, cancel))?;
         let information = Information::of(&at);
         let rank = if information.flat.is_empty() {
@@ -104,6 +109,16 @@ impl Uncertainty {
             found.separate(problem, &at, cancel)?;
         }
         Ok(found)
+    }
+
+    fn of_population(problem: &Problem, x: &[f64], cancel: &Cancel) -> Result<Self> {
+        let (at, small) = Satterthwaite::at(problem, x, cancel)?;
+        let ((adjusted, adjustments), information) = (small.adjusted(problem, x), Information::of(&at));
+        let mut rank = information.rank();
+        if rank < x.len() {
+            rank = rank.max(generic_rank(problem, x, &mut *problem.integrated(Integration::Laplace, cancel)));
+        }
+        Ok(Uncertainty { information, rank, adjusted, adjustments, noise: Noise::Population(Box::new(small)) })
     }
 
     fn separate(&mut self, problem: &Problem, estimate: &Evaluation, cancel: &Cancel) -> Result<()> {
@@ -180,6 +195,7 @@ impl Uncertainty {
             _ if self.information.is_flat_sparse(gradient) => f64::NAN,
             Noise::Simple(reference) => reference.inflation.sqrt() * self.information.axes.change(gradient),
             Noise::Separate(noise) => noise.restricted.axes.change(gradient),
+            Noise::Population(small) => small.stderr(gradient),
         };
         if stderr.is_finite() { stderr } else { f64::NAN }
     }
@@ -189,6 +205,7 @@ impl Uncertainty {
         let axes = match &self.noise {
             Noise::Simple(reference) => reference.inflation.sqrt() * self.information.axes.to_dense(),
             Noise::Separate(noise) => noise.restricted.axes.to_dense(),
+            Noise::Population(small) => small.axes.clone(),
         };
         &axes * axes.transpose()
     }
@@ -197,6 +214,10 @@ impl Uncertainty {
     pub fn degrees(&self, problem: &Problem, slopes: &[f64]) -> f64 {
         let variance = match &self.noise {
             Noise::Simple(reference) => slopes.first().map_or(0.0, |slope| 0.5 * slope * slope / reference.degrees),
+            Noise::Population(small) => {
+                let entry = |(each, slope): (&Adjustment, &f64)| (each.index, slope / per_logarithm(problem, each));
+                small.stderr(&Vec::from_iter(self.adjustments.iter().zip(slopes).map(entry))).powi(2)
+            }
             Noise::Separate(noise) => {
                 let entry = |(each, slope): (&Adjustment, &f64)| (each.index, slope / per_logarithm(problem, each));
                 let gradient = self.adjustments.iter().zip(slopes).map(entry).filter(|entry| entry.1 != 0.0);
@@ -212,6 +233,7 @@ impl Uncertainty {
         let noise = match &self.noise {
             _ if rule == Threshold::Chi2 => return Reference::CHI_SQUARE,
             Noise::Simple(reference) => return *reference,
+            Noise::Population(small) => return small.reference(gradients),
             Noise::Separate(noise) => noise,
         };
         let (axes, is_finite) = (&noise.means.axes, |step: &DVector<f64>| step.iter().all(|entry| entry.is_finite()));

@@ -1,5 +1,6 @@
 //! How an observation's rows are best drawn: along which column, and in which separate conditions.
 
+use super::marginal::split;
 use super::{Problem, Study};
 use crate::model::Model;
 use crate::table::{Column, Table};
@@ -16,17 +17,6 @@ pub struct Layout {
     pub conditions: Vec<Vec<usize>>,
     /// The time's column, where `x` is a coordinate.
     time: Option<String>,
-}
-
-/// `rows` in groups that agree in the named columns.
-fn split(table: &Table, names: &[String], rows: &[usize]) -> Vec<Vec<usize>> {
-    let part = Table::new(names.iter().filter_map(|name| Some(table.find(name)?.take(rows))));
-    match part.groups(names) {
-        Ok(groups) if !names.is_empty() => {
-            groups.iter().map(|group| group.rows.iter().map(|&k| rows[k]).collect()).collect()
-        }
-        _ => vec![rows.to_vec()],
-    }
 }
 
 impl Layout {

@@ -4,11 +4,12 @@ use std::sync::{Arc, OnceLock};
 
 use super::adjustment::Adjustment;
 use super::derivatives::Derivatives;
+use super::marginal::Population;
 use super::serial::Link;
 use super::setup::declared_name;
 use super::shape::shape;
 use super::study::{Observed, Study};
-use crate::model::{Parameter, Prior};
+use crate::model::{Form, Parameter, Prior};
 use crate::numeric::Shape;
 use crate::optimise::{Coordinate, Order};
 use crate::solve::{Experiment, Simulator, parameters};
@@ -40,7 +41,7 @@ pub struct Problem {
     pub coordinates: Vec<Coordinate>,
     /// A position; `NaN` where the user gave no start.
     pub start: Vec<f64>,
-    /// For each free parameter, whether it moves only the spread of the noise.
+    /// For each free parameter, whether it moves only the spread of the noise, or of the random effects.
     pub is_noise: Vec<bool>,
     /// The rows that count, for each observation statement.
     pub rows: Vec<Vec<usize>>,
@@ -52,6 +53,8 @@ pub struct Problem {
     /// None, unless it is the [adjusted](Problem::adjusted) problem.
     pub(super) adjustments: Vec<Adjustment>,
     pub(super) observed: Arc<Vec<Observed>>,
+    /// With random effects, `experiment` is that of a typical subject, and the likelihood is summed over these.
+    pub(super) population: Option<Arc<Population>>,
     /// For each parameter, its index among the free ones.
     pub(super) index: Vec<Option<usize>>,
     /// The free parameters that are noise scales with a closed-form optimum.
@@ -68,12 +71,19 @@ pub struct Problem {
 }
 
 impl Study {
-    pub fn problem(self: &Arc<Self>, all_rows: &[usize]) -> Result<Problem> {
+    pub fn problem(self: &Arc<Self>, rows: &[usize]) -> Result<Problem> {
+        self.problem_of(rows, None)
+    }
+
+    /// With `pooled`, random effects stay at their medians, and only the parameters that it marks can be free.
+    pub(super) fn problem_of(self: &Arc<Self>, all_rows: &[usize], pooled: Option<&[bool]>) -> Result<Problem> {
         let all_rows = &self.samples(all_rows.iter().copied());
         let counts = |o: usize, row: usize| {
             self.observed[o].has(row)
                 && self.binding.is_complete(o, row)
                 && self.timelines[o].as_ref().is_none_or(|line| line.has(row))
+                && (self.random.as_ref())
+                    .is_none_or(|own| own.effects.is_complete(row) && own.conditional.binding.is_complete(o, row))
         };
         let observations = 0..self.observed.len();
         let counted = |o: usize| {
@@ -109,7 +119,12 @@ impl Study {
         }
 
         let mut parameters = parameters(&self.model, &self.table, &used)?;
-        let is_free = parameters.iter_mut().map(|parameter| self.setup.apply(parameter)).collect::<Result<Vec<_>>>()?;
+        if let Some(random) = &self.random {
+            parameters.iter_mut().for_each(|parameter| random.effects.bound(parameter));
+        }
+        let mut is_free =
+            parameters.iter_mut().map(|parameter| self.setup.apply(parameter)).collect::<Result<Vec<_>>>()?;
+        is_free.iter_mut().zip(pooled.unwrap_or_default()).for_each(|(is_free, may_be)| *is_free &= may_be);
         let free: Vec<usize> = (0..parameters.len()).filter(|&i| is_free[i]).collect();
         check_size("parameters", free.len(), MOST_PARAMETERS)?;
         let experiment =
@@ -132,18 +147,31 @@ impl Study {
                 }
             }
         }
+        let population = self.random.as_ref().filter(|_| pooled.is_none()).map(|random| {
+            let conditional = (&random.conditional.binding, &self.table, &self.timelines[..]);
+            random.effects.population(conditional, (&parameters, &index), (&rows, &used)).map(Arc::new)
+        });
+        let population = population.transpose()?;
+        if population.is_some() {
+            // What a typical subject's centres do not read shapes the variation, and no scale has a closed form.
+            spreads.fill(true);
+            tangled.fill(true);
+        }
         let is_scale = |i: &usize| {
             spreads[*i] && !tangled[*i] && parameters[free[*i]].prior.is_none() && parameters[free[*i]].upper > 0.0
         };
         let scales: Vec<usize> = (0..free.len()).filter(is_scale).collect();
         let sets = experiment.parameter_sets().map(|set| set.iter().filter_map(|&p| index[p]).collect());
+        let sets = sets.chain(population.iter().flat_map(|all| &all.subjects).map(|own| own.parameters.clone()));
         // Neighbours in a series tie their blocks' parameters together.
         let is_mixed = self.timelines.iter().flatten().any(|timeline| timeline.mixes_parameters);
         let shape = shape(free.len(), sets.filter(|_| !is_mixed).chain(is_mixed.then(|| (0..free.len()).collect())));
+        // A model with its random effects as parameters is evaluated, and never searched.
+        let most_coupled = if self.model.form == Form::Typical { MOST_COUPLED } else { usize::MAX };
         let coupled = shape.shared().len() + shape.blocks().map(<[usize]>::len).max().unwrap_or(0);
-        check_size("parameters that share rows with each other", coupled, MOST_COUPLED)?;
+        check_size("parameters that share rows with each other", coupled, most_coupled)?;
         let is_noise: Vec<bool> = centres.iter().zip(&spreads).map(|(centre, spread)| *spread && !centre).collect();
-        check_size("noise parameters", is_noise.iter().filter(|is_noise| **is_noise).count(), MOST_COUPLED)?;
+        check_size("noise parameters", is_noise.iter().filter(|is_noise| **is_noise).count(), most_coupled)?;
         let links = self.timelines.iter().zip(&rows).map(|(timeline, rows)| {
             timeline.as_ref().map_or(Ok(Vec::new()), |timeline| timeline.links(self.binding.plan(), &self.table, rows))
         });
@@ -172,6 +200,7 @@ impl Study {
             magnitudes: OnceLock::new(),
             is_ill_conditioned: shape.is_dense() && self.powers.iter().any(is_collinear),
             links,
+            population,
             shape,
             adjustments: Vec::new(),
             parameters,

@@ -128,6 +128,10 @@ impl Problem {
     /// The same problem with observations drawn from the model. A draw beyond its row's limit of detection is
     /// censored; a row that shows no limit has that of its column, if the column has only one.
     pub fn simulated(&self, values: &[f64], random: &mut Random, cancel: &Cancel) -> Result<Problem> {
+        if self.is_population() {
+            let drawn = self.conditional()?.simulated(&self.with_drawn_effects(values, random)?, random, cancel)?;
+            return Ok(Problem { observed: drawn.observed, ..self.clone() });
+        }
         let limits: Vec<_> = (0..self.rows.len())
             .map(|o| [Censoring::Below, Censoring::Above].map(|side| self.sole_limit(o, side)))
             .collect();
@@ -194,6 +198,9 @@ impl Problem {
     /// Why the cost or its gradient is undefined at a position.
     pub fn explain(&self, x: &[f64], cancel: &Cancel) -> Error {
         let (study, values) = (&self.study, self.values(x));
+        if let Err(error) = self.check_laws(&values) {
+            return error;
+        }
         let mut first: Option<(usize, usize, Vec<f64>)> = None;
         let outcome = self.each_row(&values, cancel, &mut |o, row, noise| {
             let y: Vec<f64> = self.observed[o].columns.iter().map(|column| column[row]).collect();
@@ -264,6 +271,7 @@ impl Problem {
                 )
             }
             _ if !self.logprior(values).is_finite() => "the prior is zero".to_owned(),
+            _ if self.is_population() => "the random effects of some subject cannot be integrated out".to_owned(),
             _ => "the log-likelihood is too large a number to compute with".to_owned(),
         }
     }

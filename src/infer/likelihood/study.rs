@@ -5,12 +5,13 @@ use std::sync::{Arc, OnceLock};
 use indexmap::{IndexMap, IndexSet};
 use nalgebra::DMatrix;
 
+use super::marginal::RandomEffects;
 use super::roles::{Roles, phases};
 use super::serial::Timeline;
 use super::setup::Setup;
 use super::structure;
 use super::tails::MOST_TERMS;
-use crate::model::{Family, Model, NodeId, Observation};
+use crate::model::{Family, Form, Model, NodeId, Observation};
 use crate::solve::{Binding, Plan};
 use crate::table::{Censoring, Group, Table};
 use crate::work::{Diagnostic, Error, Result, significant};
@@ -39,6 +40,14 @@ pub struct Study {
     pub(super) scalable: Vec<bool>,
     /// For each observation whose noise is serial.
     pub(super) timelines: Vec<Option<Timeline>>,
+    /// If the model has random effects, and they stand at their medians.
+    pub(super) random: Option<Random>,
+}
+
+pub struct Random {
+    /// With each level's effects as parameters.
+    pub conditional: Arc<Study>,
+    pub effects: RandomEffects,
 }
 
 /// What one observation statement was measured to be, by row of the table.
@@ -117,7 +126,16 @@ impl Study {
         let observed = observed.into_iter().collect::<Result<Vec<_>>>()?;
         setup.check(&model, &table)?;
         let binding = binding?;
-        let timelines = (0..observed.len()).map(|o| Timeline::new(binding.plan(), o, &table, &[]));
+        let random = (model.form == Form::Typical && !model.effects.is_empty()).then(|| {
+            let own = model.in_form(Form::Conditional)?;
+            let laws = |readouts: &[Vec<NodeId>]| bind(&Plan::new(model.clone(), readouts)?, &[&table], &tables, &by);
+            let effects = RandomEffects::new([&model, &own], &table, laws)?;
+            let conditional = Study::new(own, table.clone(), tables.clone(), by.clone(), setup.clone())?;
+            Result::<_>::Ok(Random { conditional, effects })
+        });
+        let random = random.transpose()?;
+        let levels = Vec::from_iter(model.effects.iter().flat_map(|effect| &effect.per).map(String::as_str));
+        let timelines = (0..observed.len()).map(|o| Timeline::new(binding.plan(), o, &table, &levels));
         let timelines = timelines.collect::<Result<Vec<_>>>()?;
         let scalable = structure::scalable(&model, &|o| observed[o].censoring.is_none() && timelines[o].is_none());
         let power =
@@ -127,6 +145,7 @@ impl Study {
             powers: structure::degrees(&model).into_iter().filter_map(power).collect(),
             binding,
             timelines,
+            random,
             observed: Arc::new(observed),
             scalable,
             phases: phases(&model).into_iter().map(|p| model.parameters[p].name.clone()).collect(),

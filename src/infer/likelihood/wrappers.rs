@@ -3,6 +3,7 @@
 use super::data::DataLikelihood;
 use super::derivatives::Derivatives;
 use super::interface::{Likelihood, Statistics};
+use super::marginal::{Integration, MarginalLikelihood};
 use super::problem::Problem;
 use crate::optimise::{Accuracy, Coordinate, Evaluation, Objective, Order, Undefined};
 use crate::work::{Cancel, Result, rule};
@@ -15,6 +16,9 @@ impl Problem {
 
     /// The same, except that the free parameters which are `held` are taken as given even if they could be profiled out.
     pub fn likelihood_holding(&self, held: impl Fn(usize) -> bool, cancel: &Cancel) -> Box<dyn Likelihood + '_> {
+        if self.is_population() {
+            return self.integrated(Integration::Quadrature, cancel);
+        }
         let mut coordinates = self.coordinates.clone();
         self.scales.iter().for_each(|&i| coordinates[i].moves = held(i));
         self.adjustments.iter().for_each(|each| coordinates[each.index].moves = true);
@@ -27,9 +31,23 @@ impl Problem {
         }))
     }
 
+    /// What a fit minimises, with any random effects integrated out in that way.
+    pub fn integrated(&self, integration: Integration, cancel: &Cancel) -> Box<dyn Likelihood + '_> {
+        let Some(marginal) = MarginalLikelihood::new(self, integration, cancel) else { return self.likelihood(cancel) };
+        Box::new(OneSided(WithPrior {
+            inner: marginal,
+            problem: self,
+            scratch: Derivatives::default(),
+            cancel: cancel.clone(),
+        }))
+    }
+
     /// Of the data alone, with every parameter taken as given.
     pub fn data_likelihood(&self, cancel: &Cancel) -> Box<dyn Likelihood + '_> {
-        Box::new(OneSided(DataLikelihood::new(self, cancel)))
+        match MarginalLikelihood::new(self, Integration::Quadrature, cancel) {
+            Some(marginal) => Box::new(OneSided(marginal)),
+            None => Box::new(OneSided(DataLikelihood::new(self, cancel))),
+        }
     }
 
     /// [`Likelihood::fisher_information`] of what a fit minimises, or an error that says what is undefined.

@@ -67,6 +67,9 @@ impl Reduction {
 
 pub fn reduce(fit: &Fit, options: ReductionOptions, work: &Work) -> Result<Reduction> {
     let problem = &fit.problem;
+    if problem.is_population() {
+        return Err(Error::new("`reparameterise` takes a fit without random effects; `identify` examines one subject"));
+    }
     if problem.free.len() > MOST_PARAMETERS {
         let all = problem.free.len();
         return Err(Error::new(format!("`reparameterise` takes {MOST_PARAMETERS} parameters, and this fit has {all}")));

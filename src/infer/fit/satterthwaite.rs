@@ -1,0 +1,185 @@
+//! Standard errors and thresholds for a population, which allow for its variances having been estimated.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::information::Information;
+use super::threshold::Reference;
+use crate::infer::likelihood::{Adjustment, Integration, Problem};
+use crate::optimise::{Accuracy, Evaluation, Order};
+use crate::work::{Cancel, Result};
+
+/// The relative step in a variance's parameter, for derivatives by differences.
+const NUDGE: f64 = 1e-3;
+/// The step for the observed information, in standard errors.
+const STEP: f64 = 0.1;
+/// A variance's parameter with less information than this, for a step of its own size, is taken as known.
+const VANISHED: f64 = 1e-6;
+/// The least share of the information in any direction that a correction may leave.
+const LEAST_KEPT: f64 = 0.05;
+
+/// Let `M` be the information about the means, and `Sⱼ = -M^(-1/2) (∂M / ∂θⱼ) M^(-1/2)` for each parameter `θⱼ` of the
+/// spreads, correlations and noise. REML adds `log det(M) / 2` to the cost (Cox and Reid 1987), which pushes `θⱼ` by
+/// `tr(Sⱼ) / 2` and takes `tr(Sⱼ Sₖ) / 2` from the information. One step of Fisher scoring gives its estimates.
+///
+/// A quantity whose variance `v` depends on these has `2 / var(log v)` degrees of freedom (Satterthwaite 1946). For the
+/// mean of `n` balanced subjects all of this is exact, and gives Student's `n - 1`.
+pub struct Satterthwaite {
+    /// The covariance is this times its transpose.
+    pub axes: DMatrix<f64>,
+    /// The same by maximum likelihood, and by REML at the same variances.
+    plain: DMatrix<f64>,
+    restricted: DMatrix<f64>,
+    /// `M^(-1/2)`.
+    means: DMatrix<f64>,
+    /// Each `j` with its `Sⱼ`.
+    shares: Vec<(usize, DMatrix<f64>)>,
+    /// The step from the estimate to REML's.
+    step: DVector<f64>,
+}
+
+/// A symmetric matrix with a function applied to its eigenvalues.
+fn spectral(matrix: DMatrix<f64>, function: impl Fn(f64) -> f64) -> DMatrix<f64> {
+    if matrix.is_empty() || matrix.iter().any(|entry| !entry.is_finite()) {
+        return matrix.map(|_| f64::NAN);
+    }
+    let mut eigen = matrix.symmetric_eigen();
+    eigen.eigenvalues.apply(|value| *value = function(*value));
+    eigen.recompose()
+}
+
+fn inverse_root(kept: f64) -> f64 {
+    kept.max(LEAST_KEPT).sqrt().recip()
+}
+
+/// Corrects the axes of the linearised model's information to those of the observed, by differences of the gradient.
+fn observed(problem: &Problem, x: &[f64], axes: DMatrix<f64>, cancel: &Cancel) -> DMatrix<f64> {
+    let (mut likelihood, n) = (problem.likelihood(cancel), axes.ncols());
+    let mut difference = |k: usize| {
+        let mut gradient = |step: f64| {
+            let moved = Vec::from_iter((0..x.len()).map(|i| x[i] + step * axes[(i, k)]));
+            let is_near = |(i, c): (usize, &crate::optimise::Coordinate)| {
+                c.clamp(moved[i]) == moved[i]
+                    && (!problem.is_noise[i] || (moved[i] - x[i]).abs() < c.magnitude(x[i]).max(0.1))
+            };
+            problem.coordinates.iter().enumerate().all(is_near).then_some(())?;
+            Some(DVector::from_vec(likelihood.at(&moved, Order::Gradient, Accuracy::Coarse).ok()?.gradient))
+        };
+        Some(axes.tr_mul(&(gradient(STEP)? - gradient(-STEP)?)) / (2.0 * STEP))
+    };
+    let columns = Vec::from_iter((0..n).map(&mut difference));
+    let entry = |k: usize, l: usize| match (&columns[k], &columns[l]) {
+        (Some(first), Some(second)) => first[l].midpoint(second[k]),
+        _ => f64::from(k == l),
+    };
+    &axes * spectral(DMatrix::from_fn(n, n, entry), inverse_root)
+}
+
+impl Satterthwaite {
+    /// With the linearised model's evaluation at the estimate `x`.
+    pub fn at(problem: &Problem, x: &[f64], cancel: &Cancel) -> Result<(Evaluation, Satterthwaite)> {
+        let mut linearised = problem.integrated(Integration::Linearised, cancel);
+        let mut information = |x: &[f64]| linearised.fisher_information(x).map_err(|_| problem.explain(x, cancel));
+        let (at, coordinates) = (information(x)?, &problem.coordinates);
+        let size = |i: usize| if coordinates[i].lower < 0.0 { coordinates[i].magnitude(x[i]).max(1.0) } else { x[i] };
+        let size = |i: usize| if coordinates[i].log { 1.0 } else { size(i) };
+        let is_known = |i: usize| {
+            problem.is_noise[i]
+                && (coordinates[i].is_bound(x[i]) || at.curvature.diagonal(i) * size(i).powi(2) < VANISHED)
+        };
+        let mut plain = Information::about(|i| !is_known(i), &at.curvature, at.flat).axes.to_dense();
+        if !problem.is_nearly_linear_normal() {
+            plain = observed(problem, x, plain, cancel);
+        }
+        let (means, mut shares) =
+            (Information::about(|i| !problem.is_noise[i], &at.curvature, at.flat).axes.to_dense(), Vec::new());
+        let whitened = at.curvature.congruent(&means);
+        for j in (0..x.len()).filter(|&j| problem.is_noise[j] && !is_known(j)) {
+            let mut share = |step: f64| {
+                let moved = [&x[..j], &[x[j] + step], &x[j + 1..]].concat();
+                let nudged = (coordinates[j].clamp(moved[j]) == moved[j]).then(|| information(&moved).ok())??;
+                Some((&whitened - nudged.curvature.congruent(&means)) / step)
+            };
+            let sides = [share(NUDGE * size(j)), share(-NUDGE * size(j))];
+            shares.extend(
+                sides.into_iter().flatten().reduce(|above, below| (above + below) / 2.0).map(|share| (j, share)),
+            );
+        }
+        cancel.check()?;
+        let (mut push, mut lost) = (DVector::zeros(x.len()), DMatrix::zeros(x.len(), x.len()));
+        for (j, share) in &shares {
+            push[*j] = 0.5 * share.trace();
+            shares.iter().for_each(|(k, other)| lost[(*j, *k)] = 0.5 * share.dot(other));
+        }
+        let restricted = &plain * spectral(plain.tr_mul(&(lost * &plain)), |lost| inverse_root(1.0 - lost));
+        let step = &restricted * restricted.tr_mul(&push);
+        let growth =
+            shares.iter().fold(DMatrix::zeros(means.ncols(), means.ncols()), |sum, (j, share)| sum + share * step[*j]);
+        let added = &means * spectral(growth, |growth| growth.max(0.0).sqrt());
+        let columns = restricted.iter().chain(&added).copied();
+        let axes = DMatrix::from_iterator(x.len(), restricted.ncols() + added.ncols(), columns);
+        Ok((at, Satterthwaite { axes, plain, restricted, means, shares, step }))
+    }
+
+    /// REML's estimate, and for each standard deviation the term that makes its profile REML's.
+    pub fn adjusted(&self, problem: &Problem, x: &[f64]) -> (Vec<f64>, Vec<Adjustment>) {
+        let (mut adjusted, mut adjustments) = (x.to_vec(), Vec::new());
+        for &(index, ref shares) in &self.shares {
+            let (c, estimate) = (&problem.coordinates[index], problem.own(index, x[index]));
+            if c.lower < 0.0 && !c.log {
+                adjusted[index] = c.clamp(x[index] + self.step[index]);
+                continue;
+            }
+            // The step is right on the scale of variances.
+            let per_log = if c.log { 1.0 } else { estimate };
+            let factor = (1.0 + 2.0 * self.step[index] / per_log).max(LEAST_KEPT).sqrt();
+            adjusted[index] = c.clamp(problem.scaled(x, index, factor)[index]);
+            let (leverage, squares) = (0.5 * per_log * shares.trace(), 0.25 * (per_log * shares.norm()).powi(2));
+            let (share, power) = ((squares / leverage.abs()).min(1.0), if leverage > 0.0 { 2.0 } else { -1.0 });
+            adjustments.extend((leverage.abs() > VANISHED).then_some(Adjustment {
+                index,
+                estimate,
+                leverage,
+                share,
+                power,
+                table: None,
+            }));
+        }
+        (adjusted, adjustments)
+    }
+
+    /// Of the quantity with these entries in its gradient; `NaN` if it reads only what is taken as known.
+    pub fn stderr(&self, gradient: &[(usize, f64)]) -> f64 {
+        let changes =
+            self.axes.column_iter().map(|axis| gradient.iter().map(|&(i, slope)| slope * axis[i]).sum::<f64>());
+        let stderr = changes.map(|change| change * change).sum::<f64>().sqrt();
+        if stderr == 0.0 && gradient.iter().any(|entry| entry.1 != 0.0) { f64::NAN } else { stderr }
+    }
+
+    /// For the deviance of quantities with these gradients, taken together; for none, the mean over all directions.
+    pub fn reference(&self, gradients: &[&[f64]]) -> Reference {
+        let mut directions = Vec::from_iter(
+            gradients.iter().map(|gradient| self.means.tr_mul(&DVector::from_column_slice(gradient)).normalize()),
+        );
+        directions.retain(|direction| !direction.is_empty() && direction.iter().all(|entry| entry.is_finite()));
+        let (n, mut sums) = (self.means.ncols(), [0.0; 3]);
+        if gradients.is_empty() {
+            directions.extend((0..n).map(|k| DVector::from_fn(n, |l, _| f64::from(k == l))));
+        }
+        for direction in &directions {
+            let mut slopes = DVector::zeros(self.step.len());
+            self.shares.iter().for_each(|(j, share)| slopes[*j] = direction.dot(&(share * direction)));
+            sums[0] += 0.5 * self.plain.tr_mul(&slopes).norm_squared();
+            sums[1] += 0.5 * self.restricted.tr_mul(&slopes).norm_squared();
+            sums[2] += 1.0 + slopes.dot(&self.step).max(0.0);
+        }
+        let count = directions.len() as f64;
+        match sums[1] > 1e-12 {
+            true => Reference {
+                rows: (count / sums[0]).max(1.0),
+                degrees: (count / sums[1]).max(0.5),
+                inflation: sums[2] / count,
+            },
+            false => Reference::CHI_SQUARE,
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! The integral over one unit's effects, by rules that are centred and scaled at their mode (Liu and Pierce 1994).
+
+use nalgebra::{DMatrix, DVector};
+
+use super::laplace::{Depth, Peak, Request, Wanted};
+use super::mode::Tree;
+use super::rules::Ladder;
+use super::sums::{Error, Integral, Node, Sums};
+use crate::numeric::{add_scaled, log_sum_exp};
+use crate::optimise::Undefined;
+use crate::work::options;
+
+options! {
+    /// Errors are in the logarithm of one subject's likelihood.
+    QuadratureOptions {
+        /// The error allowed in the sum over all subjects: for product rules, whose errors may add up and which are
+        /// judged by that of the rung before, and for lattices, whose errors are independent.
+        total: [f64; 2] = [0.1, 0.05],
+        /// The range of what is allowed for one subject. Its lower end keeps the work linear in their number.
+        ranges: [[f64; 2]; 2] = [[2e-4, 5e-3], [5e-3, 1.5e-2]],
+        /// The gradient needs only a rung with this many times the error, since the estimates' own errors add up too.
+        slack: f64 = 10.0,
+        /// A product rule with so few nodes gives a gradient whatever its error.
+        cheap: usize = 50,
+        /// Rungs can agree by chance, so an error is never taken to have fallen by more than this factor.
+        fastest: f64 = 20.0,
+        /// The most by which one product rule's variances may differ from those of the rule before.
+        rescaling: f64 = 4.0,
+    }
+}
+
+const OPTIONS: QuadratureOptions = QuadratureOptions::DEFAULT;
+
+/// Where a rule's nodes go, in standard deviations from the mode, and the moments of the integrand at them so far.
+///
+/// A skewed integrand has its mass away from the mode, and the expected information may miss its width. So each
+/// product rule is laid on the mean and covariance that the one before found (Naylor and Smith 1982).
+struct Frame {
+    centre: DVector<f64>,
+    root: DMatrix<f64>,
+    first: DVector<f64>,
+    second: DMatrix<f64>,
+}
+
+impl Frame {
+    fn new(n: usize) -> Frame {
+        Frame {
+            centre: DVector::zeros(n),
+            root: DMatrix::identity(n, n),
+            first: DVector::zeros(n),
+            second: DMatrix::zeros(n, n),
+        }
+    }
+
+    fn place(&self, point: &DVector<f64>, offset: &mut [f64]) {
+        offset.copy_from_slice(self.centre.as_slice());
+        self.root.as_slice().chunks(point.len()).zip(point).for_each(|(column, &x)| add_scaled(offset, x, column));
+    }
+
+    fn add(&mut self, weight: f64, point: &DVector<f64>) {
+        self.first.axpy(weight, point, 1.0);
+        self.second.ger(weight, point, point, 1.0);
+    }
+
+    fn adapted(self, weight: f64) -> Frame {
+        let (mean, n) = (&self.first / weight, self.first.len());
+        let covariance = &self.second / weight - &mean * mean.transpose();
+        if !covariance.iter().all(|entry| entry.is_finite()) {
+            return Frame::new(n);
+        }
+        let mut eigen = covariance.symmetric_eigen();
+        eigen.eigenvalues.apply(|value| *value = value.clamp(OPTIONS.rescaling.recip(), OPTIONS.rescaling).sqrt());
+        Frame { centre: self.centre + &self.root * mean, root: self.root * eigen.recompose(), ..Frame::new(n) }
+    }
+}
+
+impl Tree<'_> {
+    /// Adds nodes around a peak until the result stops moving. The unit must be expanded there. With an `other` peak,
+    /// this is the share of the integral that falls to the first.
+    pub fn by_quadrature(
+        &mut self,
+        unit: usize,
+        peak: &Peak,
+        other: Option<&Peak>,
+        request: Request,
+    ) -> Result<Integral, Undefined> {
+        let mut node = self.blank(unit, request.wanted);
+        let (n, width, at) = (node.offset.len(), node.gradient.len(), self.states[unit].offset);
+        let (ladder, height) = (Ladder::new(n, request.seed), peak.height());
+        let (kind, peers) = (usize::from(ladder.is_nested()), request.peers as f64);
+        let share = if ladder.is_nested() { peers.sqrt() } else { peers };
+        let tolerance = (OPTIONS.total[kind] / share).clamp(OPTIONS.ranges[kind][0], OPTIONS.ranges[kind][1]);
+        let (mut sums, mut total, mut done) = (Sums::new(&node), 0.0, 0);
+        let (mut integral, mut last) = (Integral { cost: peak.cost(), ..Integral::default() }, 0f64);
+        let (mut frame, mut point, mut is_steering) = (Frame::new(n), DVector::zeros(n), true);
+        for (rung, size) in (0..).map_while(|rung| Some((rung, ladder.size(rung)?))) {
+            let has_gradient = width > 0 && is_steering && (rung > 0 || ladder.is_nested());
+            let request =
+                if width > 0 && !has_gradient { Request { wanted: Wanted::Value, ..request } } else { request };
+            node.gradient.resize(if has_gradient { width } else { 0 }, 0.0);
+            if !ladder.is_nested() {
+                frame = if rung > 0 { frame.adapted(sums.weight) } else { frame };
+                (sums, total, done) = (Sums::new(&node), 0.0, 0);
+            }
+            for index in std::mem::replace(&mut done, size)..size {
+                let log_weight = ladder.node(rung, index, point.as_mut_slice());
+                total += log_weight.exp();
+                frame.place(&point, &mut node.offset);
+                match self.visit(unit, peak, request, &mut node) {
+                    Err(Undefined::Cancelled) => return Err(Undefined::Cancelled),
+                    // The rows have no density where the model is undefined.
+                    Err(_) => continue,
+                    Ok(_) => other.into_iter().for_each(|other| apportion(&mut node, peak, other)),
+                }
+                let weight = (log_weight + 0.5 * point.norm_squared() + height - node.cost).min(300.0).exp();
+                sums.add(weight, &node, at);
+                frame.add(weight, &point);
+            }
+            let volume = frame.root.clone().lu().determinant().abs();
+            let cost = peak.cost() - (volume * sums.weight / total).ln();
+            let change = cost - std::mem::replace(&mut integral.cost, cost);
+            let error = match &ladder {
+                Ladder::Lattice(_) if rung > 1 => (0.5 * change * change + 0.25 * last * last).sqrt(),
+                _ => change.abs().max(last.abs() / OPTIONS.fastest),
+            };
+            (integral.error, last) = (sums.error(), change);
+            integral
+                .error
+                .add(1.0, Error { change: if ladder.is_nested() { 0.0 } else { change }, variance: error * error });
+            if rung == 0 {
+                continue;
+            } else if has_gradient {
+                integral.gradient = sums.gradient(&self.states[unit], &peak.scores[0], self.width(0));
+            }
+            is_steering &=
+                error > OPTIONS.slack * tolerance || ladder.size(rung + 1).is_some_and(|size| size <= OPTIONS.cheap);
+            if (error <= tolerance && rung > kind) || (!is_steering && request.depth == Depth::Coarse) {
+                break;
+            }
+        }
+        if integral.cost.is_finite() {
+            Ok(Integral { moments: sums.moments(), ..integral })
+        } else {
+            Err(Undefined::Value)
+        }
+    }
+}
+
+/// Gives a node only the share of the integrand that the normal approximation at `own` has of the two together.
+fn apportion(node: &mut Node, own: &Peak, other: &Peak) {
+    let scores = DVector::from_column_slice(&node.pull);
+    let [(near, towards), (far, away)] = [own, other].map(|peak| {
+        let distance = peak.distance(&scores);
+        (peak.expansion.cost + 0.5 * distance.norm_squared(), &peak.factor * distance)
+    });
+    let lost = log_sum_exp([0.0, near - far]);
+    node.cost += lost;
+    add_scaled(&mut node.pull, -(-lost).exp_m1(), (towards - away).as_slice());
+}

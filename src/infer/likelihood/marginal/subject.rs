@@ -1,0 +1,162 @@
+//! One subject's share of the marginal likelihood.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::laplace::{Depth, Peak, Request, Wanted};
+use super::mode::Tree;
+use super::sums::Integral;
+use crate::optimise::Undefined;
+use crate::work::rule;
+
+/// How far along each axis of the population a second search for a mode may begin, in standard deviations.
+const PROBE: f64 = 1.5;
+/// A mode this many standard deviations from a better one needs nodes of its own.
+const APART: f64 = 3.0;
+/// Unless its share of the integral is below `e` to minus this.
+const NEGLIGIBLE: f64 = 9.0;
+/// Scores beyond this are no start for a search.
+const IMPLAUSIBLE: f64 = 20.0;
+
+/// Where the search for a subject's mode begins. The lists have the effects of each unit, on their normal scales.
+#[derive(Clone, Copy)]
+pub enum Start<'a> {
+    Afresh,
+    Near(&'a [DVector<f64>]),
+    /// There is no search.
+    At(&'a [DVector<f64>]),
+}
+
+#[derive(Default)]
+pub struct Share {
+    pub integral: Integral,
+    /// Over the subject's parameters; empty if it is not wanted.
+    pub information: DMatrix<f64>,
+    /// Each unit's effects at the mode, on their normal scales.
+    pub mode: Vec<DVector<f64>>,
+    pub effort: usize,
+    /// What the solver's error and rounding may do to the cost, squared.
+    pub noise: f64,
+}
+
+/// Makes a failure other than cancellation a missing result.
+fn tried<T>(outcome: Result<T, Undefined>) -> Result<Option<T>, Undefined> {
+    match outcome {
+        Err(Undefined::Cancelled) => Err(Undefined::Cancelled),
+        outcome => Ok(outcome.ok()),
+    }
+}
+
+impl Tree<'_> {
+    pub fn share(&mut self, start: Start, request: Request, with_information: bool) -> Result<Share, Undefined> {
+        let width = self.width(if with_information { 2 } else { usize::from(request.wanted == Wanted::Gradient) });
+        let mut share = Share::default();
+        if let Start::At(effects) = start {
+            self.states.iter_mut().zip(effects).for_each(|(state, effects)| state.effects.copy_from(effects));
+            self.expand(0, width)?;
+            self.describe(&mut share, with_information);
+            return Ok(share);
+        }
+        let (medians, mut first) = (self.scores(0), None);
+        if let Start::Near(effects) = start {
+            self.move_to(effects);
+            first = tried(self.peak(0, width))?;
+        }
+        let is_warm = first.is_some();
+        let first = first.map_or_else(|| self.peak_from(&medians, width), Ok);
+        if let Some(peak) = tried(first.clone())?.filter(|_| is_warm || request.depth != Depth::Laplace) {
+            self.describe(&mut share, with_information);
+            if let Some(integral) = self.by_laplace(0, &peak, request)? {
+                return Ok(self.finish(share, integral));
+            }
+        }
+        let mut peaks = self.other_peaks(&medians, first.as_ref().ok(), width)?;
+        peaks.sort_by(|a, b| a.cost().total_cmp(&b.cost()));
+        // Of two searches that reach the same mode the first counts, so that the result does not flicker between them.
+        if let Ok(first) = &first {
+            peaks.insert(peaks.partition_point(|other| other.cost() < first.cost() - 0.1), first.clone());
+        }
+        let mut peaks = peaks.into_iter();
+        let best = peaks.next().ok_or(first.err().unwrap_or(Undefined::Value))?;
+        self.restore(0, &best.scores);
+        self.expand(0, width)?;
+        self.describe(&mut share, with_information);
+        if request.depth == Depth::Laplace {
+            let integral = self.by_laplace(0, &best, request)?.ok_or(Undefined::Value)?;
+            return Ok(self.finish(share, integral));
+        }
+        let counts = |second: &Peak| {
+            second.cost() < best.cost() + NEGLIGIBLE
+                && best.distance(&second.scores[0]).norm() > APART
+                && rule("second-mode")
+        };
+        let second = peaks.find(counts);
+        let mut integral = self.by_quadrature(0, &best, second.as_ref(), request)?;
+        if let Some(second) = &second {
+            self.restore(0, &second.scores);
+            self.expand(0, width)?;
+            integral = integral.plus(self.by_quadrature(0, second, Some(&best), request)?);
+        }
+        Ok(self.finish(share, integral))
+    }
+
+    fn peak_from(&mut self, scores: &[DVector<f64>], width: usize) -> Result<Peak, Undefined> {
+        self.restore(0, scores);
+        self.peak(0, width)
+    }
+
+    /// The modes that searches reach from points around the population: from the best of them, if that beats the
+    /// centre, and from the best that lies on the other side of the centre from the `known` mode.
+    fn other_peaks(
+        &mut self,
+        medians: &[DVector<f64>],
+        known: Option<&Peak>,
+        width: usize,
+    ) -> Result<Vec<Peak>, Undefined> {
+        let mut probes = Vec::new();
+        let axes = (0..medians[0].len()).flat_map(|axis| [(axis, PROBE), (axis, -PROBE)]);
+        for (axis, distance) in [(0, 0.0)].into_iter().chain(axes) {
+            let mut scores = medians.to_vec();
+            scores[0][axis] = distance;
+            self.restore(0, &scores);
+            probes.extend(tried(self.joint_cost(0))?.map(|cost| (cost, scores)));
+        }
+        probes.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let is_opposite = |scores: &DVector<f64>| known.is_none_or(|known| known.scores[0].dot(scores) < 0.0);
+        let opposite = probes.iter().position(|probe| is_opposite(&probe.1[0]));
+        let mut peaks = Vec::new();
+        for (k, (_, scores)) in probes.iter().enumerate() {
+            if (k == 0 || Some(k) == opposite) && scores[0] != medians[0] {
+                peaks.extend(tried(self.peak_from(scores, width))?);
+            }
+        }
+        Ok(peaks)
+    }
+
+    /// Gives each unit the scores of these effects, where those are plausible.
+    fn move_to(&mut self, effects: &[DVector<f64>]) {
+        for (state, effects) in self.states.iter_mut().zip(effects) {
+            let scores = state.law.at.loadings.solve_lower_triangular(&(effects - &state.law.at.location));
+            if let Some(scores) = scores.filter(|scores| scores.norm() < IMPLAUSIBLE) {
+                state.set_scores(scores.as_slice());
+            }
+        }
+    }
+
+    /// Notes the mode at which the subject is expanded, and the information there: about the means, plus the average
+    /// information about the variances.
+    fn describe(&self, share: &mut Share, with_information: bool) {
+        share.mode = self.states.iter().map(|state| state.effects.clone()).collect();
+        if with_information {
+            let (all, n) = (self.marginal_information(0), self.subject.parameters.len());
+            let [means, variances] = [0, 1].map(|copy| all.view((self.width(copy), self.width(copy)), (n, n)));
+            share.information = means + variances * 0.5;
+        }
+    }
+
+    fn finish(&self, share: Share, integral: Integral) -> Share {
+        let leaves = || self.states.iter().filter_map(|state| state.rows.as_ref());
+        let (effort, noise) =
+            (leaves().map(|rows| rows.effort()).sum(), leaves().map(|rows| rows.noise().powi(2)).sum());
+        Share { integral, effort, noise, ..share }
+    }
+}
