@@ -4,11 +4,20 @@
 import argparse
 import math
 import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import comparisons
+import populations
 import scaling
 from harness import HERE, Bench, Unavailable
+
+ROWS: dict[str, Callable[[Bench], Iterator[comparisons.Comparison | scaling.Reading]]] = {
+    **comparisons.ROWS,
+    "nlmixr2": populations.beside_nlmixr2,
+    **scaling.ROWS,
+    "subjects": populations.subjects,
+}
 
 
 def duration(seconds: float) -> str:
@@ -33,7 +42,7 @@ def run(bench: Bench, name: str) -> bool:
     """Whether the row ran, and its answers agreed."""
     agrees = True
     try:
-        for row in comparisons.ROWS[name](bench) if name in comparisons.ROWS else scaling.ROWS[name](bench):
+        for row in ROWS[name](bench):
             if isinstance(row, comparisons.Comparison):
                 agrees &= row.agrees
             print(f"{name:<10}{read(row) if isinstance(row, scaling.Reading) else compared(row)}", flush=True)
@@ -44,7 +53,7 @@ def run(bench: Bench, name: str) -> bool:
 
 
 def main() -> int:
-    names = [*comparisons.ROWS, *scaling.ROWS]
+    names = list(ROWS)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder that holds the outside data, at any depth")
     parser.add_argument("rows", nargs="*", default=names, help=f"any of {', '.join(names)}; by default all")

@@ -103,6 +103,18 @@ def subjects() -> list[Row]:
     return [{"id": f"s{k}", "t": t, "y": lognormal(0.2)((1 + k % 5) * decay(t))} for k in range(20) for t in (1, 6)]
 
 
+def population(count: int) -> Design:
+    """Decays whose rates differ by about 40% between subjects."""
+
+    def simulate() -> list[Row]:
+        rates = [lognormal(0.4)(0.4) for _ in range(count)]
+        return [{"id": k, "t": t, "y": normal(0.5)(10 * math.exp(-rates[k] * t))} for k in range(count) for t in (1, 4)]
+
+    model = "param A = 5 log\nparam k_pop = 1 log\nparam omega log\nparam s log\n"
+    model += "random k per id ~ lognormal(k_pop, omega)\ny ~ normal(A * exp(-k * t), s)"
+    return Design(f"A population of {count}, 2 rows each", model, simulate, {"k_pop": 0.4})
+
+
 def categories() -> list[Row]:
     rows: list[Row] = []
     for t in spaced(0.5, 4, 6):
@@ -249,6 +261,8 @@ INTERVALS = [
         subjects,
         {"k": 0.4, "s": 0.2},
     ),
+    population(12),
+    population(60),
     curve_design(
         "Logistic growth, as an ODE",
         "param r = 1 log\nparam top = 50 log\nparam s log\nx' = r * x * (1 - x / top)\nx(0) = 5\ny ~ normal(x, s)",
