@@ -207,8 +207,14 @@ impl Search {
                 unless_cancelled(self.run(&pooled, options, work))?.map(|found| found.optima).unwrap_or_default();
             // Optima that tie are one curve under other names, as when absorption and elimination change places. The
             // first is the nearest to the user's values, which say what the names mean.
-            let is_renamed = |k: usize| is_enough && optima[..k].iter().any(|other| (other.cost - optima[k].cost).abs() < OPTIONS.tie);
-            for optimum in (0..optima.len()).filter(|&k| !is_renamed(k)).map(|k| &optima[k]).take(self.starts.unwrap_or(OPTIONS.pooled)) {
+            let is_renamed = |k: usize| {
+                is_enough && optima[..k].iter().any(|other| (other.cost - optima[k].cost).abs() < OPTIONS.tie)
+            };
+            for optimum in (0..optima.len())
+                .filter(|&k| !is_renamed(k))
+                .map(|k| &optima[k])
+                .take(self.starts.unwrap_or(OPTIONS.pooled))
+            {
                 let (mut x, found) = (problem.plain_start(), problem.position(&optimum.values));
                 pooled.free.iter().filter_map(|&p| problem.free_index(p)).for_each(|i| x[i] = found[i]);
                 starts.push(x);
@@ -224,7 +230,8 @@ impl Search {
 
 impl MultistartOptions {
     /// For the pooled rows, where the user has given every start.
-    const SECOND_OPINION: Self = MultistartOptions { efforts: [4e7; 3], budget: [32, 4], fewest: [8, 16], ..Self::ECONOMICAL };
+    const SECOND_OPINION: Self =
+        MultistartOptions { efforts: [4e7, 0.0, 4e7], budget: [32, 4], fewest: [8, 16], ..Self::ECONOMICAL };
 }
 
 /// Gives a start to each spread that has none, or has 0. One with units gets the largest power of ten that is not

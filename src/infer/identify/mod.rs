@@ -13,7 +13,8 @@ mod taylor;
 use indexmap::IndexMap;
 
 use super::scenario::Scenario;
-use crate::model::{Model, NodeId, Observation, Slot, Variable};
+use crate::infer::likelihood::declared_name;
+use crate::model::{Model, NodeId, Observation, Parameter, Slot, Variable};
 use crate::solve::parameters;
 use crate::table::{Column, Table};
 use crate::work::{Diagnostic, Error, Result, Work};
@@ -67,6 +68,20 @@ fn observed_rows(model: &Model, table: &Table) -> Vec<Vec<usize>> {
     model.observations.iter().map(rows).collect()
 }
 
+/// For each parameter, whether it does anything but shape the distribution of random effects.
+fn of_one_subject(model: &Model, parameters: &[Parameter]) -> Vec<bool> {
+    let laws = model.effects.iter().flat_map(|effect| effect.loadings.iter().copied().chain([effect.location]));
+    let arguments = Vec::from_iter(model.observations.iter().flat_map(|observation| observation.arguments.clone()));
+    let [of_laws, of_rows] =
+        [laws.collect(), with_dynamics(model, &arguments)].map(|roots| model.graph.variables(&roots));
+    let counts = |parameter: &Parameter| {
+        let is_own = |own: &Parameter| own.name == parameter.name || own.name == declared_name(&parameter.name);
+        let slot = model.parameters.iter().position(is_own).map(Variable::Parameter);
+        slot.is_none_or(|slot| of_rows.contains(&slot) || !of_laws.contains(&slot))
+    };
+    parameters.iter().map(counts).collect()
+}
+
 /// `data` gives the columns that the model reads, and `tables` those tables that it names and that exist.
 pub fn identify(
     model: &Model,
@@ -91,7 +106,7 @@ pub fn identify(
             .into());
     }
     let scenario = Scenario { model, table: &table, tables, by: &[], parameters: &parameters };
-    let mut cases = Cases::new(&scenario, &vec![true; parameters.len()], &rows, &work.cancel)?;
+    let mut cases = Cases::new(&scenario, &of_one_subject(model, &parameters), &rows, &work.cancel)?;
     if cases.unknown.is_empty() {
         return Err(Error::new("the model has no parameters but those of the noise, so there is nothing to identify"));
     }
