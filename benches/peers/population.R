@@ -47,9 +47,11 @@ fit_by <- function(...) {
   control <- foceiControl(print = 0, calcTables = FALSE, ...)
   suppressMessages(suppressWarnings(nlmixr2(get(arguments[1]), data, "focei", control)))
 }
-# A first call without a search compiles the model, which the second finds in the cache.
+cpu <- function(work) sum(system.time(work)[c("user.self", "sys.self")])
+# A first call without a search compiles the model. A second shows what setting up costs, which is taken off.
 invisible(fit_by(maxOuterIterations = 0, covMethod = ""))
-spent <- system.time(fit <- fit_by())
+setup <- cpu(fit_by(maxOuterIterations = 0, covMethod = ""))
+seconds <- cpu(fit <- fit_by()) - setup
 typical <- fit$theta[names(fit$theta) != "noise"]
 values <- c(exp(typical), sqrt(diag(fit$omega)), fit$theta["noise"])
-cat(sprintf("result %s %.10g\n", c("seconds", names(values)), c(spent[["user.self"]] + spent[["sys.self"]], values)), sep = "")
+cat(sprintf("result %s %.10g\n", c("seconds", names(values)), c(seconds, values)), sep = "")
