@@ -84,7 +84,7 @@ fn identify_says_how_it_treats_effects() {
     let model = "param m\nparam c\nparam s log\nrandom a per ID ~ normal(m, s)\ny ~ normal(a * c * x, 1)";
     let ran = fit(&csv(NAMES, &trial()), model, &cell("identify", "identify", "data = 'data'")).ok();
     assert_eq!(*ran.at("identify.parameters"), serde_json::json!({ "c": "no", "a": "no" }));
-    assert!(ran.stdout.contains("treated as parameters of one subject"));
+    assert_eq!(*ran.at("identify.effects_of_one_subject"), serde_json::json!(["a"]));
 }
 
 /// Three effects that are one and the same have their maximum where the correlation matrix is singular.

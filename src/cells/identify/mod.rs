@@ -50,7 +50,9 @@ impl Cell for IdentifyCell {
         let tables: IndexMap<String, Table> = tables_named(&text).into_iter().filter_map(table).collect();
         let mut output = report(&identify(&model, data, &tables, context.work())?);
         if !model.effects.is_empty() {
-            let names = crate::work::quoted(model.effects.iter().map(|effect| &effect.name));
+            let names = Vec::from_iter(model.effects.iter().map(|effect| &effect.name));
+            output.fields["effects_of_one_subject"] = json!(names);
+            let names = crate::work::quoted(names);
             output.verdict += &format!(
                 " The random effects ({names}) are treated as parameters of one subject; their distribution is not examined."
             );
