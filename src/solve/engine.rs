@@ -9,11 +9,15 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::bind::Condition;
+use super::step::{Doubt, Harm};
 use crate::model::{Model, NodeId};
 use crate::work::{Cancel, Error};
 
 /// The relative error allowed in each step of a solve.
 pub const DEFAULT_TOLERANCE: f64 = 1e-8;
+
+/// Why a system at rest has no steady state.
+pub const UNSTABLE: &str = "the system never settles: it rests only at an unstable state, which the least disturbance would leave; start it from other values";
 
 /// Why a solve gave no answer.
 #[derive(Debug, Clone, PartialEq)]
@@ -81,13 +85,17 @@ pub struct Job<'a> {
     pub condition: &'a Condition,
     /// Of all parameters.
     pub values: &'a [f64],
-    /// 1 for values alone; otherwise a multiple of 4 with room for each of the condition's lanes.
+    /// 1 for values alone; otherwise as [`Dynamics::width`] says.
     pub width: usize,
     pub tolerance: f64,
     /// By ascending time, and then line.
     pub requests: &'a [Request],
+    pub harm: &'a Judge<'a>,
     pub cancel: &'a Cancel,
 }
+
+/// Tells what the doubts about some rows of the answers do to the outputs.
+pub type Judge<'a> = dyn Fn(&[f64], &[(usize, Doubt)]) -> Harm + 'a;
 
 /// A model's dynamics, compiled.
 pub trait Dynamics: Send + Sync {
@@ -96,10 +104,20 @@ pub trait Dynamics: Send + Sync {
 
     /// Whether solutions are right to rounding, whatever the tolerance.
     fn is_exact(&self) -> bool;
+
+    /// The width of a row with so many `derivatives`, which is padded to suit vector instructions.
+    fn width(&self, derivatives: usize) -> usize {
+        (1 + derivatives).next_multiple_of(4)
+    }
 }
 
 pub trait Engine: Send {
     /// Fills a row of `answers` for each request, and returns a rough count of the operations that it took.
     /// The answers depend on the job alone, not on earlier ones.
     fn solve(&mut self, job: &Job, answers: &mut [f64]) -> Result<usize, Failure>;
+
+    /// How many steps all solves so far have taken by Dormand-Prince, and by BDF.
+    fn steps(&self) -> [usize; 2] {
+        [0; 2]
+    }
 }

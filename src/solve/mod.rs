@@ -4,10 +4,12 @@
 //! to rows of them, and a [`Simulator`] evaluates that at one set of parameter values after another.
 
 mod bind;
+mod doubts;
 mod driver;
 mod engine;
 mod exponents;
 mod fourier;
+mod given;
 mod ingredients;
 mod ode;
 mod plan;

@@ -11,7 +11,7 @@ use super::ingredients::{Ingredients, Paths};
 use super::ode::Ode;
 use super::space::{Features, FiniteVolumes};
 use crate::model::compile::{Layout, Tape};
-use crate::model::{Binary, Graph, Model, Node, NodeId, Partials, Reads, State, Variable};
+use crate::model::{Binary, Family, Graph, Model, Node, NodeId, Partials, Reads, State, Variable};
 use crate::work::Result;
 
 pub struct Plan {
@@ -29,6 +29,9 @@ pub struct Plan {
 /// Expressions that are evaluated at the same rows.
 pub struct Readout {
     pub outputs: Vec<NodeId>,
+    /// For each output, whether an observation reads it on a relative scale: as a spread, or as a mean under noise that
+    /// is not additive.
+    pub is_relative: Vec<bool>,
     pub ingredients: Ingredients,
     /// The time, coordinates and columns that it takes from a row.
     pub variables: Vec<Variable>,
@@ -135,6 +138,14 @@ fn keep_digits(model: &mut Model) {
     roots.into_iter().zip(rewritten).for_each(|(root, new)| *root = new);
 }
 
+fn is_relative(model: &Model, output: NodeId) -> bool {
+    model.observations.iter().any(|observation| {
+        let is_additive =
+            matches!(observation.family, Family::Normal | Family::Laplace | Family::StudentT | Family::Uniform);
+        observation.arguments[usize::from(is_additive)..].contains(&output)
+    })
+}
+
 fn is_reading(node: Node) -> bool {
     matches!(node, Node::Sample { .. } | Node::SampleRate { .. } | Node::Peak { .. })
 }
@@ -182,6 +193,7 @@ fn request(model: &mut Model, reading: NodeId) -> (Quantity, [NodeId; 3]) {
 
 impl Readout {
     fn new(model: &mut Model, outputs: &[NodeId], quantities: &mut IndexSet<Quantity>) -> Readout {
+        let is_relative = outputs.iter().map(|&output| is_relative(model, output)).collect();
         let outputs = sampled(model, outputs);
         let mut readings = model.graph.frontier(&outputs, &|id| is_reading(model.graph.node(id)));
         let mut requests: Vec<NodeId> = readings.iter().flat_map(|&reading| request(model, reading).1).collect();
@@ -219,6 +231,7 @@ impl Readout {
             gradient: Tape::new(graph, &layout, &gradient),
             readings: readings.iter().map(|&reading| quantities.insert_full(request(model, reading).0).0).collect(),
             outputs,
+            is_relative,
             ingredients,
             layout,
             partials,

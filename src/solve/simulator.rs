@@ -1,10 +1,12 @@
 //! Evaluates an experiment: a solve for each condition, then its rows batch by batch.
 
 use super::bind::{Batch, Experiment, reads_now};
+use super::doubts::Review;
 use super::engine::{DEFAULT_TOLERANCE, Engine, Failure, Job, Request};
 use super::exponents::FreeExponents;
+use super::given::Given;
 use super::plan::Readout;
-use crate::model::compile::{Lanes, Sheet, Tape, wide};
+use crate::model::compile::{Sheet, Tape, wide};
 use crate::model::{Binary, Node, NodeId};
 use crate::work::{Cancel, significant};
 
@@ -14,6 +16,7 @@ pub struct Simulator {
     cancel: Cancel,
     engine: Option<Box<dyn Engine>>,
     tolerance: f64,
+    data_sizes: Vec<f64>,
     effort: usize,
     /// For each condition; kept unless parameters move them.
     requests: Vec<Vec<Request>>,
@@ -46,42 +49,6 @@ impl Block<'_> {
     }
 }
 
-/// What the tapes of a batch are given.
-#[derive(Clone, Copy)]
-struct Given<'a> {
-    batch: &'a Batch,
-    values: &'a [f64],
-    /// The batch's own: reading after reading, row after row.
-    answers: &'a [f64],
-    width: usize,
-    /// How many of the batch's columns no parameter moves.
-    fixed: usize,
-}
-
-impl<'a> Given<'a> {
-    #[inline]
-    fn lanes(&self, index: usize) -> Lanes<'a> {
-        match index.checked_sub(self.fixed) {
-            None => Lanes::Each(&self.batch.fixed[index * self.batch.rows.len()..]),
-            Some(slot) => match self.batch.sources.get(slot) {
-                Some(source) => Lanes::Same(source.value(self.values)),
-                None => Lanes::Strided(self.reading(slot), self.width),
-            },
-        }
-    }
-
-    /// The answers for the reading at a position that counts on from the first slot.
-    #[inline]
-    fn reading(&self, position: usize) -> &'a [f64] {
-        let size = self.batch.rows.len() * self.width;
-        &self.answers[(position - self.batch.sources.len()) * size..][..size]
-    }
-
-    fn run(&self, tape: &Tape, sheet: &mut Sheet) {
-        sheet.run(tape, self.batch.rows.len(), &|index| self.lanes(index), &self.batch.curves);
-    }
-}
-
 impl Experiment {
     pub fn simulator(&self, cancel: &Cancel) -> Simulator {
         Simulator::new(self.clone(), cancel.clone())
@@ -99,6 +66,7 @@ impl Simulator {
             cancel,
             engine,
             tolerance: DEFAULT_TOLERANCE,
+            data_sizes: Vec::new(),
             effort: 0,
             requests,
             answers,
@@ -109,6 +77,12 @@ impl Simulator {
 
     pub fn set_tolerance(&mut self, tolerance: f64) {
         self.tolerance = tolerance;
+    }
+
+    /// Gives for each readout the least size of the data that it is compared with. A mean under additive noise then
+    /// needs no digits far below that.
+    pub fn set_data_sizes(&mut self, sizes: Vec<f64>) {
+        self.data_sizes = sizes;
     }
 
     /// The order of the relative error in results: rounding, or else the solver's tolerance.
@@ -123,6 +97,11 @@ impl Simulator {
     /// A rough count of the operations so far, which is the same on every machine.
     pub fn effort(&self) -> usize {
         self.effort
+    }
+
+    /// How many steps have been taken so far by Dormand-Prince, and by BDF.
+    pub fn steps(&self) -> [usize; 2] {
+        self.engine.as_ref().map_or([0; 2], |engine| engine.steps())
     }
 
     /// Evaluates at the parameter `values`, and shows every row to `visit` once, always in the same order.
@@ -194,14 +173,12 @@ impl Simulator {
         if [requests.first(), requests.last()].into_iter().flatten().any(|request| request.time.is_nan()) {
             return Err(Failure::Undefined("the time in `value` or `peak` is undefined".to_owned()));
         }
-        let width = if with_gradient && !condition.lanes.is_empty() {
-            (1 + condition.lanes.len()).next_multiple_of(4)
-        } else {
-            1
-        };
+        let dynamics = plan.dynamics.as_ref().filter(|_| with_gradient && !condition.lanes.is_empty());
+        let width = dynamics.map_or(1, |dynamics| dynamics.width(condition.lanes.len()));
         self.answers.resize(requests.len() * width, 0.0);
         let (model, quantities) = (&plan.model, &plan.quantities);
         let has_moving_times = plan.readouts.iter().any(|readout| readout.has_moving_times);
+        let review = Review { plan, condition, values, width, tolerance: self.tolerance, data_sizes: &self.data_sizes };
         let job = Job {
             model,
             quantities,
@@ -211,6 +188,7 @@ impl Simulator {
             width,
             tolerance: self.tolerance,
             requests,
+            harm: &|answers, doubts| review.harm(answers, doubts),
             cancel: &self.cancel,
         };
         self.effort += engine.solve(&job, &mut self.answers)?;

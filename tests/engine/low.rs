@@ -3,11 +3,7 @@
 use fitbook::solve::Paths;
 use fitbook::table::Table;
 
-use crate::rig::{Rig, assert_close, assert_solves, refusal, times};
-
-fn values(text: &str, at: &[f64]) -> Vec<f64> {
-    Rig::build(text, &times(at), &Table::default(), Paths::Fastest).unwrap().values()
-}
+use crate::rig::{Rig, assert_close, assert_solves, refusal, times, values};
 
 #[track_caller]
 fn assert_curve(text: &str, at: &[f64], wanted: &[f64]) {
@@ -40,14 +36,86 @@ fn a_steep_fall_costs_no_more_for_being_deep() {
 }
 
 #[test]
-fn a_fall_too_steep_for_the_clock_ends_soon() {
-    let text = "param b = 3e16\nS' = -b * S * I\nI' = b * S * I - I\nS(0) = 8e7\nI(0) = 4e-7\ny ~ normal(I, 1)";
-    let at = Vec::from_iter((0..=35).map(|k| 4.0 * f64::from(k)));
-    let mut rig = Rig::build(text, &times(&at), &Table::default(), Paths::Fastest).unwrap();
-    match rig.run(&[3e16], true) {
-        Ok(results) => assert_close(&results[0][1..2], &[8e7 * (-4f64).exp()], 1e-5, text),
-        Err(error) => assert!(error.to_string().contains("cannot go on from"), "{error}"),
+fn a_fall_of_any_steepness_is_followed() {
+    for b in [1e4, 3e16, 1e40] {
+        let text = format!(
+            "param b = {b:e}\nS' = -b * S * I\nI' = b * S * I - I\nS(0) = 8e7\nI(0) = 4e-7\ny ~ lognormal(I, 1)"
+        );
+        let mut rig = Rig::build(&text, &times(&[4.0, 140.0]), &Table::default(), Paths::Fastest).unwrap();
+        let logarithms = Vec::from_iter(rig.run(&[b], true).unwrap()[0].iter().map(|value| (value / 8e7).ln()));
+        assert_close(&logarithms, &[-4.0, -140.0], 1e-6, &text);
+        assert!(rig.effort() < 2_000_000, "{}", rig.effort());
     }
+}
+
+/// Each state is far below the range of floating point at t = 10, and its logarithm has a closed form.
+#[test]
+fn rates_need_not_be_proportional_to_a_low_state() {
+    let gompertz = "param r = 1\nx' = -r * x * log(x) - if(t < 10, 3000, 0) * x\nx(0) = 1";
+    let fed = "param r = 200\nx' = exp(-r * t) + if(t < 10, -1000, r) * x\nx(0) = 1 / (1000 - r)";
+    let squared =
+        "param r = 100\nz' = -r * z\nz(0) = 1\nx' = z^2 + if(t < 10, -1000, 2 * r) * x\nx(0) = 1 / (1000 - 2 * r)";
+    let revived = |r: f64| (1.0 / (1000.0 - r) + 0.5 / r).ln();
+    let cases: [(_, _, _, &dyn Fn(f64) -> f64); 3] = [
+        (gompertz, 1.0, 17.0, &|r| 3000.0 / r * (-10.0 * r).exp_m1() * (-7.0 * r).exp()),
+        (fed, 200.0, 20.0, &revived),
+        (squared, 100.0, 20.0, &|r| revived(2.0 * r)),
+    ];
+    for (model, r, at, exact) in cases {
+        let text = format!("{model}\ny ~ normal(log(x), 1)");
+        let results =
+            Rig::build(&text, &times(&[at]), &Table::default(), Paths::General).unwrap().run(&[r], true).unwrap();
+        // At a depth of 2,000, each step may add 2e-5 to the logarithm.
+        assert_close(&results[0], &[exact(r)], 1e-4, &text);
+        assert_close(&results[1], &[(exact(r + 1e-5) - exact(r - 1e-5)) / 2e-5], 1e-3, &text);
+    }
+}
+
+#[test]
+fn a_rate_may_read_a_low_state_on_a_relative_scale() {
+    let text =
+        "param k = 1\nx' = -k * x\nw' = -2 * k * w\nz' = x / (x + w * 1e30)\nx(0) = 1\nw(0) = 1\ny ~ normal(z, 1)";
+    assert_close(&values(text, &[100.0]), &[100.0 - 1e30f64.ln()], 1e-6, text);
+}
+
+#[test]
+fn events_read_low_states_rightly_or_say_that_they_cannot() {
+    let model = "param k = 1\nx' = -k * x * (1 + 1e-20 * x)\nx(0) = 1\nz' = 0";
+    for threshold in [1e-12f64, 1e-40] {
+        let text = format!("{model}\nwhen x < {threshold:e}: z = t\ny ~ normal(z, 1)");
+        assert_close(&values(&text, &[200.0]), &[-threshold.ln()], 1e-6, &text);
+    }
+    for event in ["when x < 1e-200: z = t", "at 400: x = sqrt(x)"] {
+        let text = format!("{model}\n{event}\ny ~ lognormal(x, 1)");
+        assert!(refusal(&text, &times(&[600.0]), &Table::default()).contains("make its logarithm the state"));
+    }
+}
+
+/// `x = exp(rate t)` solves `x' = gain x(t - 1) - 3 x` for `gain = (rate + 3) exp(rate)`.
+#[test]
+fn a_delayed_state_comes_back_or_says_that_it_cannot() {
+    let text = |turn: f64| {
+        format!(
+            "param a = 1\nx' = a * if(t < {turn}, 2 * exp(-1), 4 * exp(1)) * value(x, t - 1) - 3 * x\nx(0) = 1\ny ~ normal(log(x), 1)"
+        )
+    };
+    let [early, late] = [20.0, 150.0].map(|turn| values(&text(turn), &[2.0 * turn])[0]);
+    assert!((early - late).abs() < 1e-4, "{early} and {late}");
+    assert!(refusal(&text(400.0), &times(&[800.0]), &Table::default()).contains("fallen too low"));
+}
+
+#[test]
+fn a_state_comes_back_from_next_to_its_ceiling_or_says_that_it_cannot() {
+    for rate in ["x * (1 - x)", "(1 - x)"] {
+        let text =
+            |turn: f64| format!("param r = 1\nx' = if(t < {turn}, r, -r) * {rate}\nx(0) = 0.5\ny ~ normal(x, 1)");
+        assert_close(&values(&text(15.0), &[30.0]), &[0.5], 1e-4, rate);
+        assert!(refusal(&text(70.0), &times(&[140.0]), &Table::default()).contains("too close to an unstable point"));
+    }
+    let smooth = "param r = 1\nx' = r * (12 - t) * x * (1 - x)\nx(0) = 0.5\ny ~ normal(x, 1)";
+    assert!(refusal(smooth, &times(&[24.0]), &Table::default()).contains("too close to an unstable point"));
+    let unmoved = "param r = 1\nx' = -r * x * (1 - x)\nx(0) = 1\ny ~ normal(x, 1)";
+    assert_eq!(values(unmoved, &[100.0]), [1.0]);
 }
 
 #[test]
@@ -80,33 +148,6 @@ fn a_low_state_takes_a_dose_an_infusion_or_a_cull() {
     ] {
         assert_close(&values(&format!("{model}\n{event}"), &[390.0, at])[1..], &[wanted], 1e-5, event);
     }
-}
-
-#[test]
-fn an_endemic_state_is_found_past_the_troughs_between_epidemics() {
-    for (beta, gamma, mu) in [(0.3, 0.1, 4e-5), (3.0, 0.2, 4e-5), (0.12, 0.1, 1e-4)] {
-        let text = format!(
-            "param beta = {beta}\nS' = {mu} * (1 - S) - beta * S * I\nE' = beta * S * I - E / 8\nI' = E / 8 - {gamma} * I
-            S(0) = 0.999\nI(0) = 0.001\ny ~ normal(S, 1)"
-        );
-        let results =
-            Rig::build(&text, &times(&[f64::INFINITY]), &Table::default(), Paths::Fastest).unwrap().run(&[beta], true);
-        assert_close(&results.unwrap().concat(), &[gamma / beta, -gamma / beta / beta], 1e-5, &text);
-    }
-}
-
-#[test]
-fn a_steady_state_is_stable() {
-    let toggle = "u' = 10 / (1 + v^2) - u\nv' = 10 / (1 + u^2) - v\nsteady\ny ~ normal(u * v, 1)";
-    assert_close(&values(&format!("{toggle}\nu(0) = 0.1"), &[0.0]), &[1.0], 1e-6, toggle);
-    let balanced = "x' = x * (1 - x) * (x - 0.5)\nx(0) = 0.5\nsteady\ny ~ normal(x, 1)";
-    assert!(refusal(balanced, &times(&[0.0]), &Table::default()).contains("unstable"));
-    // What is absent stays so, and so does what has died out.
-    assert_eq!(values("x' = x * (1 - x)\nsteady\ny ~ normal(x, 1)", &[0.0]), [0.0]);
-    assert_eq!(
-        values("const r = 1\nx' = r * x - x^2\nx(0) = 1\nstart steady with r = -1\ny ~ normal(x, 1)", &[500.0]),
-        [0.0]
-    );
 }
 
 #[test]

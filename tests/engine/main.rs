@@ -11,4 +11,5 @@ mod protocols;
 mod pulses;
 mod rig;
 mod solutions;
+mod steady;
 mod stiff;

@@ -26,6 +26,12 @@ pub fn refusal(text: &str, rows: &Table, side: &Table) -> String {
     outcome.expect_err(text).to_string()
 }
 
+/// The first observation's mean at these times.
+#[track_caller]
+pub fn values(text: &str, at: &[f64]) -> Vec<f64> {
+    Rig::build(text, &times(at), &Table::default(), Paths::Fastest).unwrap().values()
+}
+
 #[track_caller]
 pub fn assert_close(got: &[f64], wanted: &[f64], tolerance: f64, context: &str) {
     let largest = wanted.iter().fold(0.0, |largest, value| value.abs().max(largest));

@@ -49,6 +49,19 @@ fn through_events_and_at_moving_times() {
     assert_gradients("u' = b * lap(u) - u\nleft u = exp(-a * t)\nu(0) = 1", "value(u, t - c)");
 }
 
+/// Rows of five lanes are not padded, and those of more than eight are solved in parts.
+#[test]
+fn by_any_number_of_parameters() {
+    for more in [1, 2, 6] {
+        let declared: String = (0..more).map(|k| format!("param p{k} = 0.{}\n", k + 2)).collect();
+        let source: String = (0..more).map(|k| format!(" + p{k} * x^{k}")).collect();
+        assert_gradients(
+            &format!("{declared}u' = c * lap(u) - a * u * v{source}\nv' = u - b * v\nat 0.3: u = a * u"),
+            "u + v",
+        );
+    }
+}
+
 #[test]
 fn of_steady_states() {
     assert_gradients("u' = c * lap(u) - a * u^2\nleft dx(u) = -b\nsteady", "u");

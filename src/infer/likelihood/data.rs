@@ -28,7 +28,12 @@ pub struct DataLikelihood<'a> {
 
 impl<'a> DataLikelihood<'a> {
     pub fn new(problem: &'a Problem, cancel: &Cancel) -> Self {
-        let (simulator, values) = (problem.experiment.simulator(cancel), problem.values(&problem.start));
+        let (mut simulator, values) = (problem.experiment.simulator(cancel), problem.values(&problem.start));
+        let least_size = |observation: usize| {
+            let sizes = problem.observed_values(observation).map(f64::abs).filter(|&size| size > 0.0);
+            sizes.reduce(f64::min).unwrap_or(0.0)
+        };
+        simulator.set_data_sizes((0..problem.observed.len()).map(least_size).collect());
         DataLikelihood { problem, simulator, values, accumulator: Accumulator::new(problem), evaluations: 0 }
     }
 

@@ -5,11 +5,12 @@
 //! | `1 - erf(x)`, `1 + erf(x)` | `erfc(x)`, `erfc(-x)` |
 //! | `1 - tanh(x)`, `1 + tanh(x)` | `2 expit(-2x)`, `2 expit(2x)` |
 //! | `1 - exp(x)`, `1 - cos(x)`, `1 - expit(x)` | `-expm1(x)`, `2 sin(x/2)^2`, `expit(-x)` |
+//! | `F(a) - F(b)`, where `F` is `erf`, `erfc`, `tanh` or `expit` | By way of `F(a) F(-b) - F(-a) F(b)` |
 //! | `log(1 + x)` | `log1p(x)` |
 //! | `1 / (1 + exp(x))`, `exp(x) / (1 + exp(x))` | `expit(-x)`, `expit(x)` |
 //! | `exp(a) erfc(x)`, `exp(a) I(x)`, `exp(a) K(x)` | One exponential, times a scaled function |
 //!
-//! The first three rows also hold in the other order, and with a common factor, as in `c - c erf(x)`.
+//! The first four rows also hold in the other order, and with a common factor, as in `c - c erf(x)`.
 
 use crate::model::{Binary, Graph, Node, NodeId, Unary};
 
@@ -21,7 +22,9 @@ impl Graph {
     pub fn keeping_digits(&mut self, roots: &[NodeId]) -> Vec<NodeId> {
         self.rewrite(roots, &mut |graph, node| {
             let better = match node {
-                Node::Binary(operator @ (Binary::Add | Binary::Subtract), a, b) => graph.sum(operator, a, b),
+                Node::Binary(operator @ (Binary::Add | Binary::Subtract), a, b) => {
+                    graph.sum(operator, a, b).or_else(|| graph.between(operator, a, b))
+                }
                 Node::Binary(Binary::Multiply, a, b) => graph.product(a, b).or_else(|| graph.product(b, a)),
                 Node::Binary(Binary::Divide, a, b) => graph.logistic(a, b),
                 Node::Unary(Unary::Log, x) => graph.above_one(x).map(|x| graph.unary(Unary::Log1p, x)),
@@ -77,6 +80,39 @@ impl Graph {
             let value = self.times(sign * factor, value);
             Some(self.binary(Binary::Multiply, common, value))
         })
+    }
+
+    /// `c f(a) ± c f(b)`, where `f` is a multiple of a symmetric distribution function `F`, perhaps less a constant.
+    /// `F(a) - F(b)` equals `F(a) F(-b) - F(-a) F(b)`, which keeps its digits in both tails.
+    fn between(&mut self, operator: Binary, a: NodeId, b: NodeId) -> Option<NodeId> {
+        let one = self.number(1.0);
+        let sigmoid = |graph: &mut Graph, id| match graph.node(id) {
+            Node::Unary(Unary::Erf | Unary::Erfc | Unary::Tanh | Unary::Expit, _) => Some((id, one)),
+            _ => None,
+        };
+        let (a, b) = (self.factor(a, DEEPEST, &sigmoid)?, self.factor(b, DEEPEST, &sigmoid)?);
+        let (Node::Unary(function, x), Node::Unary(other, y)) = (self.node(a.0), self.node(b.0)) else { return None };
+        let is_sum = operator == Binary::Add;
+        let (factor, tail, stretch) = match function {
+            _ if function != other || a.1 != b.1 => return None,
+            Unary::Erf => (0.5, Unary::Erfc, -1.0),
+            Unary::Tanh => (2.0, Unary::Expit, 2.0),
+            _ if is_sum => return None,
+            Unary::Erfc => (0.5, Unary::Erfc, 1.0),
+            _ => (1.0, Unary::Expit, 1.0),
+        };
+        // A sum of odd functions is a difference.
+        let opposite = if is_sum { stretch } else { -stretch };
+        let [first, second] = [1.0, -1.0].map(|sign| {
+            let [x, y] = [(stretch, x), (opposite, y)].map(|(stretch, at)| {
+                let at = self.times(sign * stretch, at);
+                self.unary(tail, at)
+            });
+            self.binary(Binary::Multiply, x, y)
+        });
+        let difference = self.binary(Binary::Subtract, first, second);
+        let difference = self.times(factor, difference);
+        Some(self.binary(Binary::Multiply, a.1, difference))
     }
 
     /// `c / (1 + exp(x))`, where `c` is 1 or has that exponential as a factor.

@@ -25,11 +25,9 @@ impl Tape {
         curves: &Curves,
         scratch: &'s mut Vec<Interval>,
     ) -> &'s [Interval] {
-        scratch.resize(self.outputs.len() + self.registers, ANYTHING);
-        let (results, registers) = scratch.split_at_mut(self.outputs.len());
-        for &(operation, target) in &self.steps {
+        self.interpret(scratch, |operation, registers| {
             let of = |register: u32| registers[register as usize];
-            registers[target as usize] = match operation {
+            match operation {
                 Operation::Load(index) => given(index as usize),
                 Operation::Number(value) => [value; 2],
                 Operation::Unary(operator, a) => unary(operator, of(a)),
@@ -44,10 +42,8 @@ impl Tape {
                     let [first, last] = of(at).map(|end| curve.locate(end));
                     hull((first..=last).map(|piece| curve.coefficient(piece, which)))
                 }),
-            };
-        }
-        results.iter_mut().zip(&self.outputs).for_each(|(result, &register)| *result = registers[register as usize]);
-        results
+            }
+        })
     }
 }
 

@@ -83,12 +83,26 @@ impl Tape {
 
     /// Evaluates at one point, and returns the outputs in the front of `scratch`.
     pub fn run<'s>(&self, given: &[f64], curves: &Curves, scratch: &'s mut Vec<f64>) -> &'s [f64] {
+        self.interpret(
+            scratch,
+            #[inline(always)]
+            |operation, registers| operation.value(|r| registers[r as usize], |index| given[index], curves),
+        )
+    }
+
+    /// Runs on any kind of number. `value` is given an operation and the registers.
+    #[inline(always)]
+    pub(super) fn interpret<'s, T: Copy + Default>(
+        &self,
+        scratch: &'s mut Vec<T>,
+        value: impl Fn(Operation, &[T]) -> T,
+    ) -> &'s [T] {
         if scratch.len() < self.outputs.len() + self.registers {
-            scratch.resize(self.outputs.len() + self.registers, 0.0);
+            scratch.resize(self.outputs.len() + self.registers, T::default());
         }
         let (results, registers) = scratch.split_at_mut(self.outputs.len());
         for &(operation, target) in &self.steps {
-            registers[target as usize] = operation.value(|r| registers[r as usize], |index| given[index], curves);
+            registers[target as usize] = value(operation, registers);
         }
         for (result, &register) in results.iter_mut().zip(&self.outputs) {
             *result = registers[register as usize];

@@ -186,7 +186,7 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
         shift[0] = 0.0;
     }
 
-    fn find_rates(&mut self) {
+    pub(super) fn find_rates(&mut self) {
         let Scratch { states, rates, .. } = &mut self.scratch;
         states.clear();
         states.extend(self.y.iter().step_by(self.body.frame().width));
@@ -267,7 +267,7 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
     }
 
     pub(super) fn assign(&mut self, job: &Job, event: usize, row: Option<usize>) -> Result<(), Failure> {
-        self.body.assign(Some(event), self.t, &mut self.y, &self.scratch.shift);
+        self.assign_in_proportion(event, job.width)?;
         if self.check_states(job, "").is_ok() {
             return Ok(());
         }

@@ -5,7 +5,7 @@ use super::events::{Queue, Side};
 use super::state::moment;
 use super::{Body, Driver};
 use crate::solve::engine::{Engine, Failure, Job, Quantity};
-use crate::solve::step::{Attempt, Integrator, LinearSolver};
+use crate::solve::step::{Impasse, Integrator, LinearSolver};
 use crate::work::significant;
 
 const MOST_STEPS: usize = 1_000_000;
@@ -25,17 +25,22 @@ impl<B: Body, S: Integrator<B> + Send> Engine for Driver<B, S> {
         let sizes = job.condition.lanes.iter().map(|&(parameter, least)| job.values[parameter].abs().max(least));
         self.scales.reset(job.model.states.len(), B::DEPTH, job.width, job.tolerance, sizes);
         loop {
-            let outcome = self.run(job, answers);
-            let attempt = match (&outcome, std::mem::take(&mut self.is_stuck)) {
-                (Err(Failure::Cancelled), _) => return Err(Failure::Cancelled),
-                (Ok(()), _) => Attempt::Done,
-                (_, true) => Attempt::Stuck,
-                (_, false) => Attempt::Failed,
-            };
-            if !self.scales.try_again(attempt) {
+            let mut outcome = self.run(job, answers);
+            if outcome.is_ok() && self.scales.revise_once() {
+                continue;
+            }
+            if outcome.is_ok() && !self.doubts.is_empty() {
+                outcome = self.scales.lessons.weigh((job.harm)(answers, &self.doubts)).map_err(|_| self.stuck(job));
+            }
+            let is_stuck = std::mem::take(&mut self.is_stuck);
+            if !(matches!(outcome, Err(Failure::Undefined(_))) && self.scales.try_again(is_stuck)) {
                 return outcome.map(|()| self.effort);
             }
         }
+    }
+
+    fn steps(&self) -> [usize; 2] {
+        self.tally
     }
 }
 
@@ -93,6 +98,7 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
             self.check_states(job, "after settling, the value of")?;
         }
         self.answered = 0;
+        self.doubts.clear();
         Ok(())
     }
 
@@ -174,7 +180,11 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
                 return Err(self.stuck(job));
             };
             self.effort += self.stepper.cost();
+            self.stepper.is_implicit().into_iter().for_each(|is_implicit| self.tally[usize::from(is_implicit)] += 1);
             let crossing = if watches { self.find_crossing(end) } else { None };
+            if watches && crossing.is_none() {
+                self.check_sunk_switches(end)?;
+            }
             let end = crossing.unwrap_or(end);
             self.find_crests(end);
             let last = crossing.unwrap_or(stop);
@@ -186,6 +196,9 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
             }
         }
         self.stepper.interpolate(self.t, &mut self.y);
+        if watches {
+            self.check_thresholds(job)?;
+        }
         self.check_states(job, "the solution for")
     }
 
@@ -205,9 +218,20 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
 
     pub(super) fn stuck(&mut self, job: &Job) -> Failure {
         self.is_stuck = true;
-        let cause = match self.scales.lessons.is_hopeless {
-            true => Some("states that can grow back have fallen too low to be told from rounding error".to_owned()),
-            false => self.body.explain(job, self.t, &self.y),
+        let cause = match self.scales.lessons.impasse {
+            Some(Impasse::Revival) => {
+                Some("states that can grow back have fallen too low to be told from rounding error".to_owned())
+            }
+            Some(Impasse::Reading) => {
+                let reason =
+                    "a result depends on the digits of a delayed state that has fallen below 1e-90 of its peak";
+                return Failure::Undefined(reason.to_owned());
+            }
+            Some(Impasse::Stall(state)) => Some(format!(
+                "`{}` is too close to an unstable point to tell when it leaves; make its distance from there the state",
+                job.model.states[state].name
+            )),
+            None => self.body.explain(job, self.t, &self.y),
         };
         let cause = cause.unwrap_or_else(|| {
             "the solution grows without bound, or leaves the range where its rates are defined".to_owned()
@@ -252,6 +276,7 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
             Quantity::Rate(_) if request.time < self.body.frame().start[0] => answer.fill(0.0),
             _ => self.body.read(job, request, at, self.stepper.true_values(&self.y), answer),
         }
+        self.note_doubt(job, request, at);
         self.answered += 1;
     }
 }

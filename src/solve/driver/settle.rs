@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::events::Queue;
 use super::state::Equilibrium;
 use super::{Body, Driver};
-use crate::solve::engine::{Failure, Job};
+use crate::solve::engine::{Failure, Job, UNSTABLE};
 use crate::solve::step::{Integrator, LinearSolver, add_scaled};
 use crate::work::significant;
 
@@ -98,18 +98,28 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
             change.copy_from_slice(&self.y);
             let steps = self.steps;
             match self.advance(job, answers, self.t + window) {
-                Err(Failure::Undefined(_)) if self.steps > self.budget => break,
+                Err(Failure::Undefined(_)) if self.steps > self.budget || is_unstable => break,
                 outcome => outcome?,
             }
             self.scales.observe(&self.y);
             self.scales.guess(|| 1.0);
+            // The steps of any window may stir up an oscillation as large as their error, so rest is judged after damping.
+            let is_ringing =
+                self.steps - steps > RINGING && self.body.sparsity().is_direct() && !self.protocol.delays.any();
+            if is_ringing {
+                self.damp(job, 4.0 * window, &mut jacobian);
+            }
             change.iter_mut().zip(&self.y).for_each(|(before, now)| *before -= now);
             let all_rest = self.scales.norm(&change, &self.y) <= 10.0;
             change.chunks_exact_mut(job.width).for_each(|row| row[1..].fill(0.0));
             quiet_windows = if self.scales.norm(&change, &self.y) <= 10.0 { quiet_windows + 1 } else { 0 };
             // At a degenerate equilibrium the states rest while their sensitivities never do.
-            is_unstable = false;
             if (all_rest || quiet_windows >= 3) && self.queue.pending.is_empty() {
+                if let Some(later) = self.next_disturbance(window) {
+                    self.advance(job, answers, later)?;
+                    (quiet_windows, lengthenings) = (0, lengthenings + 1);
+                    continue;
+                }
                 match self.stepper.rest(&mut self.body, &mut self.scales, self.t, &mut self.y) {
                     Ok(true) => {
                         self.budget = budget;
@@ -119,8 +129,7 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
                     Err(_) => return Err(self.stuck(job)),
                 }
             }
-            if self.steps - steps > RINGING && self.body.sparsity().is_direct() && !self.protocol.delays.any() {
-                self.damp(job, 4.0 * window, &mut jacobian);
+            if is_ringing {
                 continue;
             }
             swings += usize::from(has_swung(&mut sizes, &change, &self.y));
@@ -130,9 +139,7 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
             (window, lengthenings) = (4.0 * window, lengthenings + 1);
         }
         if is_unstable {
-            return Err(Failure::Undefined(
-                "the system never settles: it rests only at an unstable state, which the least disturbance would leave; start it from other values".to_owned(),
-            ));
+            return Err(Failure::Undefined(UNSTABLE.to_owned()));
         }
         let moved = |index: &usize| (change[index * job.width] / self.y[index * job.width]).abs().max(0.0);
         let worst = (0..self.y.len() / job.width).max_by(|a, b| moved(a).total_cmp(&moved(b))).unwrap_or(0);

@@ -8,7 +8,7 @@ use super::peaks::Peaks;
 use super::pulses::Stops;
 use super::schedule::Schedule;
 use super::{Body, Protocol};
-use crate::solve::step::{Integrator, Scales};
+use crate::solve::step::{Doubt, Integrator, Scales};
 
 /// Points in each step at which switches and slopes are looked at, so that a brief excursion is not missed.
 pub const LOOKS: usize = 4;
@@ -40,10 +40,14 @@ pub struct Driver<B, S> {
     pub(super) scratch: Scratch,
     pub(super) equilibria: Vec<Equilibrium>,
     pub(super) steps: usize,
+    /// Over all solves: the explicit steps and the implicit ones.
+    pub(super) tally: [usize; 2],
     pub(super) budget: usize,
     pub(super) effort: usize,
     /// How many requests have their answers.
     pub(super) answered: usize,
+    /// The rows of the answers that were read from states without digits.
+    pub(super) doubts: Vec<(usize, Doubt)>,
 }
 
 /// Two times this close are the same, so that `3 * 0.1` meets `0.3`.
@@ -111,9 +115,11 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
             scratch,
             equilibria: Vec::new(),
             steps,
+            tally: [0; 2],
             budget,
             effort,
             answered,
+            doubts: Vec::new(),
         }
     }
 }

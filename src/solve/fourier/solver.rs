@@ -9,7 +9,7 @@ use super::modes::Modes;
 use super::selection::{Bundle, Selection};
 use super::system::{Fourier, Probe, Window};
 use crate::solve::driver::Frame;
-use crate::solve::engine::{Engine, Failure, Job, Quantity, Request};
+use crate::solve::engine::{Engine, Failure, Job, Quantity, Request, UNSTABLE};
 use crate::work::significant;
 
 /// The steady state is sought in steps that start at this many of the shortest time scale, and each last four
@@ -150,7 +150,8 @@ impl Solver {
                 return Err(Failure::Undefined("the system never settles to a steady state".to_owned()));
             }
         }
-        Ok(())
+        let number = |index: usize| self.numbers[index * self.frame.width];
+        if self.fourier.is_unstable(number) { Err(Failure::Undefined(UNSTABLE.to_owned())) } else { Ok(()) }
     }
 
     /// For requests at the time that the modes have reached.

@@ -3,6 +3,7 @@
 use super::lattice::{Coupling, Lattice, Order};
 use super::pattern::Pattern;
 use crate::solve::driver::Formula;
+use crate::solve::step::{Echo, terms_grow};
 
 /// Every `number` is an index into the outputs of `numbers`.
 pub struct Fourier {
@@ -18,6 +19,33 @@ pub struct Fourier {
     pub(super) windows: Vec<Window>,
     /// For each of the plan's quantities, the terms of its sum.
     pub(super) readings: Vec<Vec<Probe>>,
+}
+
+impl Fourier {
+    /// Whether any mode of the grid would grow if it were there. Fields that are zero everywhere stay so, and do not count.
+    pub(super) fn is_unstable(&self, number: impl Fn(usize) -> f64) -> bool {
+        let mut is_present = vec![false; self.fields];
+        for start in self.starts.iter().filter(|start| start.by.is_none() && number(start.number) != 0.0) {
+            is_present[start.field] = true;
+        }
+        for coupling in self.couplings.iter().cycle().take(self.fields * self.couplings.len()) {
+            is_present[coupling.row] |= is_present[coupling.column] && number(coupling.number) != 0.0;
+        }
+        self.lattice.symbols.iter().any(|symbols| {
+            let mut terms = Vec::new();
+            for (coupling, symbol) in self.couplings.iter().zip(symbols).filter(|pair| is_present[pair.0.column]) {
+                // A mode's real and imaginary parts are two states.
+                let factor = symbol * number(coupling.number);
+                for (row, column, entry) in
+                    [(0, 0, factor.re), (0, 1, -factor.im), (1, 0, factor.im), (1, 1, factor.re)]
+                {
+                    let (row, column) = (2 * coupling.row + row, 2 * coupling.column + column);
+                    terms.extend((entry != 0.0).then_some(Echo { row, column, entry, delay: 0.0 }));
+                }
+            }
+            terms_grow(2 * self.fields, terms, 0.0) == Some(true)
+        })
+    }
 }
 
 /// A field starts with a number times a pattern.

@@ -2,7 +2,7 @@
 
 use super::states::States;
 use crate::solve::driver::Body;
-use crate::solve::step::{Integrator, Logarithmic, Scales, Stuck};
+use crate::solve::step::{Doubt, Integrator, Logarithmic, Scales, Stuck};
 
 /// Passes over one step, after which it is halved.
 const MOST_ITERATIONS: usize = 5;
@@ -39,10 +39,16 @@ impl MethodOfSteps {
     }
 
     /// Takes a step that may be longer than the `delay`.
-    fn iterate(&mut self, system: &mut States, scales: &mut Scales, mut limit: f64, delay: f64) -> Result<f64, Stuck> {
+    fn iterate(
+        &mut self,
+        system: &mut States,
+        scales: &mut Scales,
+        [mut limit, wanted]: [f64; 2],
+        delay: f64,
+    ) -> Result<f64, Stuck> {
         let before = self.integrator.clone();
         for pass in 1..=MOST_ITERATIONS * MOST_HALVINGS {
-            let end = self.integrator.step(system, scales, limit, limit)?;
+            let end = self.integrator.step(system, scales, limit, wanted)?;
             Integrator::<States>::interpolate(&mut self.integrator, end, &mut self.y);
             system.frame().past.mismatch(end, &self.y, &mut self.mismatch);
             let agrees = end - self.t <= delay || scales.norm(&self.mismatch, &self.y) <= 1.0;
@@ -75,7 +81,7 @@ impl Integrator<States> for MethodOfSteps {
         // Two equal steps leave no sliver before the limit.
         let limit = if left <= reach * (1.0 + 1e-9) { limit } else { self.t + reach.min(0.5 * left) };
         let end = if overlaps {
-            self.iterate(system, scales, limit, delay)?
+            self.iterate(system, scales, [limit, wanted], delay)?
         } else {
             let end = self.integrator.step(system, scales, limit, wanted)?;
             self.record(system, end);
@@ -87,6 +93,22 @@ impl Integrator<States> for MethodOfSteps {
 
     fn interpolate(&mut self, t: f64, y: &mut [f64]) {
         Integrator::<States>::interpolate(&mut self.integrator, t, y);
+    }
+
+    fn true_values<'a>(&'a mut self, y: &'a [f64]) -> &'a [f64] {
+        Integrator::<States>::true_values(&mut self.integrator, y)
+    }
+
+    fn doubt(&mut self, system: &mut States, scales: &Scales, t: f64, y: &[f64], state: usize) -> Option<Doubt> {
+        self.integrator.doubt(system, scales, t, y, state)
+    }
+
+    fn rest(&mut self, system: &mut States, scales: &mut Scales, t: f64, y: &mut [f64]) -> Result<bool, Stuck> {
+        self.integrator.rest(system, scales, t, y)
+    }
+
+    fn is_implicit(&self) -> Option<bool> {
+        Integrator::<States>::is_implicit(&self.integrator)
     }
 
     fn cost(&self) -> usize {

@@ -7,7 +7,7 @@ use super::matrix_exponential::MatrixExponential;
 use super::states::States;
 use crate::solve::driver::Body;
 use crate::solve::engine::{Engine, Failure, Job};
-use crate::solve::step::{Integrator, Scales, SparseLu, Stability, Stuck};
+use crate::solve::step::{Integrator, Scales, SparseLu, Stall, Stuck, Watch};
 
 /// Below this a state has lost digits to underflow, or is about to.
 const LEAST: f64 = 1e-290;
@@ -27,16 +27,17 @@ pub struct ExponentialIntegrator {
     before: Vec<f64>,
     y: Vec<f64>,
     sparsity: Arc<SparseLu>,
-    stability: Stability,
+    watch: Watch,
+    stall: Stall,
     /// For each state, whether it has been above [`LEAST`] at a break.
     has_risen: Vec<bool>,
-    /// Whether states that have underflowed can grow back in this stretch.
+    /// Whether underflow or rounding error would decide the solution in this stretch.
     is_lost: bool,
 }
 
 impl ExponentialIntegrator {
     pub fn new(linear: Arc<Linear>, sparsity: Arc<SparseLu>) -> ExponentialIntegrator {
-        let (propagator, matrix, forcing, before, y, stability) = Default::default();
+        let (propagator, matrix, forcing, before, y, stall) = Default::default();
         let (has_risen, [origin, start, t]) = (vec![false; linear.states], [0.0; 3]);
         ExponentialIntegrator {
             linear,
@@ -48,41 +49,57 @@ impl ExponentialIntegrator {
             t,
             before,
             y,
+            watch: Watch::new(sparsity.clone()),
             sparsity,
-            stability,
+            stall,
             has_risen,
             is_lost: false,
         }
     }
 
-    fn can_revive(&mut self, y: &[f64], width: usize, span: f64) -> bool {
+    /// Whether states that have underflowed can grow back between two times, or any leave a point that they cannot be
+    /// told from.
+    fn loses_track(&mut self, system: &mut States, scales: &Scales, [t, stop]: [f64; 2], y: &[f64]) -> bool {
+        let (watch, has_risen, width) = (&mut self.watch, &mut self.has_risen, scales.width);
         let is_low = |state: usize| y[state * width].abs() < LEAST;
-        self.has_risen.iter_mut().enumerate().for_each(|(state, has_risen)| *has_risen |= !is_low(state));
-        (0..self.linear.states).any(|state| self.has_risen[state] && is_low(state)) && {
-            let low: Vec<bool> = (0..self.linear.states).map(is_low).collect();
-            let jacobian: Vec<f64> = self.matrix.iter().step_by(width).copied().collect();
-            self.stability.grows(&self.sparsity, &jacobian, &low, span.recip()) == Some(true)
+        has_risen.iter_mut().enumerate().for_each(|(state, has_risen)| *has_risen |= !is_low(state));
+        self.stall.restart(t, y, width);
+        if (0..has_risen.len()).any(|state| has_risen[state] && is_low(state)) {
+            watch.visit(y, width);
+            watch.linearise(system, t);
+            if watch.grows(&Vec::from_iter((0..has_risen.len()).map(is_low)), (stop - t).recip()) == Some(true) {
+                return true;
+            }
         }
+        let mut entries = self.linear.entries.iter().zip(self.matrix.iter().step_by(width));
+        if !entries.any(|((row, column), &entry)| row == column && entry > 0.0) {
+            self.stall.clear_until(stop);
+            return false;
+        }
+        self.stall.find(&mut self.watch, system, &self.sparsity, scales, [t, stop], y).is_some()
     }
 }
 
 impl Integrator<States> for ExponentialIntegrator {
     fn begin(&mut self) {
         self.has_risen.fill(false);
+        self.watch.begin();
+        self.stall.begin();
     }
 
-    fn restart(&mut self, system: &mut States, _: &mut Scales, t: f64, y: &[f64], limit: f64) {
+    fn restart(&mut self, system: &mut States, scales: &mut Scales, t: f64, y: &[f64], limit: f64) {
         let frame = system.frame();
         frame.set_time(t);
         if self.linear.is_switched || std::mem::take(&mut frame.is_new_phase) {
             self.linear.matrix.total(frame, &[], &[], &mut self.matrix);
             self.propagator.load(self.linear.states, frame.width, &self.linear.entries, &self.matrix);
         }
-        self.is_lost = self.linear.is_switched && self.can_revive(y, frame.width, limit - t);
         self.linear.forcing.total(frame, &[], &[], &mut self.forcing);
         if frame.frozen.is_some() {
             self.forcing[y.len()..].fill(0.0);
         }
+        scales.observe(y);
+        self.is_lost = self.linear.is_switched && self.loses_track(system, scales, [t, limit], y);
         (self.origin, self.start, self.t) = (t, t, t);
         y.clone_into(&mut self.y);
         self.before.resize(y.len(), 0.0);
@@ -92,6 +109,7 @@ impl Integrator<States> for ExponentialIntegrator {
         std::mem::swap(&mut self.before, &mut self.y);
         self.start = self.t;
         self.t = if wanted > self.start && wanted < limit { wanted } else { limit };
+        self.watch.elapsed += self.t - self.start;
         self.propagator.apply(self.start - self.origin, self.t - self.start, &self.before, &self.forcing, &mut self.y);
         if !self.is_lost && self.y.iter().all(|lane| lane.is_finite()) { Ok(self.t) } else { Err(Stuck) }
     }
@@ -101,6 +119,10 @@ impl Integrator<States> for ExponentialIntegrator {
             return y.copy_from_slice(if t >= self.t { &self.y } else { &self.before });
         }
         self.propagator.apply(self.start - self.origin, t - self.start, &self.before, &self.forcing, y);
+    }
+
+    fn rest(&mut self, system: &mut States, scales: &mut Scales, t: f64, y: &mut [f64]) -> Result<bool, Stuck> {
+        self.watch.rest(system, scales, t, y)
     }
 
     fn cost(&self) -> usize {
@@ -128,5 +150,9 @@ impl Engine for WithFallback {
             Err(Failure::Undefined(_)) => self.general.get_or_insert_with(&self.build).solve(job, answers),
             outcome => outcome,
         }
+    }
+
+    fn steps(&self) -> [usize; 2] {
+        self.general.as_ref().map_or([0; 2], |general| general.steps())
     }
 }

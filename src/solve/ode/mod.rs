@@ -5,7 +5,6 @@ mod delay;
 mod exponential;
 mod linear;
 mod matrix_exponential;
-mod readings;
 mod states;
 mod system;
 mod timeline;
@@ -32,9 +31,9 @@ impl Ode {
     }
 
     fn general(self: Arc<Self>) -> Box<dyn Engine> {
-        let has_delays = self.protocol.delays.any();
-        let stepper = Logarithmic::new(self.sparsity.clone(), self.readings.clone(), has_delays);
-        match has_delays {
+        let remembered = self.protocol.delays.read.iter().map(|read| read.state).collect();
+        let stepper = Logarithmic::new(self.sparsity.clone(), remembered);
+        match self.protocol.delays.any() {
             true => Box::new(Driver::new(States::new(self), MethodOfSteps::new(stepper))),
             false => Box::new(Driver::new(States::new(self), stepper)),
         }

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::system::Ode;
-use crate::model::compile::Tape;
+use crate::model::compile::{Extended, Tape};
 use crate::model::{Binary, Node, Variable};
 use crate::solve::driver::{Body, By, Frame, Protocol};
 use crate::solve::engine::{Job, Quantity, Request};
 use crate::solve::simulator::culprit;
-use crate::solve::step::{LinearSolver, System, add_scaled};
+use crate::solve::step::{Echo, LinearSolver, OdeSystem, System, add_scaled};
 
 pub struct States {
     ode: Arc<Ode>,
@@ -20,6 +20,9 @@ pub struct States {
     /// Each partial derivative by a delayed state, with its rate and that state.
     delayed: Vec<[usize; 3]>,
     totals: Vec<f64>,
+    /// The logarithm of each state's unit; empty for plain numbers.
+    units: Vec<f64>,
+    extended: Vec<Extended>,
 }
 
 impl States {
@@ -29,13 +32,30 @@ impl States {
         let by_delayed =
             |(partial, &(rate, by))| if let By::Delayed(index) = by { Some([partial, rate, index]) } else { None };
         let delayed = ode.forcing.iter().enumerate().filter_map(by_delayed).collect();
-        States { ode, frame: Frame::default(), targets: Vec::new(), infused, delayed, totals: Vec::new() }
+        let (frame, targets, totals, units, extended) = Default::default();
+        States { ode, frame, targets, infused, delayed, totals, units, extended }
+    }
+
+    /// Puts into the frame's scratch memory what a kernel's tape gives in the `units`.
+    #[cold]
+    fn run_in_units(&mut self, tape: fn(&Ode) -> &Tape) {
+        let (Frame { values, curves, scratch, .. }, units, ode) = (&mut self.frame, &self.units, &*self.ode);
+        let given = |at: usize| Extended::new(values[at], units.get(at.wrapping_sub(1)).copied().unwrap_or(0.0));
+        let results = tape(ode).run_extended(given, curves, &mut self.extended);
+        let of_entries = ode.sparsity.places().map(|(row, column)| units[row] - units[column]);
+        let all = units.iter().copied().chain(of_entries).chain(ode.forcing.iter().map(|entry| units[entry.0]));
+        scratch.clear();
+        scratch.extend(results.iter().zip(all).map(|(result, unit)| result.in_unit(unit)));
     }
 }
 
 impl System for States {
     fn rates(&mut self, t: f64, y: &[f64], rates: &mut [f64]) {
         self.frame.set(t, y, 1);
+        if !self.units.is_empty() {
+            self.run_in_units(|ode| ode.rates.tape());
+            return rates.copy_from_slice(&self.frame.scratch);
+        }
         let Frame { values, scratch, curves, .. } = &mut self.frame;
         // The exact path asks too seldom to repay compiling.
         let kernel = &self.ode.rates;
@@ -48,8 +68,14 @@ impl System for States {
 
     fn linearise(&mut self, t: f64, y: &[f64], width: usize, forcing: &mut [f64], jacobian: &mut [f64]) {
         self.frame.set(t, y, width);
-        let kernel = if width == 1 { &self.ode.jacobian } else { &self.ode.sensitivity };
-        let (rates, rest) = kernel.run(&self.frame.values, &mut self.frame.scratch).split_at(self.frame.states);
+        let results = if self.units.is_empty() {
+            let kernel = if width == 1 { &self.ode.jacobian } else { &self.ode.sensitivity };
+            kernel.run(&self.frame.values, &mut self.frame.scratch)
+        } else {
+            self.run_in_units(if width == 1 { |ode| ode.jacobian.tape() } else { |ode| ode.sensitivity.tape() });
+            &self.frame.scratch
+        };
+        let (rates, rest) = results.split_at(self.frame.states);
         let (entries, partials) = rest.split_at(jacobian.len());
         jacobian.copy_from_slice(entries);
         if width == 1 {
@@ -69,6 +95,33 @@ impl System for States {
         for (state, rate) in rates.iter().enumerate() {
             forcing[state * width] = *rate;
         }
+    }
+}
+
+impl OdeSystem for States {
+    fn set_units(&mut self, units: &[f64]) {
+        units.clone_into(&mut self.units);
+    }
+
+    fn echoes(&mut self, echoes: &mut Vec<Echo>) {
+        let Frame { values, curves, scratch, delayed_states, past, width, .. } = &mut self.frame;
+        let entries = self.ode.echoes.run(values, curves, scratch);
+        echoes.clear();
+        echoes.extend(self.delayed.iter().zip(entries).map(|(&[_, row, index], &entry)| {
+            let read = delayed_states[index];
+            Echo { row, column: read.state, entry, delay: past.delays[read.delay * *width] }
+        }));
+    }
+
+    fn rates_if_ever_so(&mut self, t: f64, y: &[f64], chosen: &[bool], rates: &mut [f64]) {
+        if self.delayed.is_empty() {
+            return self.rates(t, y, rates);
+        }
+        self.frame.set(t, y, 1);
+        for read in self.frame.delayed_states.iter().filter(|read| chosen[read.state]) {
+            self.frame.values[read.at] = y[read.state];
+        }
+        rates.copy_from_slice(self.frame.run(self.ode.rates.tape()));
     }
 }
 

@@ -9,18 +9,19 @@ use crate::model::{Assignments, Model, NodeId};
 use crate::solve::driver::{By, Formula, Protocol, linearised};
 use crate::solve::engine::Quantity;
 use crate::solve::ingredients::{Ingredients, Paths};
-use crate::solve::step::{Reading, SparseLu};
+use crate::solve::step::SparseLu;
 
 pub struct Ode {
     pub(super) protocol: Arc<Protocol>,
     pub(super) sparsity: Arc<SparseLu>,
-    pub(super) readings: Arc<[Reading]>,
     pub(super) rates: Kernel,
     /// The rates, then the Jacobian's entries.
     pub(super) jacobian: Kernel,
     /// The same, then a partial derivative for each of `forcing`.
     pub(super) sensitivity: Kernel,
     pub(super) forcing: Vec<(usize, By)>,
+    /// The partial derivatives by delayed states, in the order of `forcing`.
+    pub(super) echoes: Tape,
     pub(super) initial: Formula,
     /// For each event, and last for the resets after settling: the states assigned, and their values.
     pub(super) assignments: Vec<(Vec<usize>, Formula)>,
@@ -31,7 +32,6 @@ pub struct Ode {
 impl Ode {
     pub fn new(model: &mut Model, conditions: &Ingredients, quantities: &[Quantity], paths: Paths) -> Ode {
         let convolution = Convolution::recognise(model, conditions, quantities).filter(|_| paths == Paths::Fastest);
-        let readings = super::readings::readings(model, quantities).into();
         let mut protocol = Protocol::new(model, conditions, quantities);
         let (graph, states) = (&mut model.graph, model.states.len());
         let mut formula = |outputs: Vec<NodeId>| {
@@ -59,6 +59,8 @@ impl Ode {
         let may_be_exact = paths == Paths::Fastest && !protocol.delays.any();
         let linear = Linear::recognise(graph, &protocol, &rows, &outputs[states..]).filter(|_| may_be_exact);
         let with_jacobian = outputs.len();
+        let by_delayed = partials.iter().zip(&forcing).filter(|pair| matches!(pair.1.1, By::Delayed(_)));
+        let echoes: Vec<NodeId> = by_delayed.map(|pair| *pair.0).collect();
         outputs.extend(partials);
         protocol.hoist(graph, &outputs);
         let kernel = |count: usize| Kernel::new(Tape::new(graph, &protocol.layout, &outputs[..count]));
@@ -66,11 +68,11 @@ impl Ode {
             rates: kernel(states),
             jacobian: kernel(with_jacobian),
             sensitivity: kernel(outputs.len()),
+            echoes: Tape::new(graph, &protocol.layout, &echoes),
             sparsity: Arc::new(SparseLu::new(&rows, None)),
             protocol: Arc::new(protocol),
             linear: linear.map(Arc::new),
             convolution: convolution.map(Arc::new),
-            readings,
             forcing,
             initial,
             assignments,

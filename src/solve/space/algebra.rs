@@ -3,7 +3,7 @@
 use super::band_lu::{self, REACHES};
 use super::grid::Grid;
 use super::sparse::{Reused, Sparse};
-use crate::solve::step::LinearSolver;
+use crate::solve::step::{Corrector, LinearSolver, SquaredErrors};
 
 /// Diffusion makes each node relax fast, while a whole field may take this much longer.
 const SLOWEST_SHARE: f64 = 1e-6;
@@ -55,6 +55,18 @@ impl Coupling {
         matches!(self.storage, Storage::Sparse(_))
     }
 
+    /// Whether no disturbance grows by a factor of `e` within a `span` of time, even with the couplings' sizes in their
+    /// place. For that comparison matrix `C`, it is so just if `(I - span C) x` is positive for a positive `x` (Berman and
+    /// Plemmons 1994, chapter 6).
+    pub fn is_dominated(&self, jacobian: &[f64], sizes: &[f64], span: f64) -> bool {
+        let mut comparison: Vec<f64> = jacobian.iter().map(|entry| entry.abs()).collect();
+        self.diagonal.iter().for_each(|&entry| comparison[entry] = jacobian[entry]);
+        let span = span.min(1e12 / self.own_rates(jacobian).fold(0.0, f64::max));
+        let mut x: Vec<f64> = sizes.iter().cycle().take(self.unknowns).copied().collect();
+        self.solve_step(span, &comparison, &mut Factors::default(), &mut x, 1);
+        x.iter().zip(sizes.iter().cycle()).all(|(&x, &size)| x > 0.0 || size == 0.0)
+    }
+
     /// A rough count of those in one step.
     pub fn operations(&self, width: usize) -> usize {
         match &self.storage {
@@ -88,6 +100,11 @@ impl LinearSolver for Coupling {
             Storage::Band { reach } => band_lu::multiply_add(*reach, jacobian, y, width, sum),
             Storage::Sparse(sparse) => sparse.multiply_add(jacobian, y, width, sum),
         }
+    }
+
+    fn correct(&self, corrector: Corrector, factors: &mut Factors) -> Option<SquaredErrors> {
+        let Storage::Band { reach } = self.storage else { return None };
+        band_lu::correct(reach, corrector, &mut factors.band)
     }
 
     fn is_direct(&self) -> bool {

@@ -4,10 +4,12 @@
 //! [`SparseLu`](crate::solve::step::SparseLu).
 
 use crate::model::compile::wide;
-use crate::solve::step::add_scaled;
+use crate::solve::step::{Corrector, Pack, SquaredErrors, Weights, add_scaled, end_turn};
 
 /// Each has code of its own, with its loops unrolled.
 pub const REACHES: [usize; 7] = [1, 2, 3, 4, 6, 8, 12];
+/// So has each of these widths, whose rows stay in the processor's registers.
+pub const WIDTHS: [usize; 4] = [1, 4, 5, 8];
 
 /// Adds `J` times the sensitivities in `y` to those in `sum`.
 pub fn multiply_add(reach: usize, jacobian: &[f64], y: &[f64], width: usize, sum: &mut [f64]) {
@@ -19,21 +21,39 @@ pub fn multiply_add(reach: usize, jacobian: &[f64], y: &[f64], width: usize, sum
     }
 }
 
+/// Calls `$function` with the constants for a reach, and then those given.
+macro_rules! for_reach {
+    ($reach:expr, $function:ident::<$lanes:literal> $arguments:tt) => {
+        for_reach!($reach, $function::<$lanes> $arguments, 1 2 3 4 6 8; 12)
+    };
+    ($reach:expr, $function:ident::<$lanes:literal> $arguments:tt, $($option:literal)*; $last:literal) => {
+        match $reach {
+            $($option => $function::<$option, { 2 * $option + 1 }, $lanes> $arguments,)*
+            _ => $function::<$last, { 2 * $last + 1 }, $lanes> $arguments,
+        }
+    };
+}
+
 /// Divides every lane of `y` by `I - c J`. `upper` is scratch memory.
 pub fn solve(reach: usize, c: f64, jacobian: &[f64], upper: &mut Vec<f64>, y: &mut [f64], width: usize) {
     upper.resize((y.len() / width + reach) * reach, 0.0);
-    macro_rules! specialised {
-        ($($reach:literal)*) => {
-            match (reach, width) {
-                $(($reach, 1) => eliminate::<$reach, { 2 * $reach + 1 }, 1, true>(c, jacobian, upper, y, width),
-                ($reach, 4) => eliminate::<$reach, { 2 * $reach + 1 }, 4, true>(c, jacobian, upper, y, width),
-                ($reach, 8) => eliminate::<$reach, { 2 * $reach + 1 }, 8, true>(c, jacobian, upper, y, width),
-                ($reach, _) => eliminate::<$reach, { 2 * $reach + 1 }, 4, false>(c, jacobian, upper, y, width),)*
-                _ => y.fill(f64::NAN),
-            }
-        };
+    match width.is_multiple_of(4) {
+        true => for_reach!(reach, solve_in_parts::<4>(c, jacobian, upper, y, width)),
+        false => for_reach!(reach, solve_in_parts::<1>(c, jacobian, upper, y, width)),
     }
-    specialised!(1 2 3 4 6 8 12);
+}
+
+/// `None` unless the rows have one of the [`WIDTHS`].
+pub fn correct(reach: usize, corrector: Corrector, upper: &mut Vec<f64>) -> Option<SquaredErrors> {
+    let width = corrector.weights.reach.len();
+    upper.resize((corrector.update.len() / width + reach) * reach, 0.0);
+    Some(match width {
+        1 => for_reach!(reach, correct_rows::<1>(corrector, upper)),
+        4 => for_reach!(reach, correct_rows::<4>(corrector, upper)),
+        5 => for_reach!(reach, correct_rows::<5>(corrector, upper)),
+        8 => for_reach!(reach, correct_rows::<8>(corrector, upper)),
+        _ => return None,
+    })
 }
 
 #[inline(always)]
@@ -43,11 +63,39 @@ pub fn add_multiple<const N: usize>(sum: &mut [f64; N], factor: f64, term: &[f64
     }
 }
 
-/// Crout's elimination. The lanes are carried along at once, so only the upper factor is kept, negated.
+/// One row of Crout's elimination on `c J - I`. Returns the row of the lower factor in the front of the array, and the
+/// pivot's reciprocal. The lanes are carried along at once, so only the upper factor is kept, negated.
 ///
-/// They are taken `N` at a time, which if `WHOLE` is all of them. Each row waits for the one before, so that stays in
-/// the processor's registers.
-fn eliminate<const REACH: usize, const ROW: usize, const N: usize, const WHOLE: bool>(
+/// `upper` begins with rows of zeros, for the columns before the first. Each row waits for the one before, so that stays in
+/// the processor's registers, as `last`.
+#[inline(always)]
+fn eliminate<const REACH: usize, const ROW: usize>(
+    c: f64,
+    mut row: [f64; ROW],
+    i: usize,
+    upper: &mut [[f64; REACH]],
+    last: &mut [f64; REACH],
+) -> ([f64; ROW], f64) {
+    for entry in &mut row {
+        *entry *= c;
+    }
+    row[REACH] -= 1.0;
+    for k in 0..REACH {
+        let above = if k + 1 == REACH { *last } else { upper[i + k] };
+        for j in 0..REACH {
+            row[k + 1 + j] += row[k] * above[j];
+        }
+    }
+    let pivot = -1.0 / row[REACH];
+    for j in 0..REACH {
+        last[j] = row[REACH + 1 + j] * pivot;
+    }
+    upper[i + REACH] = *last;
+    (row, pivot)
+}
+
+/// Takes the lanes `N` at a time.
+fn solve_in_parts<const REACH: usize, const ROW: usize, const N: usize>(
     c: f64,
     jacobian: &[f64],
     upper: &mut [f64],
@@ -57,58 +105,71 @@ fn eliminate<const REACH: usize, const ROW: usize, const N: usize, const WHOLE: 
     wide(
         #[inline(always)]
         move || {
-            let (rows, parts) = (jacobian.as_chunks::<ROW>().0, if WHOLE { 1 } else { width / N });
+            let (rows, parts) = (jacobian.as_chunks::<ROW>().0, width / N);
             let y = &mut y.as_chunks_mut::<N>().0[..rows.len() * parts];
-            // It begins with rows of zeros, for the columns before the first.
-            let upper = &mut upper.as_chunks_mut::<REACH>().0[..rows.len() + REACH];
-            let (mut last_upper, mut last) = ([0.0; REACH], [0.0; N]);
+            let (upper, mut last) = (&mut upper.as_chunks_mut::<REACH>().0[..rows.len() + REACH], [0.0; REACH]);
             for i in 0..rows.len() {
-                // The row of `c J - I`.
-                let mut row = rows[i];
-                for entry in &mut row {
-                    *entry *= c;
-                }
-                row[REACH] -= 1.0;
-                for k in 0..REACH {
-                    let above = if k + 1 == REACH { last_upper } else { upper[i + k] };
-                    for j in 0..REACH {
-                        row[k + 1 + j] += row[k] * above[j];
-                    }
-                }
-                let pivot = -1.0 / row[REACH];
-                for j in 0..REACH {
-                    last_upper[j] = row[REACH + 1 + j] * pivot;
-                }
-                upper[i + REACH] = last_upper;
+                let (lower, pivot) = eliminate(c, rows[i], i, upper, &mut last);
                 for part in 0..parts {
                     let mut total = y[i * parts + part];
-                    for k in 0..REACH {
-                        if WHOLE && k + 1 == REACH {
-                            add_multiple(&mut total, row[k], &last);
-                        } else if i + k >= REACH {
-                            add_multiple(&mut total, row[k], &y[(i + k - REACH) * parts + part]);
-                        }
+                    for k in (0..REACH).filter(|k| i + k >= REACH) {
+                        add_multiple(&mut total, lower[k], &y[(i + k - REACH) * parts + part]);
                     }
-                    for lane in 0..N {
-                        last[lane] = total[lane] * pivot;
-                    }
-                    y[i * parts + part] = last;
+                    y[i * parts + part] = (Pack(total) * pivot).0;
                 }
             }
-            last = [0.0; N];
             for i in (0..rows.len()).rev() {
                 for part in 0..parts {
-                    let (mut total, row) = (y[i * parts + part], &upper[i + REACH]);
-                    for j in (0..REACH).rev() {
-                        if WHOLE && j == 0 {
-                            add_multiple(&mut total, row[0], &last);
-                        } else if i + 1 + j < rows.len() {
-                            add_multiple(&mut total, row[j], &y[(i + 1 + j) * parts + part]);
-                        }
+                    let mut total = y[i * parts + part];
+                    for j in (0..REACH).rev().filter(|j| i + 1 + j < rows.len()) {
+                        add_multiple(&mut total, upper[i + REACH][j], &y[(i + 1 + j) * parts + part]);
                     }
-                    (y[i * parts + part], last) = (total, total);
+                    y[i * parts + part] = total;
                 }
             }
         },
     );
+}
+
+/// While a row waits for its neighbour the processor is idle, so the right side and the norm cost little on top.
+fn correct_rows<const REACH: usize, const ROW: usize, const N: usize>(
+    Corrector { c, jacobian, forcing, predicted, update, weights }: Corrector,
+    upper: &mut [f64],
+) -> SquaredErrors {
+    wide(
+        #[inline(always)]
+        move || {
+            let rows = jacobian.as_chunks::<ROW>().0;
+            let [forcing, predicted] = [forcing, predicted].map(|each| &each.as_chunks::<N>().0[..rows.len()]);
+            let y = &mut update.as_chunks_mut::<N>().0[..rows.len()];
+            let (upper, mut last_upper) = (&mut upper.as_chunks_mut::<REACH>().0[..rows.len() + REACH], [0.0; REACH]);
+            let (mut outright, mut last) = (Pack([1.0; N]), Pack::<N>::ZERO);
+            outright.0[0] = 0.0;
+            for i in 0..rows.len() {
+                let (lower, pivot) = eliminate(c, rows[i], i, upper, &mut last_upper);
+                let mut total = Pack(y[i]) + Pack(forcing[i]) * c + Pack(predicted[i]) * outright;
+                for k in 0..REACH - 1 {
+                    total = if i + k >= REACH { total + Pack(y[i + k - REACH]) * lower[k] } else { total };
+                }
+                last = (total + last * lower[REACH - 1]) * pivot;
+                y[i] = last.0;
+                end_turn();
+            }
+            let (floors, reach) = (weights.floors, Pack::<N>::load(weights.reach, 0));
+            let (mut sums, mut field, mut below) = (Pack::<N>::ZERO, 0, [Pack::<N>::ZERO; REACH]);
+            for i in (0..rows.len()).rev() {
+                let mut total = Pack(y[i]);
+                for j in (0..REACH).rev() {
+                    total = total + below[j] * upper[i + REACH][j];
+                    below[j] = if j == 0 { total } else { below[j - 1] };
+                }
+                let correction = total - Pack(predicted[i]) * outright;
+                field = if field == 0 { floors.len() } else { field } - 1;
+                sums = sums + Weights::squares(floors[field], reach, correction, Pack(predicted[i]));
+                y[i] = correction.0;
+                end_turn();
+            }
+            SquaredErrors::of(sums)
+        },
+    )
 }

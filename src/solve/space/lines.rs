@@ -6,7 +6,9 @@
 use super::algebra::Factors;
 use super::fields::Fields;
 use crate::model::compile::wide;
-use crate::solve::step::{Bdf, Following, Integrator, LinearSolver, Scales, Stuck, System};
+use crate::solve::step::{
+    Bdf, FORESIGHT_AT_REST, Following, Integrator, LinearSolver, Scales, Stuck, System, disturbance_grows,
+};
 
 const STEPS_BETWEEN_LOOKS: usize = 8;
 /// A field that is everywhere below this share of its peak has few digits left.
@@ -147,6 +149,22 @@ impl Integrator<Fields> for MethodOfLines {
             #[inline(always)]
             || self.bdf.interpolate(t, y),
         );
+    }
+
+    fn rest(&mut self, fields: &mut Fields, scales: &mut Scales, t: f64, y: &mut [f64]) -> Result<bool, Stuck> {
+        let (coupling, span) = (&fields.volumes.clone().coupling, FORESIGHT_AT_REST * self.elapsed);
+        let (values, mut jacobian) =
+            (Vec::from_iter(y.iter().step_by(scales.width).copied()), vec![0.0; coupling.entries()]);
+        fields.linearise(t, &values, 1, &mut values.clone(), &mut jacobian);
+        jacobian.iter_mut().filter(|entry| !entry.is_finite()).for_each(|entry| *entry = 0.0);
+        Self::measure(&mut self.sizes, y, scales.width);
+        let size = |(field, &size): (usize, &f64)| if size > 0.0 { size + scales.floor(field) } else { 0.0 };
+        let sizes: Vec<f64> = self.sizes.iter().enumerate().map(size).collect();
+        Ok(coupling.is_dominated(&jacobian, &sizes, span) || !disturbance_grows(coupling, &jacobian, &sizes, span))
+    }
+
+    fn is_implicit(&self) -> Option<bool> {
+        Some(true)
     }
 
     fn cost(&self) -> usize {

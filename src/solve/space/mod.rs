@@ -46,4 +46,9 @@ impl Dynamics for FiniteVolumes {
     fn is_exact(&self) -> bool {
         false
     }
+
+    fn width(&self, derivatives: usize) -> usize {
+        let fitting = band_lu::WIDTHS.into_iter().find(|&width| width > derivatives && !self.coupling.remembers());
+        fitting.unwrap_or((1 + derivatives).next_multiple_of(4))
+    }
 }

@@ -7,7 +7,7 @@ use super::symbols::Feature;
 use crate::model::Binary;
 use crate::model::compile::{Lanes, Layout, Sheet, wide};
 use crate::solve::driver::{By, Frame};
-use crate::solve::step::LinearSolver;
+use crate::solve::step::{LinearSolver, Pack};
 
 pub struct Network {
     stages: Vec<Stage>,
@@ -172,15 +172,16 @@ impl Network {
         let Places { fields, nodes, slots } = self.places;
         for field in 0..fields {
             let column = |lane: usize| &lanes[lane * self.span() + slots + field * nodes..][..nodes];
-            if width == 1 {
-                column(0).iter().enumerate().for_each(|(node, &rate)| rates[node * fields + field] = rate);
+            let (quads, stride) = (width / 4, fields * width);
+            for lane in 4 * quads..width {
+                let rates = &mut rates[field * width + lane..];
+                column(lane).iter().enumerate().for_each(|(node, &rate)| rates[node * stride] = rate);
             }
-            let (rates, quads) = (rates.as_chunks_mut::<4>().0, width / 4);
             for quad in 0..quads {
                 let (a, b, c, d) = (column(4 * quad), column(4 * quad + 1), column(4 * quad + 2), column(4 * quad + 3));
-                let (rates, stride) = (&mut rates[field * quads + quad..], fields * quads);
+                let rates = &mut rates[field * width + 4 * quad..];
                 for node in 0..nodes {
-                    rates[node * stride] = [a[node], b[node], c[node], d[node]];
+                    Pack([a[node], b[node], c[node], d[node]]).store(rates, node * stride);
                 }
             }
         }

@@ -6,7 +6,7 @@
 use super::Scales;
 use super::differences::{BackwardDifferences, HIGHEST, error_constant, leading_coefficient};
 use super::pack::{Pack, Quad, clear};
-use super::system::{LinearSolver, MOST_REJECTIONS, Stuck, System};
+use super::system::{Corrector, LinearSolver, MOST_REJECTIONS, Stuck, System};
 
 /// The BDF of order `k` in its NDF variant (Shampine and Reichelt 1997, section 2):
 ///
@@ -23,7 +23,7 @@ pub struct Bdf<Factors> {
     equal_steps: usize,
     last_error: f64,
     history: BackwardDifferences,
-    /// For one row: 1 in the lanes whose new values are solved for, and 0 where it is their corrections.
+    /// For the fewest rows that fill whole quads: 1 in the lanes whose new values are solved for, and 0 where it is their corrections.
     outright: Vec<Quad>,
     forcing: Vec<Quad>,
     jacobian: Vec<f64>,
@@ -58,13 +58,20 @@ impl<Factors> Bdf<Factors> {
         slope.iter_mut().for_each(|rate| *rate *= h);
         self.history.restart(y, &self.forcing);
         (self.t, self.h, self.length, self.equal_steps) = (t, h, y.len(), 0);
-        clear(&mut self.outright, scales.width);
-        self.outright.as_flattened_mut()[1..scales.width].fill(f64::from(algebra.is_direct()));
+        clear(&mut self.outright, scales.width * if scales.width.is_multiple_of(4) { 1 } else { 4 });
+        for row in self.outright.as_flattened_mut().chunks_exact_mut(scales.width) {
+            row[1..].fill(f64::from(algebra.is_direct()));
+        }
     }
 
     #[inline(always)]
     pub fn solution(&self) -> &[f64] {
         &self.history.solution.as_flattened()[..self.length]
+    }
+
+    /// Of the last step.
+    pub fn jacobian(&self) -> &[f64] {
+        &self.jacobian
     }
 
     #[inline(always)]
@@ -89,10 +96,10 @@ impl<Factors> Bdf<Factors> {
                 self.history.rescale(factor);
                 (self.h, self.equal_steps) = (self.h * factor, 0);
             }
-            self.correct(system, algebra, scales, end);
+            let correction = self.correct(system, algebra, scales, end);
             let BackwardDifferences { order, update, predicted, .. } = &mut self.history;
             let [update, predicted] = [update, predicted].map(|each| &each.as_flattened()[..self.length]);
-            let error = error_constant(*order) * scales.norm(update, predicted);
+            let error = error_constant(*order) * correction;
             scales.count_trial(error <= 1.0, update, predicted);
             if error <= 1.0 {
                 self.history.accept();
@@ -109,7 +116,7 @@ impl<Factors> Bdf<Factors> {
         Err(Stuck)
     }
 
-    /// Finds the correction to the solution that is predicted at `end`.
+    /// Finds the correction to the solution that is predicted at `end`, and returns its norm.
     ///
     /// Sensitivities obey linear equations, so a direct solver can find them outright, with no product by `J`.
     #[inline(always)]
@@ -119,7 +126,7 @@ impl<Factors> Bdf<Factors> {
         algebra: &impl LinearSolver<Factors = Factors>,
         scales: &mut Scales,
         end: f64,
-    ) {
+    ) -> f64 {
         let (width, length, count) = (scales.width, self.length, self.forcing.len());
         let BackwardDifferences { order, predicted, update, .. } = &mut self.history;
         let (predicted, update, forcing) = (&predicted[..count], &mut update[..count], &mut self.forcing[..count]);
@@ -132,6 +139,18 @@ impl<Factors> Bdf<Factors> {
             algebra.multiply_add(&self.jacobian, y, width, slope);
         }
         let (c, outright) = (self.h / leading_coefficient(*order), &self.outright[..]);
+        let (jacobian, weights) = (&self.jacobian[..], scales.weights());
+        let corrector = Corrector {
+            c,
+            jacobian,
+            forcing: slope,
+            predicted: y,
+            update: &mut update.as_flattened_mut()[..length],
+            weights,
+        };
+        if let Some(squares) = algebra.correct(corrector, &mut self.factors) {
+            return scales.norm_of(squares, length);
+        }
         let next = |part: usize| if part + 1 < outright.len() { part + 1 } else { 0 };
         let mut part = 0;
         for at in 0..count {
@@ -140,11 +159,13 @@ impl<Factors> Bdf<Factors> {
         }
         algebra.solve_step(c, &self.jacobian, &mut self.factors, &mut update.as_flattened_mut()[..length], width);
         if width > 1 && algebra.is_direct() {
+            part = 0;
             for at in 0..count {
                 update[at] = (Pack(update[at]) - Pack(predicted[at]) * Pack(outright[part])).0;
                 part = next(part);
             }
         }
+        scales.norm(&update.as_flattened()[..length], y)
     }
 
     /// Moves to whichever neighbouring order allows the longest step, and says how that compares with the last.

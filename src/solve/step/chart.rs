@@ -3,11 +3,11 @@
 //! With `y = ±exp(w)`, the rate is `w' = f / y` and a sensitivity is `y_p / y`. The Jacobian's entries become
 //! `J_ij y_j / y_i`, less `f_i / y_i` on the diagonal.
 //!
-//! The rates cannot be evaluated below the range of floating point. But so far down they are linear in the low states,
-//! and only the ratios among those matter. So states that sink below [`SURFACE`] are *shown* at a higher level, in the
-//! same order and with every ratio that is not negligible kept.
+//! States that sink below [`SURFACE`] would soon leave the range of floating point. Each is then given to the system in a
+//! unit of its own size. To events, which take plain numbers, they are *shown* at a higher level, in the same order and
+//! with every ratio that is not negligible kept.
 
-use super::system::{LinearSolver, System};
+use super::system::{LinearSolver, OdeSystem, System};
 use super::{Scales, SparseLu};
 
 /// This and the next two are natural logarithms. The first is relative to a state's floor.
@@ -50,6 +50,8 @@ pub struct Chart {
     /// Each logarithm's level and its index, highest first.
     levels: Vec<(f64, usize)>,
     y: Vec<f64>,
+    /// The logarithm of each state's unit in `y`; empty if none has sunk.
+    units: Vec<f64>,
     factors: Vec<f64>,
     jacobian: Vec<f64>,
 }
@@ -79,11 +81,13 @@ impl Chart {
         if self.levels.iter().any(|entry| entry.0 < SURFACE) {
             self.levels.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
         }
-        let (mut above, mut depth) = (f64::INFINITY, 0.0f64);
+        let (mut above, mut higher) = (f64::INFINITY, f64::INFINITY);
         for &(level, index) in &self.levels {
             let Logarithm { state, sign, unit, .. } = self.logarithms[index];
-            depth = depth.max((above - GAP).min(SURFACE) - level);
-            above = level + depth;
+            // A level may be so deep that its sum with a depth has no digits left.
+            let is_shown = level < SURFACE;
+            above = if is_shown { (above - GAP).min(SURFACE).max(above - (higher - level)).max(level) } else { level };
+            higher = level;
             let shown = if above + unit < LOWEST_SHOWN { LOWEST_SHOWN - unit } else { above };
             let (row, value) = (&mut y[state * width..][..width], sign * (shown + unit).exp());
             row.iter_mut().for_each(|lane| *lane *= value / STRETCH);
@@ -94,17 +98,29 @@ impl Chart {
         }
     }
 
+    /// Puts the states at a point of the chart into `y`, and their units into `units`.
     fn visit(&mut self, point: &[f64], width: usize) {
-        let mut y = std::mem::take(&mut self.y);
-        point.clone_into(&mut y);
-        self.expand(&mut y, width, |_| {});
-        self.y = y;
+        point.clone_into(&mut self.y);
+        self.units.clear();
+        for &Logarithm { state, sign, unit } in &self.logarithms {
+            let row = &mut self.y[state * width..][..width];
+            let level = row[0] / STRETCH;
+            let mut value = sign;
+            if level < SURFACE || level + unit < LOWEST_SHOWN {
+                self.units.resize(point.len() / width, 0.0);
+                self.units[state] = level + unit;
+            } else {
+                value *= (level + unit).exp();
+            }
+            row.iter_mut().for_each(|lane| *lane *= value / STRETCH);
+            row[0] = value;
+        }
     }
 }
 
 /// Its Jacobian has the pattern [`SparseLu::with_diagonal`].
 pub struct Charted<'a> {
-    pub system: &'a mut dyn System,
+    pub system: &'a mut dyn OdeSystem,
     pub sparsity: &'a SparseLu,
     pub chart: &'a mut Chart,
 }
@@ -112,15 +128,19 @@ pub struct Charted<'a> {
 impl System for Charted<'_> {
     fn rates(&mut self, t: f64, point: &[f64], rates: &mut [f64]) {
         self.chart.visit(point, 1);
+        self.system.set_units(&self.chart.units);
         self.system.rates(t, &self.chart.y, rates);
+        self.system.set_units(&[]);
         self.chart.logarithms.iter().for_each(|each| rates[each.state] /= self.chart.y[each.state] / STRETCH);
     }
 
     fn linearise(&mut self, t: f64, point: &[f64], width: usize, forcing: &mut [f64], jacobian: &mut [f64]) {
         self.chart.visit(point, width);
-        let Chart { logarithms, y, factors, jacobian: plain, .. } = &mut *self.chart;
+        let Chart { logarithms, y, units, factors, jacobian: plain, .. } = &mut *self.chart;
         plain.resize(self.sparsity.entries(), 0.0);
+        self.system.set_units(units);
         self.system.linearise(t, y, width, forcing, plain);
+        self.system.set_units(&[]);
         factors.clear();
         factors.resize(self.sparsity.states(), 1.0);
         logarithms.iter().for_each(|each| factors[each.state] = y[each.state * width] / STRETCH);
@@ -130,7 +150,11 @@ impl System for Charted<'_> {
         }
         for &Logarithm { state, .. } in &*logarithms {
             forcing[state * width..][..width].iter_mut().for_each(|lane| *lane /= factors[state]);
-            jacobian[self.sparsity.with_diagonal().diagonal_entry(state)] -= forcing[state * width] / STRETCH;
+            let own = &mut jacobian[self.sparsity.with_diagonal().diagonal_entry(state)];
+            let rest = *own - forcing[state * width] / STRETCH;
+            // Where the rate is proportional to the state the two are equal, and the rounding error of a fast rate would
+            // pass for a slow one.
+            *own = if rest.abs() < 1e-14 * own.abs() { 0.0 } else { rest };
         }
     }
 }

@@ -100,6 +100,8 @@ impl DormandPrince {
             self.h = h * factor;
             knows_first_slope = !error.is_nan() || std::mem::replace(&mut scales.guarded, true);
         }
+        // The solution is again that of the last good step.
+        self.y.clone_from(&self.before);
         Err(Stuck)
     }
 

@@ -1,3 +1,4 @@
+use super::lessons::Doubt;
 use super::scales::Scales;
 use super::system::Stuck;
 
@@ -21,9 +22,19 @@ pub trait Integrator<S: ?Sized> {
         y
     }
 
+    /// The doubt about a reading of a `state` in the solution that was last handed out, if it has lost its digits.
+    fn doubt(&mut self, _system: &mut S, _scales: &Scales, _t: f64, _y: &[f64], _state: usize) -> Option<Doubt> {
+        None
+    }
+
     /// Whether a solution that has stopped moving is stable. If so, the states that are dying out are set to zero.
     fn rest(&mut self, _system: &mut S, _scales: &mut Scales, _t: f64, _y: &mut [f64]) -> Result<bool, Stuck> {
         Ok(true)
+    }
+
+    /// Whether the last step was by BDF, and not by Dormand-Prince. `None` if it was exact.
+    fn is_implicit(&self) -> Option<bool> {
+        None
     }
 
     /// A rough count of the operations in one step.

@@ -1,10 +1,9 @@
 //! How much error each number in a solution may carry, whatever its units.
 
-use super::lessons::{Attempt, Lessons};
-use super::pack::{Pack, Quad, clear};
+use super::lessons::Lessons;
+use super::norm::{SquaredErrors, Weights};
+use super::pack::{Quad, clear};
 
-/// Sensitivities steer the search and give standard errors, neither of which needs the values' accuracy.
-const SENSITIVITY_SLACK: f64 = 100.0;
 /// A guessed floor may be this share of the size that its field reaches.
 const COARSEST_GUESS: f64 = 0.01;
 /// An expected size is rough, so it sets a floor this many times higher than a known one.
@@ -15,6 +14,9 @@ const TINY: f64 = 1e-9;
 const TRIALS: usize = 512;
 /// A field that stays below this share of the largest may be nothing but rounding error.
 const ROUNDING: f64 = 1e-12;
+
+/// Rounding error allows no tolerance far below this.
+const TIGHTEST: f64 = 1e-12;
 
 /// The weighted norm `rms(e_i / (|y_i| + floor_i)) / tolerance`.
 ///
@@ -213,18 +215,23 @@ impl Scales {
         }
     }
 
-    /// After an attempt at a solve: prepares another if that can do better, and says so.
-    pub fn try_again(&mut self, outcome: Attempt) -> bool {
-        if outcome == Attempt::Done {
-            return !std::mem::replace(&mut self.lessons.knows_sizes, true) && self.revise();
-        }
+    /// [`Scales::revise`], once in a solve.
+    pub fn revise_once(&mut self) -> bool {
+        let is_revised = !self.lessons.knows_sizes && self.revise();
+        self.lessons.knows_sizes |= is_revised;
+        is_revised
+    }
+
+    /// After a failed attempt at a solve: prepares another if that can do better, and says so.
+    pub fn try_again(&mut self, is_stuck: bool) -> bool {
         // No step that the clock can tell from none follows a rise from 1e-26 to its own relative accuracy.
         let usual = self.largest.max(1.0) * self.depth;
         let lifts = self.floors.iter().map(|&floor| if floor < TINY * usual { usual } else { 0.0 }).collect();
-        if !self.lessons.learn(outcome, lifts) {
+        if !self.lessons.learn(is_stuck, lifts) {
             return false;
         }
         (self.guarded, self.trials, self.rejections) = (false, 0, 0);
+        self.tolerance = if self.lessons.is_tight { self.tolerance.min(TIGHTEST) } else { self.tolerance };
         self.peaks.fill(0.0);
         if !self.lessons.knows_sizes {
             self.guesses.fill(0.0);
@@ -234,51 +241,26 @@ impl Scales {
         true
     }
 
+    #[inline(always)]
+    pub fn weights(&self) -> Weights<'_> {
+        Weights { floors: &self.floors, reach: &self.reach }
+    }
+
     /// The size of `error` in the solution `y`, where 1 is just allowed. `NaN` if anything is undefined.
     #[inline(always)]
     pub fn norm(&mut self, error: &[f64], y: &[f64]) -> f64 {
-        let worst = if self.width == 1 { self.squares(error, y) } else { self.worst_squares(error, y) };
-        (worst * (self.width as f64 / y.len() as f64)).sqrt() * self.tolerance.recip()
+        let weights = Weights { floors: &self.floors, reach: &self.reach };
+        let squares = match self.width {
+            1 => weights.of_rows::<1>(error, y),
+            5 => weights.of_rows::<5>(error, y),
+            _ => weights.of_quads(error, y, &mut self.sums),
+        };
+        self.norm_of(squares, y.len())
     }
 
+    /// The same from the squared errors of a solution of this `length`.
     #[inline(always)]
-    fn squares(&self, error: &[f64], y: &[f64]) -> f64 {
-        let (mut sum, mut field, error) = (0.0, 0, &error[..y.len()]);
-        for at in 0..y.len() {
-            let share = error[at] / (y[at].abs() + self.floors[field]);
-            (sum, field) = (sum + share * share, if field + 1 < self.floors.len() { field + 1 } else { 0 });
-        }
-        sum
-    }
-
-    /// The largest of the lanes' sums of squares.
-    #[inline(always)]
-    fn worst_squares(&mut self, error: &[f64], y: &[f64]) -> f64 {
-        let (sums, floors) = (&mut self.sums[..], &self.floors[..]);
-        let (quads, mut error, mut y) = (sums.len(), error.as_chunks::<4>().0, y.as_chunks::<4>().0);
-        let reach = &self.reach.as_chunks::<4>().0[..quads];
-        let (mut first, mut field) = (Pack::ZERO, 0);
-        while let (Some((errors, later_errors)), Some((row, later_rows))) =
-            (error.split_at_checked(quads), y.split_at_checked(quads))
-        {
-            let (floor, size) = (floors[field], row[0][0].abs() + floors[field]);
-            let share = Pack(errors[0]) / (Pack(row[0]).abs() + (Pack(reach[0]) * size + Pack([floor, 0.0, 0.0, 0.0])));
-            first = first + share * share;
-            for quad in 1..quads {
-                let share = Pack(errors[quad]) / (Pack(row[quad]).abs() + Pack(reach[quad]) * size);
-                sums[quad] = (Pack(sums[quad]) + share * share).0;
-            }
-            (error, y, field) = (later_errors, later_rows, if field + 1 < floors.len() { field + 1 } else { 0 });
-        }
-        let values = std::mem::take(&mut first.0[0]);
-        let larger = |a: f64, b: f64| if a > b { a } else { b };
-        let (mut total, mut worst) = (first, first);
-        for sum in &mut sums[1..] {
-            let sum = Pack(std::mem::take(sum));
-            (total, worst) = (total + sum, worst.with(sum, larger));
-        }
-        let (Pack([a, b, c, d]), Pack(total)) = (worst, total);
-        let sensitivities = larger(larger(a, b), larger(c, d)) * (1.0 / (SENSITIVITY_SLACK * SENSITIVITY_SLACK));
-        if (total[0] + total[1] + total[2] + total[3]).is_nan() { f64::NAN } else { larger(sensitivities, values) }
+    pub fn norm_of(&self, squares: SquaredErrors, length: usize) -> f64 {
+        (squares.0 * (self.width as f64 / length as f64)).sqrt() * self.tolerance.recip()
     }
 }

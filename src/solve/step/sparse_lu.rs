@@ -149,6 +149,16 @@ impl SparseLu {
         self.operations + (self.lower.columns.len() + self.upper.columns.len()) * width
     }
 
+    /// The states whose rates read them, each with the place of that entry.
+    pub fn diagonal(&self) -> &[(usize, usize)] {
+        &self.diagonal
+    }
+
+    /// The columns and entries of one row of a Jacobian.
+    pub fn row(&self, row: usize, jacobian: &[f64]) -> impl Iterator<Item = (usize, f64)> {
+        self.columns(row).zip(jacobian[self.jacobian.range(row)].iter().copied())
+    }
+
     /// The rate at which a state relaxes on its own.
     pub fn own_rate(&self, state: usize, jacobian: &[f64]) -> f64 {
         let found = self.diagonal.binary_search_by_key(&state, |entry| entry.0);

@@ -3,10 +3,13 @@
 use nalgebra::DMatrix;
 
 use super::sparse_lu::{Factors, SparseLu};
-use super::system::LinearSolver;
+use super::system::{Echo, LinearSolver};
 
 /// Eigenvalues cost the cube of a block's size.
 const LARGEST_BLOCK: usize = 100;
+/// A delay `τ` becomes so many Padé sections `(1 - sτ/2n) / (1 + sτ/2n)` in a row. They keep the gain at every frequency,
+/// and the phase to 0.3% up to half a turn.
+const SECTIONS: usize = 16;
 
 #[derive(Debug, Clone, Default)]
 pub struct Stability {
@@ -14,61 +17,132 @@ pub struct Stability {
     factors: Factors,
 }
 
+/// A system that is linearised at one point.
+#[derive(Clone, Copy)]
+pub struct Linearisation<'a> {
+    pub sparsity: &'a SparseLu,
+    pub jacobian: &'a [f64],
+    pub echoes: &'a [Echo],
+}
+
 impl Stability {
     /// Whether the block of the states that are `chosen` has an eigenvalue whose real part exceeds `rate`.
-    /// `None` if the block is too large to tell.
-    pub fn grows(&mut self, sparsity: &SparseLu, jacobian: &[f64], chosen: &[bool], rate: f64) -> Option<bool> {
-        // With the couplings' sizes in their place no eigenvalue lies further right, and all lie left of `rate` just if
-        // `I - J / rate` has positive pivots (Berman and Plemmons 1994, chapter 6).
-        let entry = |((row, column), &entry): ((usize, usize), &f64)| match chosen[row] && chosen[column] {
-            true if entry.is_finite() => {
-                if row == column {
-                    entry
-                } else {
-                    entry.abs()
-                }
-            }
-            _ => 0.0,
-        };
-        self.comparison.clear();
-        self.comparison.extend(sparsity.places().zip(jacobian).map(entry));
-        if self.comparison.iter().all(|&entry| entry <= 0.0) {
-            return Some(false);
-        }
-        let fastest = sparsity.own_rates(&self.comparison).fold(0.0, f64::max);
-        sparsity.factorise(rate.max(1e-13 * fastest).recip().min(1e100), &self.comparison, &mut self.factors);
-        if sparsity.has_positive_pivots(&self.factors) {
-            return Some(false);
-        }
-        let states: Vec<usize> = (0..chosen.len()).filter(|&state| chosen[state]).collect();
-        if states.len() > LARGEST_BLOCK {
-            return None;
-        }
-        let mut block = DMatrix::zeros(states.len(), states.len());
-        for ((row, column), &entry) in sparsity.places().zip(jacobian).filter(|pair| pair.1.is_finite()) {
-            if let (Ok(row), Ok(column)) = (states.binary_search(&row), states.binary_search(&column)) {
-                block[(row, column)] = entry;
+    /// `None` if too many of them feed each other to tell.
+    pub fn grows(&mut self, at: Linearisation, chosen: &[bool], rate: f64) -> Option<bool> {
+        let counts = |term: &Echo| chosen[term.row] && chosen[term.column] && term.entry.is_normal();
+        let instant = |((row, column), &entry)| Echo { row, column, entry, delay: 0.0 };
+        let terms = || at.sparsity.places().zip(at.jacobian).map(instant);
+        if !at.echoes.iter().any(counts) {
+            self.comparison.clear();
+            self.comparison.extend(terms().map(|term| if counts(&term) { bound(&term) } else { 0.0 }));
+            if self.is_dominated(at.sparsity, rate) {
+                return Some(false);
             }
         }
-        let parts = strong_components(&block);
-        Some(parts.iter().any(|part| abscissa_exceeds(block.select_rows(part).select_columns(part), rate)))
+        terms_grow(chosen.len(), terms().chain(at.echoes.iter().copied()).filter(counts).collect(), rate)
+    }
+
+    /// Whether all eigenvalues of the comparison matrix lie left of `rate`. They do just if `I - C / rate` has positive
+    /// pivots (Berman and Plemmons 1994, chapter 6).
+    fn is_dominated(&mut self, sparsity: &SparseLu, rate: f64) -> bool {
+        self.comparison.iter().all(|&entry| entry <= 0.0) || {
+            let fastest = sparsity.own_rates(&self.comparison).fold(0.0, f64::max);
+            sparsity.factorise(rate.max(1e-13 * fastest).recip().min(1e100), &self.comparison, &mut self.factors);
+            sparsity.has_positive_pivots(&self.factors)
+        }
     }
 }
 
-/// The sets of states that all feed each other, at any remove (Warshall 1962). Taken apart, a fast one cannot drown a
-/// slow one in rounding error.
-fn strong_components(matrix: &DMatrix<f64>) -> Vec<Vec<usize>> {
-    let states = 0..matrix.nrows();
-    let feeds = |row: usize| {
-        states.clone().filter(|&column| matrix[(row, column)] != 0.0).fold(1 << row, |set, column| set | 1 << column)
-    };
-    let mut reach: Vec<u128> = states.clone().map(feeds).collect();
-    for middle in states.clone() {
-        let further = reach[middle];
-        reach.iter_mut().filter(|set| **set >> middle & 1 == 1).for_each(|set| *set |= further);
+/// [`Stability::grows`] for a linear system of so many `states` whose rates are sums of these `terms`.
+pub fn terms_grow(states: usize, terms: Vec<Echo>, rate: f64) -> Option<bool> {
+    let (component_of, mut verdict) = (strong_components(states, &terms), Some(false));
+    let mut within: Vec<Echo> =
+        terms.into_iter().filter(|term| component_of[term.row] == component_of[term.column]).collect();
+    within.sort_by_key(|term| component_of[term.row]);
+    for terms in within.chunk_by(|a, b| component_of[a.row] == component_of[b.row]) {
+        match component_grows(terms, rate) {
+            Some(true) => return Some(true),
+            Some(false) => {}
+            None => verdict = None,
+        }
     }
-    let part = |state: usize| states.clone().filter(|&other| reach[other] == reach[state]).collect::<Vec<_>>();
-    states.clone().filter_map(|state| Some(part(state)).filter(|part| part[0] == state)).collect()
+    verdict
+}
+
+/// A term's entry in the comparison matrix, which has the couplings' sizes in their place. No eigenvalue lies further
+/// right than its largest, whatever the delays.
+fn bound(term: &Echo) -> f64 {
+    if term.row == term.column && term.delay == 0.0 { term.entry } else { term.entry.abs() }
+}
+
+/// For each state, a label that it shares with those that it both feeds and is fed by, at any remove (Kosaraju's
+/// algorithm). Taken apart, a fast set cannot drown a slow one in rounding error.
+fn strong_components(states: usize, terms: &[Echo]) -> Vec<usize> {
+    let (mut feeders, mut fed) = (vec![Vec::new(); states], vec![Vec::new(); states]);
+    for term in terms {
+        feeders[term.row].push(term.column);
+        fed[term.column].push(term.row);
+    }
+    let (mut is_seen, mut finished, mut path) = (vec![false; states], Vec::new(), Vec::new());
+    for root in 0..states {
+        path.extend((!std::mem::replace(&mut is_seen[root], true)).then_some(root));
+        while let Some(&state) = path.last() {
+            match fed[state].pop() {
+                Some(next) => path.extend((!std::mem::replace(&mut is_seen[next], true)).then_some(next)),
+                None => finished.extend(path.pop()),
+            }
+        }
+    }
+    let mut labels = vec![usize::MAX; states];
+    for &root in finished.iter().rev() {
+        path.push(root);
+        while let Some(state) = path.pop() {
+            if labels[state] == usize::MAX {
+                labels[state] = root;
+                path.extend(&feeders[state]);
+            }
+        }
+    }
+    labels
+}
+
+/// For the terms among states that all feed each other.
+fn component_grows(terms: &[Echo], rate: f64) -> Option<bool> {
+    let mut states = Vec::from_iter(terms.iter().map(|term| term.row));
+    states.sort_unstable();
+    states.dedup();
+    let place = |state: usize| states.partition_point(|&other| other < state);
+    let (size, delayed) = (states.len(), Vec::from_iter(terms.iter().filter(|term| term.delay > 0.0)));
+    if delayed.is_empty() && size > LARGEST_BLOCK {
+        return None;
+    }
+    let matrix_of = |size: usize, entry: &dyn Fn(&Echo) -> f64| {
+        let mut matrix = DMatrix::zeros(size, size);
+        terms.iter().for_each(|term| matrix[(place(term.row), place(term.column))] += entry(term));
+        matrix
+    };
+    if !delayed.is_empty() && !abscissa_exceeds(matrix_of(size, &bound), rate) {
+        return Some(false);
+    }
+    let mut lines: Vec<(usize, f64)> = delayed.iter().map(|term| (term.column, term.delay)).collect();
+    lines.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    lines.dedup();
+    let mut matrix = matrix_of(size + SECTIONS * lines.len(), &|term| if term.delay > 0.0 { 0.0 } else { term.entry });
+    for (line, &(state, delay)) in lines.iter().enumerate() {
+        // A section with the input `u` obeys `z' = speed (u - z)`, and puts out `2 z - u`.
+        let (mut signal, speed) = (vec![(place(state), 1.0)], 2.0 * SECTIONS as f64 / delay);
+        for section in (size + SECTIONS * line..).take(SECTIONS) {
+            for (source, weight) in &mut signal {
+                (matrix[(section, *source)], *weight) = (speed * *weight, -*weight);
+            }
+            matrix[(section, section)] = -speed;
+            signal.push((section, 2.0));
+        }
+        for term in delayed.iter().filter(|term| (term.column, term.delay) == (state, delay)) {
+            signal.iter().for_each(|&(source, weight)| matrix[(place(term.row), source)] += term.entry * weight);
+        }
+    }
+    Some(abscissa_exceeds(matrix, rate))
 }
 
 fn abscissa_exceeds(mut matrix: DMatrix<f64>, rate: f64) -> bool {

@@ -56,6 +56,11 @@ impl StiffnessSwitch {
         if self.is_stiff { self.implicit.solution() } else { self.explicit.solution() }
     }
 
+    /// Of the last step, if that needed it.
+    pub fn jacobian(&self) -> Option<&[f64]> {
+        self.is_stiff.then(|| self.implicit.jacobian())
+    }
+
     /// Estimates the sizes that dormant states will reach: first those that the present rates move, then
     /// those that these would move, and so on down a cascade.
     fn foresee(&mut self, system: &mut dyn System, scales: &mut Scales, y: &[f64], span: f64) {
@@ -132,6 +137,10 @@ impl<S: System> Integrator<S> for StiffnessSwitch {
             #[inline(always)]
             || if self.is_stiff { self.implicit.interpolate(t, y) } else { self.explicit.interpolate(t, y) },
         );
+    }
+
+    fn is_implicit(&self) -> Option<bool> {
+        Some(self.is_stiff)
     }
 
     fn cost(&self) -> usize {

@@ -1,5 +1,7 @@
 //! What an integrator is given: a system of equations, and the linear algebra for its Jacobian.
 
+use super::norm::{SquaredErrors, Weights};
+
 /// A smooth system of differential equations.
 pub trait System {
     /// Writes the rates, one for each state, given a solution of width 1.
@@ -8,6 +10,28 @@ pub trait System {
     /// Fills `forcing`, which is laid out like `y`, with the rates and their partial derivatives by the
     /// parameters, and `jacobian` with the entries of the system's [`LinearSolver`].
     fn linearise(&mut self, t: f64, y: &[f64], width: usize, forcing: &mut [f64], jacobian: &mut [f64]);
+}
+
+/// A system whose every state has a rate of its own, as a grid's do not.
+pub trait OdeSystem: System {
+    /// From now on each state is given in the unit `exp(units[state])`, and its rate is written in that. An empty list
+    /// returns to plain numbers.
+    fn set_units(&mut self, units: &[f64]);
+
+    /// Lists the derivatives by delayed states, at the point of the last evaluation.
+    fn echoes(&mut self, echoes: &mut Vec<Echo>);
+
+    /// [`System::rates`], if the `chosen` states had always been as they are.
+    fn rates_if_ever_so(&mut self, t: f64, y: &[f64], chosen: &[bool], rates: &mut [f64]);
+}
+
+/// The derivative of the rate of one state by the value that another had a `delay` ago.
+#[derive(Debug, Clone, Copy)]
+pub struct Echo {
+    pub row: usize,
+    pub column: usize,
+    pub entry: f64,
+    pub delay: f64,
 }
 
 /// The layout of a Jacobian `J`, and the linear algebra that suits it.
@@ -28,10 +52,27 @@ pub trait LinearSolver {
     /// Divides every lane of `y` by `I - c J`, in place.
     fn solve_step(&self, c: f64, jacobian: &[f64], factors: &mut Self::Factors, y: &mut [f64], width: usize);
 
+    /// Solves a [`Corrector`] and measures the correction in the same passes over memory. `None` if this solver cannot.
+    fn correct(&self, _corrector: Corrector, _factors: &mut Self::Factors) -> Option<SquaredErrors> {
+        None
+    }
+
     /// Whether [`LinearSolver::solve_step`] is right to rounding, as an iteration is not.
     fn is_direct(&self) -> bool {
         false
     }
+}
+
+/// The equations `(I - c J) x = update + c forcing` of an implicit step. In lane 0 their solution is the correction to the
+/// `predicted` values. In the others, with the prediction added on the right, it is the new sensitivities. `update` is left
+/// with the corrections of all.
+pub struct Corrector<'a> {
+    pub c: f64,
+    pub jacobian: &'a [f64],
+    pub forcing: &'a [f64],
+    pub predicted: &'a [f64],
+    pub update: &'a mut [f64],
+    pub weights: Weights<'a>,
 }
 
 /// No step could be taken, however short.

@@ -1,72 +1,62 @@
-//! Watches the states that are too low for error control, for a sign that their values matter after all.
+//! Watches for the places where errors within the tolerance decide the solution.
 //!
-//! They matter if they can grow back of themselves, which their block of the Jacobian tells. They also matter when they
-//! are read, if that is on a relative scale or they are a *siphon*: a set of states whose rates vanish together (Angeli,
-//! De Leenheer and Sontag 2007).
+//! States that are too low for error control matter if they can grow back of themselves, which their block of the
+//! Jacobian tells, or if another rate magnifies their error. So does the error of states that rest at an unstable point.
 
 use std::sync::Arc;
 
-use super::stability::Stability;
-use super::system::{LinearSolver, System};
+use super::disturbance::disturbance_grows;
+use super::lessons::{Doubt, Following};
+use super::stability::{Linearisation, Stability};
+use super::system::{Echo, LinearSolver, OdeSystem, Stuck};
 use super::{Scales, SparseLu};
 
 /// Below this share of its floor, a state's relative error may be a hundred times the tolerance.
 const LOST: f64 = 0.01;
-/// A state that passes through zero is low for less than this share of the time so far.
-const PASSAGE: f64 = 1e-4;
 /// Growth counts if it would show within this many times the time so far.
 const FORESIGHT: f64 = 10.0;
 /// The same for a steady state, which is meant to last.
-const FORESIGHT_AT_REST: f64 = 1e3;
-
-/// How the results depend on a state.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reading {
-    Unread,
-    Absolute,
-    /// Through its logarithm, or a ratio.
-    Relative,
-}
+pub const FORESIGHT_AT_REST: f64 = 1e3;
 
 #[derive(Clone)]
 pub struct Watch {
     sparsity: Arc<SparseLu>,
-    readings: Arc<[Reading]>,
     pub elapsed: f64,
     /// For each state: whether it was far below its peak at the last look, and whether it has been clearly positive
     /// and clearly negative.
     fallen: Vec<bool>,
     signs: Vec<[bool; 2]>,
-    /// The time elapsed at the first of the looks in a row that found a fallen state.
-    fallen_at: f64,
     /// The states that the last look picked out.
-    pub lost: Vec<bool>,
+    lost: Vec<bool>,
+    /// The siphon among the lost states, and the time for which it was found.
+    siphon: (Vec<bool>, f64),
     values: Vec<f64>,
     rates: Vec<f64>,
     jacobian: Vec<f64>,
+    echoes: Vec<Echo>,
     stability: Stability,
 }
 
 impl Watch {
-    pub fn new(sparsity: Arc<SparseLu>, readings: Arc<[Reading]>) -> Watch {
+    pub fn new(sparsity: Arc<SparseLu>) -> Watch {
         let (states, entries) = (sparsity.states(), sparsity.entries());
         Watch {
             sparsity,
-            readings,
             elapsed: 0.0,
             fallen: vec![false; states],
             signs: vec![[false; 2]; states],
-            fallen_at: 0.0,
             lost: vec![false; states],
+            siphon: (vec![false; states], f64::NAN),
             values: vec![0.0; states],
             rates: vec![0.0; states],
             jacobian: vec![0.0; entries],
+            echoes: Vec::new(),
             stability: Stability::default(),
         }
     }
 
     pub fn begin(&mut self) {
-        self.elapsed = 0.0;
+        (self.elapsed, self.siphon.1) = (0.0, f64::NAN);
         self.fallen.fill(false);
         self.signs.fill([false; 2]);
     }
@@ -76,19 +66,9 @@ impl Watch {
         self.signs[state] == [true; 2]
     }
 
-    /// Whether any state has been far below its peak for longer than a passage through zero takes.
-    pub fn stays_fallen(&self, scales: &Scales, y: &[f64]) -> bool {
-        let is_low = |state: usize| y[state * scales.width].abs() < scales.floor(state);
-        self.elapsed - self.fallen_at > PASSAGE * self.elapsed
-            && (0..self.fallen.len()).any(|state| self.fallen[state] && is_low(state))
-    }
-
     /// Picks out the states that are lost, or were at the last look, since they may have grown back from mere error.
     /// Returns whether there are any.
     pub fn look(&mut self, scales: &Scales, y: &[f64]) -> bool {
-        if !self.fallen.contains(&true) {
-            self.fallen_at = self.elapsed;
-        }
         for (state, value) in y.iter().step_by(scales.width).copied().enumerate() {
             let (floor, [positive, negative]) = (scales.floor(state), self.signs[state]);
             let is_lost = value.abs() < LOST * floor && !scales.is_dormant(state);
@@ -99,65 +79,126 @@ impl Watch {
         self.lost.contains(&true)
     }
 
-    /// Finds the Jacobian at the last look, and returns the fastest of the states' own rates.
-    pub fn linearise(&mut self, system: &mut dyn System, t: f64) -> f64 {
+    /// Moves to a solution without judging it.
+    pub fn visit(&mut self, y: &[f64], width: usize) {
+        self.values.iter_mut().zip(y.iter().step_by(width)).for_each(|(value, new)| *value = *new);
+    }
+
+    /// Finds the Jacobian at the last look or visit, and returns the fastest of the states' own rates.
+    pub fn linearise(&mut self, system: &mut dyn OdeSystem, t: f64) -> f64 {
         system.linearise(t, &self.values, 1, &mut self.rates, &mut self.jacobian);
+        system.echoes(&mut self.echoes);
         self.sparsity.own_rates(&self.jacobian).fold(0.0, f64::max)
+    }
+
+    /// The states and their rates, and the Jacobian, as [`Watch::linearise`] found them.
+    pub fn point(&self) -> [&[f64]; 3] {
+        [&self.values, &self.rates, &self.jacobian]
+    }
+
+    /// After [`Watch::linearise`]: whether disturbances of the `chosen` states grow at more than a `rate`.
+    pub fn grows(&mut self, chosen: &[bool], rate: f64) -> Option<bool> {
+        let at = Linearisation { sparsity: &self.sparsity, jacobian: &self.jacobian, echoes: &self.echoes };
+        self.stability.grows(at, chosen, rate)
     }
 
     /// After [`Watch::linearise`]: whether the lost states that `pick` accepts can grow of themselves.
     pub fn can_revive(&mut self, pick: impl Fn(usize) -> bool) -> bool {
         let chosen: Vec<bool> = self.lost.iter().enumerate().map(|(state, &lost)| lost && pick(state)).collect();
-        let rate = (FORESIGHT * self.elapsed).recip();
-        chosen.contains(&true) && self.stability.grows(&self.sparsity, &self.jacobian, &chosen, rate) != Some(false)
+        chosen.contains(&true) && self.grows(&chosen, (FORESIGHT * self.elapsed).recip()) != Some(false)
     }
 
-    /// Whether the point of the last look is unstable. States that are exactly zero stay so, and do not count.
-    pub fn is_unstable(&mut self, system: &mut dyn System, t: f64) -> bool {
+    /// After [`Watch::linearise`]: whether the error of a fallen state shows in one that is not lost, as it does through a
+    /// logarithm or a ratio.
+    pub fn is_magnified(&self, scales: &Scales) -> bool {
+        self.sparsity.places().zip(&self.jacobian).any(|((row, column), entry)| {
+            self.fallen[column] && !self.lost[row] && self.values[column] != 0.0 && !self.is_signed(column) && {
+                let own = |state: usize| self.sparsity.own_rate(state, &self.jacobian);
+                // The error acts only for as long as both states remember it.
+                let forgetting = own(row).max(own(column)).max(self.elapsed.recip());
+                entry.abs() * scales.floor(column) * LOST > forgetting * (scales.peak(row) + scales.floor(row))
+            }
+        })
+    }
+
+    /// Whether a rate such as `x * log(x)` has no value once error takes the states that have fallen in `y` to zero.
+    pub fn is_undefined_at_zero(&mut self, system: &mut dyn OdeSystem, scales: &Scales, t: f64, y: &[f64]) -> bool {
+        self.look(scales, y);
+        self.values.iter_mut().zip(&self.fallen).filter(|pair| *pair.1).for_each(|pair| *pair.0 = 0.0);
+        system.rates(t, &self.values, &mut self.rates);
+        self.rates.iter().zip(&self.fallen).any(|(rate, &is_fallen)| is_fallen && rate.is_nan())
+    }
+
+    /// Whether a solution that has stopped moving is stable. States that are exactly zero stay so, and do not count.
+    ///
+    /// If it is, a siphon that has died out is set to zero. What is left of it would seed a revival at some arbitrary time.
+    pub fn rest(
+        &mut self,
+        system: &mut dyn OdeSystem,
+        scales: &mut Scales,
+        t: f64,
+        y: &mut [f64],
+    ) -> Result<bool, Stuck> {
+        let has_lost = self.look(scales, y);
         self.linearise(system, t);
-        let chosen: Vec<bool> = self.values.iter().map(|&value| value != 0.0).collect();
-        let rate = (FORESIGHT_AT_REST * self.elapsed).recip();
-        self.stability.grows(&self.sparsity, &self.jacobian, &chosen, rate) == Some(true)
-    }
-
-    /// Whether a reading of this solution would show the error of a lost state.
-    pub fn is_misread(&mut self, system: &mut dyn System, scales: &Scales, t: f64, y: &[f64]) -> bool {
-        let is_lost = |watch: &Watch, state: usize| {
-            let size = y[state * scales.width].abs();
-            size < LOST * scales.floor(state) && size > 0.0 && !watch.is_signed(state)
-        };
-        let states = 0..self.readings.len();
-        let is_read =
-            |watch: &Watch, how| states.clone().any(|state| watch.readings[state] == how && is_lost(watch, state));
-        is_read(self, Reading::Relative)
-            || is_read(self, Reading::Absolute) && {
-                self.siphon(system, scales, t, y);
-                states
-                    .clone()
-                    .any(|state| self.lost[state] && self.readings[state] != Reading::Unread && is_lost(self, state))
-            }
-    }
-
-    /// The largest siphon among the states that are lost now.
-    pub fn siphon(&mut self, system: &mut dyn System, scales: &Scales, t: f64, y: &[f64]) -> &[bool] {
-        let value = |state: usize| y[state * scales.width];
-        self.lost
-            .iter_mut()
-            .enumerate()
-            .for_each(|(state, lost)| *lost = value(state).abs() < LOST * scales.floor(state));
-        let mut has_shrunk = self.lost.contains(&true);
-        while std::mem::take(&mut has_shrunk) {
-            for (state, &lost) in self.lost.iter().enumerate() {
-                // A quotient such as `I / N` has a limit at zero but no value.
-                self.values[state] = if lost { value(state) * 1e-60 } else { value(state) };
-            }
-            system.rates(t, &self.values, &mut self.rates);
-            for (state, (lost, rate)) in self.lost.iter_mut().zip(&self.rates).enumerate() {
-                let is_fed = rate.abs() * self.elapsed > 1e-20 * value(state).abs().max(1e-20 * scales.floor(state));
-                has_shrunk |= *lost && is_fed;
-                *lost &= !is_fed;
+        let (chosen, span) =
+            (Vec::from_iter(self.values.iter().map(|&value| value != 0.0)), FORESIGHT_AT_REST * self.elapsed);
+        let grows = self.grows(&chosen, span.recip()).unwrap_or_else(|| {
+            let size = |state: usize| if chosen[state] { self.values[state].abs() + scales.floor(state) } else { 0.0 };
+            disturbance_grows(&*self.sparsity, &self.jacobian, &Vec::from_iter((0..chosen.len()).map(size)), span)
+        });
+        if grows {
+            let may_follow = has_lost && scales.lessons.following == Following::None;
+            return if may_follow { Err(scales.lessons.follow_further()) } else { Ok(false) };
+        }
+        self.find_siphon(system, scales, t, y);
+        for (state, row) in y.chunks_exact_mut(scales.width).enumerate() {
+            if self.siphon.0[state] && scales.has_outgrown_floor(state) {
+                row.fill(0.0);
             }
         }
-        &self.lost
+        Ok(true)
+    }
+
+    /// The doubt about a reading of a state that is not followed, if it is lost.
+    #[inline]
+    pub fn doubt(
+        &mut self,
+        system: &mut dyn OdeSystem,
+        scales: &Scales,
+        t: f64,
+        y: &[f64],
+        state: usize,
+    ) -> Option<Doubt> {
+        let (size, floor) = (y[state * scales.width].abs(), scales.floor(state));
+        (size > 0.0 && size < LOST * floor && !self.is_signed(state)).then(|| {
+            if self.siphon.1 != t {
+                self.find_siphon(system, scales, t, y);
+            }
+            Doubt { error: scales.tolerance * floor, is_in_siphon: self.siphon.0[state] }
+        })
+    }
+
+    /// Finds the largest *siphon* among the states that are lost now: a set whose rates vanish together (Angeli,
+    /// De Leenheer and Sontag 2007).
+    fn find_siphon(&mut self, system: &mut dyn OdeSystem, scales: &Scales, t: f64, y: &[f64]) {
+        let (value, (members, found_for)) = (|state: usize| y[state * scales.width], &mut self.siphon);
+        *found_for = t;
+        for (state, is_member) in members.iter_mut().enumerate() {
+            *is_member = value(state).abs() < LOST * scales.floor(state);
+        }
+        let mut has_shrunk = true;
+        while std::mem::take(&mut has_shrunk) && members.contains(&true) {
+            for (state, &is_member) in members.iter().enumerate() {
+                // A quotient such as `I / N` has a limit at zero but no value.
+                self.values[state] = if is_member { value(state) * 1e-60 } else { value(state) };
+            }
+            system.rates_if_ever_so(t, &self.values, members, &mut self.rates);
+            for (state, (is_member, rate)) in members.iter_mut().zip(&self.rates).enumerate() {
+                let is_fed = rate.abs() * self.elapsed > 1e-20 * value(state).abs().max(1e-20 * scales.floor(state));
+                has_shrunk |= *is_member && is_fed;
+                *is_member &= !is_fed;
+            }
+        }
     }
 }

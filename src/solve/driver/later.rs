@@ -1,0 +1,50 @@
+//! What time alone still holds in store for a system that has come to rest.
+
+use super::pulses::Stops;
+use super::{Body, Driver};
+use crate::solve::step::LinearSolver;
+
+/// The look ahead goes to this many times the time so far, in stretches that each reach so many times further.
+const FURTHEST: f64 = 1e12;
+const STRETCH: f64 = 1e3;
+/// A forcing that repeats is not searched for ever.
+const MOST_SAMPLES: usize = 10_000;
+/// In tolerances. Rest allows a tenth of this over one window.
+const SHIFT: f64 = 100.0;
+
+impl<B: Body, S> Driver<B, S> {
+    /// The first time ahead at which a smooth forcing would move the solution within a `window`, if there is one.
+    pub(super) fn next_disturbance(&mut self, window: f64) -> Option<f64> {
+        let frame = self.body.frame();
+        if self.protocol.signals.is_empty() || frame.frozen.is_some() {
+            return None;
+        }
+        let width = frame.width;
+        let values = Vec::from_iter(self.y.iter().step_by(width).copied());
+        let (mut resting, mut jacobian) = (values.clone(), vec![0.0; self.body.sparsity().entries()]);
+        self.body.linearise(self.t, &values, 1, &mut resting, &mut jacobian);
+        let (mut stops, mut samples) = (Stops::default(), 0);
+        let (mut t, mut shift, mut rows) = (self.t, values.clone(), vec![0.0; self.y.len()]);
+        stops.restart(f64::INFINITY);
+        while t - self.t < FURTHEST * window && samples < MOST_SAMPLES {
+            let Some(stop) = stops.after(t) else {
+                // States that count the time are not at rest, so only the clock moves.
+                self.body.frame().set(self.t, &self.y, width);
+                self.body.frame().set_time(t);
+                let end = t + STRETCH * (t - self.t + window);
+                samples += stops.look_ahead(&self.protocol.signals, self.body.frame(), end);
+                continue;
+            };
+            t = stop;
+            // A backward Euler step, driven by the change in the rates.
+            self.body.rates(t, &values, &mut shift);
+            shift.iter_mut().zip(&resting).for_each(|(rate, resting)| *rate = window * (*rate - resting));
+            self.body.sparsity().solve_step(window, &jacobian, &mut Default::default(), &mut shift, 1);
+            rows.iter_mut().step_by(width).zip(&shift).for_each(|(value, shift)| *value = *shift);
+            if self.scales.norm(&rows, &self.y) > SHIFT {
+                return Some(t);
+            }
+        }
+        None
+    }
+}
