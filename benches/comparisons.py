@@ -130,20 +130,43 @@ def nist(bench: Bench) -> Iterator[Comparison]:
     yield Comparison(f"{len(found)} problems", peer["seconds"], bench.cost(session).cpu, differences, 50)
 
 
-def tofts(bench: Bench) -> Iterator[Comparison]:
-    voxels, subset = bench.size(100_000, 1000), bench.size(2000, 200)
-    files, session = problems.image(bench, voxels)
-    peer = bench.peer("tofts", "tofts", {"subset": subset, **files})
-    table = bench.results(session)["fit"]["table"]
-    places = zip(table["i"], table["j"], table["k"], strict=True)
-    rows = {round(i + 10 * j + 100 * k): row for row, (i, j, k) in enumerate(places)}
-    gaps = (
+def voxel_gap(table: Json, rows: dict[int, int], peer: Json) -> float:
+    """The largest relative difference of an estimate. `rows` has each voxel's row of our table."""
+    return worst(
         abs((table[name][rows[voxel]] or 0) / value - 1)
         for voxel, estimates in enumerate(peer["estimates"])
         for name, value in zip(("Ktrans", "ve", "vp"), estimates, strict=True)
     )
-    differences = {"estimates": (worst(gaps), 1e-3)}
-    yield Comparison(f"{voxels} voxels", peer["seconds"], bench.cost(session).cpu, differences, 30)
+
+
+def tofts(bench: Bench) -> Iterator[Comparison]:
+    count, subset = bench.size(100_000, 1000), bench.size(2000, 200)
+    files, session = problems.image(bench, count)
+    peer = bench.peer("tofts", "tofts", {"subset": subset, **files})
+    table = bench.results(session)["fit"]["table"]
+    places = zip(table["i"], table["j"], table["k"], strict=True)
+    rows = {round(i + 10 * j + 100 * k): row for row, (i, j, k) in enumerate(places)}
+    differences = {"estimates": (voxel_gap(table, rows, peer), 1e-3)}
+    yield Comparison(f"{count} voxels", peer["seconds"], bench.cost(session).cpu, differences, 40)
+
+
+def voxels(bench: Bench) -> Iterator[Comparison]:
+    count, subset = bench.size(50_000, 1000), bench.size(2000, 200)
+    files = {"table": bench.scratch("voxels.csv"), "input": bench.find("dce-measured-vif.csv")[0]}
+    bench.peer("tofts", "voxels-table", {"voxels": count, **files})
+    peer = bench.peer("tofts", "voxels", {"subset": subset, **files})
+    session = bench.session(
+        "voxels",
+        cell("data", id="curve", path=files["input"]),
+        cell("data", path=files["table"]),
+        cell("model", use="dce/extended-tofts"),
+        cell("fit", by="voxel", starts=1),
+    )
+    table = bench.results(session)["fit"]["table"]
+    rows = {int(voxel): row for row, voxel in enumerate(table["voxel"])}
+    seconds = bench.cost(session, flags=("--json",)).cpu
+    differences = {"estimates": (voxel_gap(table, rows, peer), 1e-3)}
+    yield Comparison(f"{count} voxels from a long CSV", peer["seconds"], seconds, differences, 50)
 
 
 def scratch_task(bench: Bench, nodes: int) -> Json:
@@ -161,7 +184,7 @@ def diffsol(bench: Bench) -> Iterator[Comparison]:
     program = bench.build(HERE / "diffsol", "--examples", "--target-dir", bench.work / "diffsol")["diffsol-peer"]
     peer = bench.peer("scratch_assay", "diffsol", scratch_task(bench, problems.SCRATCH_NODES) | {"diffsol": program})
     yield gradient(bench, "sensitivities", problems.scratch_assay(bench), peer, 4)
-    yield gradient(bench, "at the same tolerance", problems.scratch_assay(bench), peer, tolerance=peer["tolerance"])
+    yield gradient(bench, "at the same tolerance", problems.scratch_assay(bench), peer, 6, tolerance=peer["tolerance"])
 
 
 def frap(bench: Bench) -> Iterator[Comparison]:
@@ -194,5 +217,5 @@ def copula(bench: Bench) -> Iterator[Comparison]:
 
 
 ROWS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
-    row.__name__: row for row in (boehm, petab, nist, tofts, scratch, diffsol, frap, copula)
+    row.__name__: row for row in (boehm, petab, nist, tofts, voxels, scratch, diffsol, frap, copula)
 }

@@ -119,12 +119,12 @@ class Bench:
         path.write_text("\n".join(["format = 1\n", *tables]))
         return path
 
-    def cost(self, session: Path, jobs: int = 1, cached: bool = False) -> Cost:
+    def cost(self, session: Path, jobs: int = 1, cached: bool = False, flags: tuple[str, ...] = ()) -> Cost:
         """Of the whole process: the least of up to ten runs, as many as start within two seconds."""
         cache: list[str | Path] = ["--cache", self.scratch("cache")] if cached else ["--no-cache"]
         costs: list[Cost] = []
         while len(costs) < 10 and sum(cost.wall for cost in costs) < 2:
-            costs.append(cost_of([self.programs["fitbook"], "run", session, "--jobs", str(jobs), *cache]))
+            costs.append(cost_of([self.programs["fitbook"], "run", session, "--jobs", str(jobs), *cache, *flags]))
         return Cost(min(c.cpu for c in costs), min(c.wall for c in costs), min(c.megabytes for c in costs))
 
     def results(self, session: Path) -> Json:

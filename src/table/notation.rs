@@ -20,9 +20,11 @@ impl Censoring {
     }
 }
 
+#[inline]
 pub(super) fn is_missing(text: &str) -> bool {
     // `Na` is sodium.
-    matches!(text, "" | "NA" | ".") || ["n/a", "#n/a", "nan"].iter().any(|word| text.eq_ignore_ascii_case(word))
+    let is_word = || ["n/a", "#n/a", "nan"].iter().any(|word| text.eq_ignore_ascii_case(word));
+    text.len() <= 4 && (matches!(text, "" | "NA" | ".") || is_word())
 }
 
 pub(super) fn flag(text: &str) -> Option<bool> {

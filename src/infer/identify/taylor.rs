@@ -96,6 +96,20 @@ impl TaylorSeries {
         self.steps.len() - 1
     }
 
+    /// For each step, whether more than its latest coefficient is read.
+    fn kept(&self) -> Vec<bool> {
+        let moves = |step: usize| self.steps[step].1;
+        let mut is_kept = Vec::from_iter(self.steps.iter().map(|step| !step.1));
+        for (index, &(step, _)) in self.steps.iter().enumerate() {
+            match step {
+                Step::Multiply(a, b) if moves(a) && moves(b) => (is_kept[a], is_kept[b]) = (true, true),
+                Step::Divide(_, b) if moves(b) => (is_kept[index], is_kept[b]) = (true, true),
+                _ => {}
+            }
+        }
+        is_kept
+    }
+
     /// Widens `span` by the gradients of the coefficients, and returns the work done. `None` if the system is
     /// singular at its start.
     pub fn add_gradients(
@@ -106,38 +120,40 @@ impl TaylorSeries {
         cancel: &Cancel,
     ) -> Option<usize> {
         let width = 1 + self.parameters.len();
-        // For each step its coefficients, each a value and a gradient.
-        let mut terms: Vec<Vec<Vec<Residue>>> = vec![Vec::new(); self.steps.len()];
+        // For each step its coefficient of this order and of the last, each a value and a gradient; and all so far, where
+        // a product reads them.
+        let [mut now, mut last] = [(); 2].map(|()| vec![Residue::ZERO; self.steps.len() * width]);
+        let (mut series, is_kept) = (vec![Vec::new(); self.steps.len()], self.kept());
         let mut inverses = vec![Residue::ONE; self.steps.len()];
         let mut own = Echelon::new(self.parameters.len(), 0.0);
         let (mut last_gain, mut effort) = (0, 0);
         for order in 0.. {
             let integrating = Residue::of(order as f64).inverse().unwrap_or(Residue::ZERO);
+            std::mem::swap(&mut now, &mut last);
+            now.fill(Residue::ZERO);
             for (index, &(step, _)) in self.steps.iter().enumerate().filter(|(_, step)| step.1 || order == 0) {
-                let mut new = vec![Residue::ZERO; width];
-                let mut add = |from: usize, order: usize, times: Residue| {
-                    new.iter_mut()
-                        .zip(terms[from].get(order).into_iter().flatten())
-                        .for_each(|(a, &b)| *a = *a + times * b);
-                };
+                let (earlier, new) = now.split_at_mut(index * width);
+                let (new, of) = (&mut new[..width], |step: usize| &earlier[step * width..][..width]);
                 match step {
                     Step::Number(number) => new[0] = number,
                     Step::Parameter(lane) => (new[0], new[1 + lane]) = (point[self.parameters[lane]], Residue::ONE),
                     Step::Time if order == 0 => new[0] = self.start.unwrap_or_else(|| Residue::random(random)),
                     Step::Time => new[0] = Residue::of(f64::from(order == 1)),
                     Step::Input => new[0] = Residue::random(random),
-                    Step::State { initial, .. } if order == 0 => add(initial, 0, Residue::ONE),
-                    Step::State { rate, .. } => add(rate, order - 1, integrating),
-                    Step::Add(a, b) => [a, b].into_iter().for_each(|from| add(from, order, Residue::ONE)),
-                    Step::Subtract(a, b) => {
-                        add(a, order, Residue::ONE);
-                        add(b, order, -Residue::ONE);
+                    Step::State { initial, .. } if order == 0 => new.copy_from_slice(of(initial)),
+                    Step::State { rate, .. } => {
+                        new.iter_mut().zip(&last[rate * width..]).for_each(|(new, &rate)| *new = integrating * rate);
                     }
-                    Step::Multiply(a, b) => effort += convolve(&mut new, &terms[a], &terms[b], order, Residue::ONE),
+                    Step::Add(a, b) => (0..width).for_each(|lane| new[lane] = of(a)[lane] + of(b)[lane]),
+                    Step::Subtract(a, b) => (0..width).for_each(|lane| new[lane] = of(a)[lane] - of(b)[lane]),
+                    Step::Multiply(constant, other) | Step::Multiply(other, constant) if !self.steps[constant].1 => {
+                        effort += convolve(new, &series[constant], of(other), 0, Residue::ONE);
+                    }
+                    Step::Multiply(a, b) => effort += convolve(new, &series[a], &series[b], order, Residue::ONE),
                     Step::Divide(a, b) => {
-                        add(a, order, Residue::ONE);
-                        effort += convolve(&mut new, &terms[index], &terms[b], order, -Residue::ONE);
-                        let divisor = &terms[b][0];
+                        new.copy_from_slice(of(a));
+                        effort += convolve(new, &series[index], &series[b], order, -Residue::ONE);
+                        let divisor = &series[b][..width];
                         if order == 0 {
                             inverses[index] = divisor[0].inverse()?;
                         }
@@ -145,9 +161,11 @@ impl TaylorSeries {
                         (1..width).for_each(|lane| new[lane] = (new[lane] - new[0] * divisor[lane]) * inverses[index]);
                     }
                 }
-                terms[index].push(new);
+                if is_kept[index] {
+                    series[index].extend_from_slice(new);
+                }
             }
-            for term in self.outputs.iter().filter_map(|&output| terms[output].get(order)) {
+            for term in self.outputs.iter().map(|&output| &now[output * width..][..width]) {
                 if own.add(term[1..].to_vec()).is_none() {
                     let mut gradient = vec![Residue::ZERO; point.len()];
                     self.parameters.iter().zip(&term[1..]).for_each(|(&index, &entry)| gradient[index] = entry);
@@ -165,9 +183,11 @@ impl TaylorSeries {
 }
 
 /// Adds one coefficient of a product, as far as both series go, and returns the work done.
-fn convolve(sum: &mut [Residue], left: &[Vec<Residue>], right: &[Vec<Residue>], order: usize, sign: Residue) -> usize {
-    let orders = (order + 1).saturating_sub(right.len())..left.len().min(order + 1);
-    for (a, b) in orders.clone().map(|own| (&left[own], &right[order - own])) {
+#[inline]
+fn convolve(sum: &mut [Residue], left: &[Residue], right: &[Residue], order: usize, sign: Residue) -> usize {
+    let width = sum.len();
+    let orders = (order + 1).saturating_sub(right.len() / width)..(left.len() / width).min(order + 1);
+    for (a, b) in orders.clone().map(|own| (&left[own * width..][..width], &right[(order - own) * width..][..width])) {
         let (first, second) = (sign * a[0], sign * b[0]);
         sum[0] = sum[0] + first * b[0];
         (1..sum.len()).for_each(|lane| sum[lane] = sum[lane] + first * b[lane] + second * a[lane]);

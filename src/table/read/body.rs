@@ -66,7 +66,8 @@ impl<'a> Body<'a> {
         let has_named_rest = || self.head.names.iter().skip(1).any(|name| !name.is_empty());
         // Where every line is padded, only a time of zero shows that a row is not merely without its readings.
         let is_zero_time = |cell: &str| cell.contains(':') && cell.bytes().all(|byte| matches!(byte, b'0' | b':'));
-        let is_lone = record.fields.len() == 1 || record.filled().all(is_zero_time) && record.filled().count() == 1;
+        let is_lone_time = || record.filled().all(is_zero_time) && record.filled().count() == 1;
+        let is_lone = !record.starts_with_digits() && (record.fields.len() == 1 || is_lone_time());
         if is_lone && self.rows > 0 && has_named_rest() {
             return self.lone.push(record.clone());
         }

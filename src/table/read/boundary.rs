@@ -33,6 +33,8 @@ pub struct Splitter<'a> {
 pub struct Seen {
     /// The rows that name the columns and give their units.
     head: Vec<Record>,
+    /// Whether one of those starts with a digit or a sign, as a row of data may.
+    has_numbers_in_head: bool,
     titles: Vec<String>,
     rows: usize,
     widest: usize,
@@ -120,11 +122,17 @@ impl<'a> Splitter<'a> {
         Ok(is_read)
     }
 
-    pub fn next(&mut self, seen: &mut Seen) -> Result<Step<'_>> {
+    pub fn next<'s>(&'s mut self, seen: &'s mut Seen) -> Result<Step<'s>> {
         if let Some(record) = self.ahead.pop_front() {
             self.current = record;
         } else if !self.rest.next(&mut self.current)? {
             return Ok(Step::End);
+        }
+        if seen.is_more_of_the_same(&self.current) {
+            seen.note_key(&self.current);
+            seen.rows += 1;
+            std::mem::swap(&mut seen.last, &mut self.current);
+            return Ok(Step::Row(&seen.last));
         }
         let mut is_aside = self.current.is_comment() || seen.is_in_head(&self.current);
         if is_aside || seen.is_seam(&self.current) {
@@ -175,7 +183,9 @@ impl Seen {
     pub fn below(titles: &[Record], head: Vec<Record>) -> Seen {
         let mut seen = Seen { titles: titles.iter().map(|title| key(title).to_owned()).collect(), ..Seen::default() };
         head.iter().for_each(|row| seen.note(row));
-        Seen { head, ..seen }
+        let has_numbers_in_head =
+            head.iter().any(|row| row.cell(0).starts_with(|c: char| c.is_ascii_digit() || c == '-'));
+        Seen { head, has_numbers_in_head, ..seen }
     }
 
     /// The next table with the same columns.
@@ -191,10 +201,23 @@ impl Seen {
 
     fn note_data(&mut self, record: &Record) {
         if is_row(record) {
-            let is_at_first_key = key(record) == key(self.first_of_data.get_or_insert_with(|| record.clone()));
-            self.turns += usize::from(is_at_first_key == (self.turns % 2 == 1));
+            self.note_key(record);
             self.note_row(record);
         }
+    }
+
+    fn note_key(&mut self, row: &Record) {
+        // Past a second turn the count no longer matters.
+        if self.turns < 2 {
+            let is_at_first_key = key(row) == key(self.first_of_data.get_or_insert_with(|| row.clone()));
+            self.turns += usize::from(is_at_first_key == (self.turns == 1));
+        }
+    }
+
+    /// A quick test that spares most rows of a long table all the others.
+    fn is_more_of_the_same(&self, record: &Record) -> bool {
+        let is_no_seam = !record.after_gap && record.fields.len() <= self.widest && record.starts_with_digits();
+        is_no_seam && !self.has_numbers_in_head
     }
 
     fn note_row(&mut self, row: &Record) {

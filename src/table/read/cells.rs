@@ -31,7 +31,13 @@ impl Cells {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> + Clone {
-        self.0.split_terminator(['\0'])
+        let mut rest = self.0.as_str();
+        // Cells are short, and a search that is set up for each costs more than they do.
+        std::iter::from_fn(move || {
+            let (cell, after) = rest.split_at(rest.bytes().position(|byte| byte == 0)?);
+            rest = &after[1..];
+            Some(cell)
+        })
     }
 }
 
@@ -78,7 +84,8 @@ pub fn typed(name: String, cells: &Cells, notation: Notation, lines: &Arc<Lines>
     // Only a zero at one end can make two spellings of a number.
     let is_padded =
         |cell: &str| cell.len() > 1 && if cell.contains('.') { cell.ends_with('0') } else { cell.starts_with('0') };
-    if notation != Notation::Comma && present().any(is_padded) && notation::are_labels(present()) {
+    let are_codes = || present().take(LOOKED_AT).all(notation::is_code);
+    if notation != Notation::Comma && are_codes() && present().any(is_padded) && notation::are_labels(present()) {
         return (cells.as_labels(name, lines), None);
     }
     if is_name_of_labels(&name)
@@ -109,8 +116,14 @@ fn numbers_or_text(name: String, cells: &Cells, notation: Notation, lines: &Arc<
     let rows = lines.rows();
     let mut numbers = Vec::with_capacity(rows);
     let mut censoring = Vec::new();
+    let mut above = ("", Some((f64::NAN, Censoring::Exact)));
     for cell in cells.iter() {
-        let parsed = if notation::is_missing(cell) { Some((f64::NAN, Censoring::Exact)) } else { notation.parse(cell) };
+        let parsed = match cell {
+            _ if cell == above.0 => above.1,
+            _ if notation::is_missing(cell) => Some((f64::NAN, Censoring::Exact)),
+            _ => notation.parse(cell),
+        };
+        above = (cell, parsed);
         let Some((number, mark)) = parsed.filter(|_| !notation::is_long_identifier(cell)) else {
             drop(numbers);
             return Column { lines: Some(lines.clone()), ..text(name, cells, notation) }.settled();

@@ -69,6 +69,14 @@ impl Record {
         (0..self.fields.len()).rfind(|&index| !self.cell(index).is_empty()).map_or(0, |last| last + 1)
     }
 
+    /// Whether its first two cells do, which makes it a row and no remark or title.
+    #[inline]
+    pub fn starts_with_digits(&self) -> bool {
+        let is_digit = |cell: &[u8]| matches!(cell, [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..]);
+        let fields = self.fields.as_byte_record();
+        fields.get(1).is_some_and(is_digit) && is_digit(&fields[0])
+    }
+
     /// A remark, or the fence around a table that was copied from Markdown. `#N/A` and `#12` are values.
     pub fn is_comment(&self) -> bool {
         match self.lead {
@@ -81,6 +89,7 @@ impl Record {
     }
 }
 
+#[inline]
 fn tidy(field: &str) -> &str {
     match field.as_bytes() {
         [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] => field,
@@ -174,7 +183,7 @@ impl Records for TextRecords<'_> {
                 split_at_blanks(&self.text[self.offset - raw.len()..self.offset], least, &mut record.fields);
                 record.is_aligned = true;
             }
-            if record.filled().next().is_some() {
+            if record.starts_with_digits() || record.filled().next().is_some() {
                 return Ok(true);
             }
             record.after_gap = true;
@@ -184,6 +193,9 @@ impl Records for TextRecords<'_> {
 }
 
 fn line_breaks(bytes: &[u8]) -> usize {
+    if bytes == b"\n" || bytes.iter().fold(u8::MAX, |least, &byte| least.min(byte)) > b'\r' {
+        return usize::from(bytes == b"\n");
+    }
     let count = |wanted: u8| bytes.iter().filter(|&&byte| byte == wanted).count();
     if bytes.contains(&b'\n') {
         count(b'\n')
