@@ -2,6 +2,7 @@
 
 use super::Grid;
 use crate::infer::likelihood::{Formulas, Problem, Quantity};
+use crate::plot::Axis;
 use crate::table::{Column, Table};
 use crate::work::{Diagnostic, Error, Result, count, quoted};
 
@@ -63,6 +64,10 @@ impl<'a> Plane<'a> {
             return Err(Error::new(format!("`grid` has {}, and may have {MOST_POINTS}", count(points, "point"))));
         }
         Ok(mesh)
+    }
+
+    pub fn axes(&self) -> [Axis; 2] {
+        self.quantities.each_ref().map(|quantity| Axis::new(&quantity.name).log(quantity.log))
     }
 
     pub fn own(&self, point: [f64; 2]) -> [f64; 2] {

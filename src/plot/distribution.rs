@@ -40,7 +40,7 @@ pub fn scatter_matrix(title: &str, columns: &[(Axis, &[f64])]) -> Figure {
             let points = x.iter().zip(*y).map(|(&x, &y)| [x, y]).collect();
             panels.push(Panel::new(x_axis.clone(), y_axis.clone()).with(0, "", Mark::Points(points)));
         }
-        let density = Axis { is_bare: shown.len() > 1, ..Axis::new("density") };
+        let density = Axis { is_bare: shown.len() > 1, ..Axis::new("Density") };
         panels.push(Panel::new(y_axis.clone(), density).with(0, "", histogram(y, y_axis.log)));
         panels.resize((row + 1) * shown.len(), Panel::default());
     }

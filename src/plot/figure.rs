@@ -98,6 +98,8 @@ pub enum Mark {
     Line(Vec<[f64; 2]>),
     /// `[x, lower, upper]`; an infinite end runs to the edge of the panel.
     Band(Vec<[f64; 3]>),
+    /// What closed curves enclose, with gaps between them. A hole runs the other way round.
+    Region(Vec<[f64; 2]>),
     /// Error bars, as the rows of a band. They lie on their side if the y axis has categories.
     Ranges(Vec<[f64; 3]>),
     /// `[left, right, height]`. They lie on their side if the y axis has categories.
@@ -187,6 +189,16 @@ pub fn joined(first: &str, second: &str) -> String {
     if first.is_empty() || second.is_empty() { format!("{first}{second}") } else { format!("{first}, {second}") }
 }
 
+impl Mark {
+    /// Those of a mark that is given by points; otherwise none.
+    pub fn points(&self) -> &[[f64; 2]] {
+        match self {
+            Mark::Points(all) | Mark::Hollow(all) | Mark::Line(all) | Mark::Region(all) => all,
+            _ => &[],
+        }
+    }
+}
+
 impl Panel {
     pub fn new(x: Axis, y: Axis) -> Self {
         Panel { x, y, ..Panel::default() }
@@ -246,6 +258,18 @@ impl Panel {
 impl Axis {
     pub fn new(label: impl Into<String>) -> Self {
         Axis { label: label.into(), ..Axis::default() }
+    }
+
+    /// With a place for each group. What all of `dose = 1`, `dose = 10` begin with becomes the label.
+    pub fn of_groups(names: Vec<String>) -> Self {
+        let label = names.first().and_then(|name| name.split_once(" = ")).map_or("", |parts| parts.0);
+        let value = |name: &String| {
+            Some(name.strip_prefix(label)?.strip_prefix(" = ").filter(|rest| !rest.contains(" = "))?.to_owned())
+        };
+        match names.iter().map(value).collect() {
+            Some(categories) => Axis { categories, ..Axis::new(label) },
+            None => Axis { categories: names, ..Axis::default() },
+        }
     }
 
     pub fn log(mut self, log: bool) -> Self {

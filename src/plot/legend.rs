@@ -1,5 +1,7 @@
 //! How series and groups are told apart, with and without colour.
 
+use std::cmp::Reverse;
+
 use indexmap::{IndexMap, IndexSet};
 
 use super::figure::{COLOURS, Layer, Mark, NEUTRAL, Panel};
@@ -30,7 +32,7 @@ impl Sort {
             Mark::Line(_) => Sort::Line,
             Mark::Horizontal(_) | Mark::Vertical(_) | Mark::Diagonal => Sort::Reference,
             Mark::Slopes(_) => Sort::Slopes,
-            Mark::Band(_) => Sort::Band,
+            Mark::Band(_) | Mark::Region(_) => Sort::Band,
             Mark::Bars(_) => Sort::Bars,
             Mark::Heat { .. } => Sort::Heat,
         }
@@ -57,6 +59,13 @@ pub struct Pen {
 
 /// A series and a label; and the group, where there are more groups than colours.
 type Variant<'a> = (usize, &'a str, usize);
+
+impl Pen {
+    /// Where several colours have nested bands, only the innermost of each is filled.
+    pub fn is_outline(self) -> bool {
+        self.sort == Sort::Band && !self.is_last && (self.has_rivals || self.is_grouped)
+    }
+}
 
 pub struct Pens<'a> {
     /// Empty unless some panel has several.
@@ -110,16 +119,18 @@ impl<'a> Pens<'a> {
         }
     }
 
-    /// The groups in their colours, and then the labels. A label that all groups have is shown once, without colour.
-    pub fn keys(&self, panels: impl IntoIterator<Item = &'a Panel>) -> Vec<Key<'a>> {
-        let (mut groups, mut labels) = (IndexMap::<&str, Vec<Pen>>::new(), IndexMap::<_, Vec<Pen>>::new());
+    /// The groups in their colours, and then the labels from front to back. A label that all groups have is shown once,
+    /// without colour.
+    pub fn keys(&self, panels: &'a [Panel]) -> Vec<Key<'a>> {
+        let (mut groups, mut labels) = (IndexMap::<&str, Vec<Pen>>::new(), IndexMap::<_, (usize, Vec<Pen>)>::new());
         let add = |pens: &mut Vec<Pen>, pen: Pen| {
             if pens.iter().all(|other| other.sort != pen.sort) {
                 pens.push(pen);
             }
         };
-        for layer in panels.into_iter().flat_map(|panel| &panel.layers) {
-            let pen = self.pen(layer);
+        let layers: Vec<_> =
+            panels.iter().flat_map(|panel| &panel.layers).map(|layer| (layer, self.pen(layer))).collect();
+        for &(layer, pen) in &layers {
             if pen.is_grouped {
                 let pens = groups.entry(&layer.group).or_default();
                 if matches!(pen.sort, Sort::Points | Sort::Line | Sort::Bars) || (pen.sort == Sort::Band && pen.is_last)
@@ -127,19 +138,33 @@ impl<'a> Pens<'a> {
                     add(pens, pen);
                 }
             }
+            // The outer bands of layered figures differ only in what their inner bands already say.
+            let is_twin = |(other, theirs): &(&Layer, Pen)| {
+                theirs.is_outline() && theirs.colour != pen.colour && stem(&other.label) == stem(&layer.label)
+            };
+            let has_twin = !pen.is_grouped && pen.is_outline() && layers.iter().any(is_twin);
+            let label = if has_twin { stem(&layer.label) } else { &layer.label };
             let is_said = pen.is_grouped && pen.sort == Sort::Points && pen.variant == 0 && pen.is_last;
-            if !layer.label.is_empty() && pen.sort != Sort::Heat && !is_said {
-                let pen = if pen.is_grouped { Pen { colour: NEUTRAL, rank: 0, ..pen } } else { pen };
-                add(labels.entry((layer.label.as_str(), pen.colour)).or_default(), pen);
+            if !label.is_empty() && pen.sort != Sort::Heat && !is_said {
+                let pen = if pen.is_grouped || has_twin { Pen { colour: NEUTRAL, rank: 0, ..pen } } else { pen };
+                add(&mut labels.entry((label, pen.colour)).or_insert((layer.series, Vec::new())).1, pen);
             }
         }
-        if labels.values().flatten().all(|pen| pen.sort == Sort::Line) {
-            labels.sort_by_key(|key, _| key.1);
-        }
+        labels.sort_by_key(|_, (series, pens)| {
+            let front = pens.iter().map(|pen| {
+                (pen.sort, pen.is_outline(), *series, (pen.sort == Sort::Band).then_some(Reverse(pen.variant)))
+            });
+            front.min()
+        });
         let groups = groups.into_iter().map(|(label, pens)| Key { label, pens });
-        let labels = labels.into_iter().map(|((label, _), pens)| Key { label, pens });
+        let labels = labels.into_iter().map(|((label, _), (_, pens))| Key { label, pens });
         headed(groups.chain(labels).filter(|key| !key.pens.is_empty()).collect())
     }
+}
+
+/// A label without what follows its last comma.
+fn stem(label: &str) -> &str {
+    label.rsplit_once(", ").map_or(label, |parts| parts.0)
 }
 
 /// `dose = 1`, `dose = 10` become `dose`, `1`, `10`.

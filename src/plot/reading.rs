@@ -29,7 +29,9 @@ impl Panel {
                 }
             };
             match &layer.mark {
-                Mark::Points(all) | Mark::Hollow(all) | Mark::Line(all) => all.iter().copied().for_each(offer),
+                Mark::Points(all) | Mark::Hollow(all) | Mark::Line(all) | Mark::Region(all) => {
+                    all.iter().copied().for_each(offer)
+                }
                 Mark::Ranges(rows) if self.is_lying() => {
                     rows.iter().flat_map(|r| [[r[1], r[0]], [r[2], r[0]]]).for_each(offer)
                 }

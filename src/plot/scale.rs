@@ -69,7 +69,7 @@ impl Scale {
         if part.from == from && part.to == to { part } else { self }
     }
 
-    pub(super) fn with_zero(self) -> Scale {
+    fn with_zero(self) -> Scale {
         Scale { zero: Some(self.from - ZERO_GAP * self.span()), ..self }.part(-ZERO_GAP - MARGIN, 1.0)
     }
 
@@ -85,11 +85,15 @@ pub(super) struct Extent {
     log: bool,
     least: f64,
     greatest: f64,
+    /// A log scale sets zero apart, since a point lies there.
+    has_zero: bool,
+    /// Bars stand on the axis.
+    pub has_bars: bool,
 }
 
 impl Extent {
     pub fn new(log: bool) -> Extent {
-        Extent { log, least: f64::INFINITY, greatest: f64::NEG_INFINITY }
+        Extent { log, least: f64::INFINITY, greatest: f64::NEG_INFINITY, has_zero: false, has_bars: false }
     }
 
     pub fn admits(&self, value: f64) -> bool {
@@ -103,16 +107,28 @@ impl Extent {
         }
     }
 
+    /// Unlike a curve, a point has a place at zero on a log scale.
+    pub fn add_point(&mut self, value: f64) {
+        self.has_zero |= self.log && value == 0.0;
+        self.add(value);
+    }
+
     pub fn add_all(&mut self, values: impl IntoIterator<Item = f64>) {
         values.into_iter().for_each(|value| self.add(value));
     }
 
     pub fn merge(&mut self, other: &Extent) {
         self.add_all([other.least, other.greatest]);
+        self.has_zero |= other.has_zero;
     }
 
     /// The axis's own range, or as many of its ends as it can show.
-    pub fn scale(mut self, axis: &Axis, margin: f64) -> Scale {
+    pub fn scale(self, axis: &Axis, margin: f64) -> Scale {
+        let scale = self.unbroken(axis, margin);
+        if self.has_zero && axis.range.is_none_or(|range| range[0] <= 0.0) { scale.with_zero() } else { scale }
+    }
+
+    fn unbroken(self, axis: &Axis, margin: f64) -> Scale {
         let (log, position) = (self.log, |value: f64| if self.log { value.log10() } else { value });
         let [from, to] = axis.range.unwrap_or([f64::NAN; 2]).map(|end| self.admits(end).then(|| position(end)));
         if let (Some(from), Some(to)) = (from, to) {
@@ -124,8 +140,8 @@ impl Extent {
         if self.least > self.greatest {
             return Scale::between(0.0, 1.0, log);
         }
-        (self.least, self.greatest) = (position(self.least), position(self.greatest));
-        let own = Scale::between(self.least, self.greatest, log).part(-margin, 1.0 + margin);
+        let below = if self.has_bars && self.least == 0.0 { 0.0 } else { margin };
+        let own = Scale::between(position(self.least), position(self.greatest), log).part(-below, 1.0 + margin);
         Scale::between(from.unwrap_or(own.from), to.unwrap_or(own.to), log)
     }
 }

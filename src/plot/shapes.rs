@@ -41,7 +41,7 @@ impl Area {
     /// The visible stretches of a mark that is made of lines. A band's are its finite edges.
     pub fn paths(&self, mark: &Mark) -> Vec<Vec<Point>> {
         match mark {
-            Mark::Line(points) => self.clipped(points.iter().map(|&point| self.at(point))),
+            Mark::Line(points) | Mark::Region(points) => self.clipped(points.iter().map(|&point| self.at(point))),
             Mark::Horizontal(y) => self.clipped([[0.0, self.y(*y)], [self.width, self.y(*y)]]),
             Mark::Vertical(x) => self.clipped([[self.x(*x), self.height], [self.x(*x), 0.0]]),
             Mark::Band(rows) => [1, 2]
@@ -132,18 +132,44 @@ impl Area {
         ends.as_flattened().iter().all(|value| value.is_finite()).then_some(ends)
     }
 
-    /// The unbroken stretches of a band, as `[x, y of the lower end, y of the upper end]`.
-    pub fn ribbons(&self, rows: &[[f64; 3]]) -> Vec<Vec<[f64; 3]>> {
+    /// The closed curves around the visible parts of a band or a region.
+    fn outlines(&self, mark: &Mark) -> Vec<Vec<Point>> {
         // Far enough out that a sloping edge still looks straight.
-        let bounded = |y: f64| y.clamp(-1e3 * self.height, 1e3 * self.height);
-        let placed: Vec<_> =
-            rows.iter().map(|r| [self.x(r[0]), bounded(self.y(r[1])), bounded(self.y(r[2]))]).collect();
-        let stretches = placed.split(|row| row.iter().any(|value| !value.is_finite()));
-        stretches.filter(|stretch| !stretch.is_empty()).map(<[_]>::to_vec).collect()
+        let place = |point: Point| self.at(point).map(|at| at.clamp(-1e3 * self.width, 1e3 * self.width));
+        let rings: Vec<Vec<Point>> = match mark {
+            Mark::Region(points) => {
+                let rings = points.split(|point| point[0].is_nan() || point[1].is_nan());
+                rings.map(|ring| ring.iter().copied().map(place).collect()).collect()
+            }
+            Mark::Band(rows) => {
+                let around = |rows: &[[f64; 3]]| {
+                    let (lower, upper) = (rows.iter().map(|r| [r[0], r[1]]), rows.iter().map(|r| [r[0], r[2]]));
+                    match Vec::from_iter(lower.chain(upper.rev()).map(place))[..] {
+                        [[x, low], [_, high]] => vec![[x - 2.0, low], [x + 2.0, low], [x + 2.0, high], [x - 2.0, high]],
+                        ref ring => ring.to_vec(),
+                    }
+                };
+                rows.split(|row| !self.x(row[0]).is_finite() || row[1].is_nan() || row[2].is_nan())
+                    .map(around)
+                    .collect()
+            }
+            _ => Vec::new(),
+        };
+        let closed = |ring: Vec<Point>| Some([&ring[..], ring.get(..1)?].concat());
+        rings.into_iter().filter_map(|ring| closed(self.cropped(ring))).collect()
+    }
+
+    /// The outlines of each band and region among the layers. The wider come first, so that they hide none.
+    pub fn bands<T: Copy>(&self, layers: &[(T, &Mark)]) -> Vec<(T, Vec<Vec<Point>>)> {
+        let shoelace = |ring: &Vec<Point>| ring.windows(2).map(|p| p[0][0] * p[1][1] - p[1][0] * p[0][1]).sum::<f64>();
+        let size = |rings: &[Vec<Point>]| rings.iter().map(shoelace).sum::<f64>().abs();
+        let mut bands: Vec<_> = layers.iter().map(|&(pen, mark)| (pen, self.outlines(mark))).collect();
+        bands.sort_by(|a, b| size(&b.1).total_cmp(&size(&a.1)));
+        bands
     }
 
     /// The part of a polygon inside the area (Sutherland and Hodgman 1974).
-    pub fn cropped(&self, mut polygon: Vec<Point>) -> Vec<Point> {
+    fn cropped(&self, mut polygon: Vec<Point>) -> Vec<Point> {
         for (along, edge, side) in [(0, 0.0, 1.0), (0, self.width, -1.0), (1, 0.0, 1.0), (1, self.height, -1.0)] {
             let depth = |point: Point| side * (point[along] - edge);
             let mut kept = Vec::new();

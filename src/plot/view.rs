@@ -16,25 +16,25 @@ struct Reach {
     across: Extent,
     up: Extent,
     margin: f64,
-    has_point_at_zero: bool,
 }
 
 impl Reach {
     fn of(panel: &Panel, log_x: bool, log_y: bool) -> Reach {
         let (mut across, mut up) = (Extent::new(log_x), Extent::new(log_y));
-        let (mut margin, mut has_point_at_zero) = (MARGIN, false);
+        let mut margin = MARGIN;
         for layer in &panel.layers {
             let is_data = matches!(layer.mark, Mark::Points(_) | Mark::Hollow(_));
             let floor = if log_y { floor_of(layer, panel) } else { f64::NEG_INFINITY };
             let mut point = |x: f64, y: f64| {
-                if (across.admits(x) || (x == 0.0 && is_data)) && up.admits(y) {
-                    has_point_at_zero |= x == 0.0 && is_data;
-                    across.add(x);
-                    up.add(y.max(floor));
+                if [(&across, x), (&up, y)].iter().all(|(extent, at)| extent.admits(*at) || (*at == 0.0 && is_data)) {
+                    across.add_point(x);
+                    up.add_point(y.max(floor));
                 }
             };
             match &layer.mark {
-                Mark::Points(all) | Mark::Hollow(all) | Mark::Line(all) => all.iter().for_each(|p| point(p[0], p[1])),
+                Mark::Points(all) | Mark::Hollow(all) | Mark::Line(all) | Mark::Region(all) => {
+                    all.iter().for_each(|p| point(p[0], p[1]))
+                }
                 Mark::Slopes(slopes) => slopes.iter().for_each(|p| point(p[0], p[1])),
                 Mark::Band(rows) | Mark::Ranges(rows) => {
                     let is_lying = panel.is_lying() && matches!(layer.mark, Mark::Ranges(_));
@@ -48,6 +48,7 @@ impl Reach {
                     places.add_all(bars.iter().flat_map(|bar| [bar[0], bar[1]]));
                     // On a log scale bars rise from the edge, and the lowest needs some height.
                     lengths.add_all(bars.iter().flat_map(|bar| [0.0, bar[2], bar[2] / 3.0]));
+                    lengths.has_bars = true;
                 }
                 Mark::Horizontal(y) => up.add(*y),
                 Mark::Vertical(x) => across.add(*x),
@@ -65,13 +66,11 @@ impl Reach {
             across.merge(&up);
             up = across;
         }
-        Reach { across, up, margin, has_point_at_zero }
+        Reach { across, up, margin }
     }
 
     fn view(&self, panel: &Panel) -> View {
-        let x = self.across.scale(&panel.x, self.margin);
-        let shows_zero = x.log && self.has_point_at_zero && panel.x.range.is_none_or(|range| range[0] == 0.0);
-        View { x: if shows_zero { x.with_zero() } else { x }, y: self.up.scale(&panel.y, self.margin) }
+        View { x: self.across.scale(&panel.x, self.margin), y: self.up.scale(&panel.y, self.margin) }
     }
 }
 
@@ -100,7 +99,6 @@ impl Figure {
             for (other, theirs) in self.panels.iter().zip(&reaches) {
                 if is_shared(&panel.x, &other.x) {
                     reach.across.merge(&theirs.across);
-                    reach.has_point_at_zero |= theirs.has_point_at_zero;
                 }
                 if is_shared(&panel.y, &other.y) {
                     reach.up.merge(&theirs.up);
@@ -117,11 +115,7 @@ impl Panel {
     pub fn lost_to_logs(&self) -> usize {
         let view = View::of(self);
         let lost = |[x, y]: &&[f64; 2]| view.x.share(*x).min(view.y.share(*y)) == f64::NEG_INFINITY;
-        let count = |layer: &Layer| match &layer.mark {
-            Mark::Points(points) | Mark::Hollow(points) | Mark::Line(points) => points.iter().filter(lost).count(),
-            _ => 0,
-        };
-        self.layers.iter().map(count).sum()
+        self.layers.iter().flat_map(|layer| layer.mark.points()).filter(lost).count()
     }
 }
 

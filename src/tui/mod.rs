@@ -19,7 +19,8 @@ pub use setup::{Folders, Setup};
 pub use state::{Effect, Post, Update, Workbench};
 use terminal::Message;
 pub use terminal::{Colours, Painter};
-pub use view::{Frame, View, reflowed};
+pub use theme::Theme;
+pub use view::{Frame, View, drawing_lines, reflowed};
 
 use crate::notebook::{Config, Engine};
 use crate::work::{Diagnostic, Error, Result};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ratatui::style::{Modifier, Style};
+use ratatui::style::{Color, Modifier, Style};
 use serde::{Deserialize, Deserializer};
 
 use crate::work::{Diagnostic, Error, Result, listed};
@@ -13,6 +13,29 @@ const BUILT_IN: [(&str, &str); 4] = [
     ("light", include_str!("../../themes/light.toml")),
     ("colour-blind", include_str!("../../themes/colour-blind.toml")),
 ];
+
+/// In the order of their codes.
+pub const SIXTEEN: [Color; 16] = [
+    Color::Black,
+    Color::Red,
+    Color::Green,
+    Color::Yellow,
+    Color::Blue,
+    Color::Magenta,
+    Color::Cyan,
+    Color::Gray,
+    Color::DarkGray,
+    Color::LightRed,
+    Color::LightGreen,
+    Color::LightYellow,
+    Color::LightBlue,
+    Color::LightMagenta,
+    Color::LightCyan,
+    Color::White,
+];
+
+/// The levels of each primary in the 6 x 6 x 6 cube of a 256-colour terminal.
+pub const CUBE: [u8; 6] = [0, 95, 135, 175, 215, 255];
 
 /// The default has no styles at all.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -80,6 +103,20 @@ impl Theme {
     pub fn heat(&self, level: f64) -> Style {
         let step = ((level * self.heat.len() as f64) as usize).min(self.heat.len().saturating_sub(1));
         self.heat.get(step).copied().unwrap_or_default()
+    }
+}
+
+/// Red, green and blue. Terminals differ in their sixteen named colours, so those are approximate.
+pub fn rgb(colour: Color) -> [u8; 3] {
+    let index = match colour {
+        Color::Rgb(red, green, blue) => return [red, green, blue],
+        Color::Indexed(index) => index,
+        named => SIXTEEN.iter().position(|&other| other == named).unwrap_or(7) as u8,
+    };
+    match index {
+        ..16 => [1, 2, 4].map(|bit| index / 8 * 50 + if index & bit == 0 { 30 } else { 205 }),
+        232.. => [8 + 10 * (index - 232); 3],
+        _ => [36, 6, 1].map(|stride| CUBE[usize::from((index - 16) / stride % 6)]),
     }
 }
 

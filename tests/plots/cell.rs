@@ -36,11 +36,8 @@ fn assert_shows(texts: &[String], expected: &[&str]) {
 #[test]
 fn series_go_in_the_legend_and_facets_in_panels() {
     let (ran, texts) = plots(&[("p", "from = 'data'; x = 't'; y = 'y'; series = 'drug'; facet = 'plate'; log = 'y'")]);
-    assert_shows(&texts, &["plate = 1", "plate = 2", "a", "b"]);
-    assert_eq!(
-        ran.ok().warnings("p"),
-        "left out 1 row with a missing value\na logarithmic axis leaves out 1 point at or below 0\n"
-    );
+    assert_shows(&texts, &["plate = 1", "plate = 2", "a", "b", "0"]);
+    assert_eq!(ran.ok().warnings("p"), "left out 1 row with a missing value\n");
 }
 
 #[test]

@@ -5,6 +5,7 @@ pub mod support;
 
 mod cell;
 mod gallery;
+mod layout;
 mod paper;
 mod print;
 mod report;

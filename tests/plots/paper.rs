@@ -106,7 +106,15 @@ fn replicates_become_their_mean_and_spread() {
 #[test]
 fn panels_that_are_apart_share_their_axes_unless_they_are_free() {
     let [apart, free] = ["apart", "free"].map(|how| export(&format!("figure = {{ panels = '{how}' }}")));
-    assert_eq!([apart.shows("fit", "drug = a"), apart.shows("fit", "level"), free.shows("fit", "level")], [1, 1, 2]);
+    assert_eq!(
+        [
+            apart.shows("fit", "drug = a"),
+            apart.shows("fit", "level"),
+            apart.shows("fit", "20"),
+            free.shows("fit", "20")
+        ],
+        [1, 1, 1, 2]
+    );
 }
 
 #[test]
@@ -155,10 +163,7 @@ fn layers_are_told_apart_without_ids() {
         "[[cell]]\nid = 'one'\nkind = 'predict'\n[[cell]]\nid = 'two'\nkind = 'predict'\nmethod = 'region'\n\
          [[cell]]\nid = 'both'\nkind = 'plot'\nlayers = ['one', 'two']",
     );
-    assert_eq!(
-        ["95% pointwise", "95% region-wide", "new data, 95% pointwise", "data"].map(|label| out.shows("both", label)),
-        [1; 4]
-    );
+    assert_eq!(["95% pointwise", "95% region-wide", "new data", "data"].map(|label| out.shows("both", label)), [1; 4]);
     assert!(texts(&out.file("both.svg")).iter().all(|text| !text.contains("one") && !text.contains("two")));
 }
 
@@ -180,6 +185,25 @@ fn estimates_are_rounded_to_their_uncertainty() {
         latex.contains("& $2.000 \\times 10^{-9}$ & $1.931 \\times 10^{-9}$ to $2.069 \\times 10^{-9}$"),
         "{latex}"
     );
+}
+
+#[test]
+fn latex_spells_the_signs_that_it_cannot_read() {
+    let sandbox = Sandbox::default();
+    sandbox.run_with(&LINES.replace("b_1", "CD4⁺ O₂ ≥ −1 a--β"), &["--out", "out"]).ok();
+    let latex = sandbox.read("out/fit.estimates.tex");
+    assert!(latex.is_ascii() && latex.contains("CD4$^{+}$ O$_{2}$ $\\geq$ $-$1 a-{}-$\\beta$"), "{latex}");
+}
+
+#[test]
+fn dates_count_from_the_earliest_and_an_excluded_one_is_hollow() {
+    let out = export(
+        "[[cell]]\nid = 'days'\nkind = 'data'\nexclude = [{ row = { cases = 90 }, reason = 'backlog' }]\n\
+         text = \"date,cases\\n2024-03-02,7\\n2024-02-28,5\\n2024-03-05,90\\n2024-03-09,8\"",
+    );
+    assert_eq!(out.shows("days", "date (days since 2024-02-28)"), 1);
+    let days = |mark: &str| out.rows("days", mark).iter().map(|row| number(row, "x")).collect::<Vec<_>>();
+    assert_eq!((days("point"), days("hollow")), (vec![3.0, 0.0, 10.0], vec![6.0]));
 }
 
 #[test]
@@ -220,7 +244,7 @@ fn the_report_opens_with_findings_and_says_what_ran() {
         "Dormand JR",
     ];
     assert!(order.map(place).is_sorted(), "{:?}", order.map(place));
-    assert!(!report.contains("Akaike"));
+    assert!(!report.contains("Akaike") && report.matches("Bates DM").count() == 1);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use roxmltree::{Document, Node};
 
 use crate::gallery::{self, curve, normals, one, panel, steps};
 
-fn number(node: Node, name: &str) -> f64 {
+pub fn number(node: Node, name: &str) -> f64 {
     node.attribute(name).unwrap().parse().unwrap()
 }
 
@@ -26,13 +26,13 @@ fn inflated(data: &[u8]) -> Vec<u8> {
 }
 
 /// A PNG file's pixels, read by the standard's own description.
-struct Picture {
+pub struct Picture {
     size: [usize; 2],
     rows: Vec<u8>,
 }
 
 impl Picture {
-    fn of(figure: &Figure) -> Picture {
+    pub fn of(figure: &Figure) -> Picture {
         let file = figure.printed().png().unwrap();
         let word = |at: usize| u32::from_be_bytes(file[at..at + 4].try_into().unwrap()) as usize;
         let find = |name: &[u8]| file.windows(4).position(|bytes| bytes == name).unwrap() + 4;
@@ -42,14 +42,14 @@ impl Picture {
     }
 
     /// In points.
-    fn at(&self, place: [f64; 2]) -> [u8; 3] {
+    pub fn at(&self, place: [f64; 2]) -> [u8; 3] {
         let [x, y] = place.map(|at| (at * 600.0 / 72.0) as usize);
         self.rows[y * (3 * self.size[0] + 1) + 1 + 3 * x..][..3].try_into().unwrap()
     }
 }
 
 /// The place of a tick's label: its middle on the x axis, and on the y axis its baseline less half a digit.
-fn tick(document: &Document, label: &str) -> [f64; 2] {
+pub fn tick(document: &Document, label: &str) -> [f64; 2] {
     let text = document.descendants().find(|node| node.has_tag_name("text") && words(*node) == label).unwrap();
     [number(text, "x"), number(text, "y") - 2.45]
 }

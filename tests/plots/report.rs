@@ -41,7 +41,7 @@ fn users_text_is_escaped_everywhere() {
     let section = |outcome| Section { id: text, kind: text, settings: text.into(), outcome };
     let page = html(text, 0, &[section(Ok(&output)), section(Err(text.into()))]);
     assert!(!page.contains("<x>"));
-    assert_eq!(page.matches("&quot;&gt;&lt;x&gt;").count(), 28);
+    assert_eq!(page.matches("&quot;&gt;&lt;x&gt;").count(), 29);
 }
 
 #[test]

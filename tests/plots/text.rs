@@ -44,7 +44,7 @@ fn a_point_shows_over_a_curve_where_the_frame_says() {
     let frame = drawing.frames[0];
     let (column, row) = frame.cell_of([3.0, 9.0]).unwrap();
     assert_eq!(drawing.plain().lines().nth(row).unwrap().chars().nth(column), Some('•'));
-    assert!(drawing.runs(row).contains(&("•".to_owned(), Ink::Series(0))));
+    assert!(drawing.runs(row).contains(&("•".to_owned(), Ink::Series(0).into())));
     assert_eq!(frame.cell_of(frame.point_at(column, row)), Some((column, row)));
     assert_eq!(frame.cell_of([11.0, 9.0]), None);
 }
@@ -55,7 +55,7 @@ fn pages_show_each_panel_once() {
     let page = |page| figure.draw(&Sheet { page, ..Sheet::new(80, 24) });
     let shown: Vec<usize> = (0..page(0).pages).flat_map(|i| page(i).frames).map(|frame| frame.panel).collect();
     assert_eq!(shown, (0..23).collect::<Vec<_>>());
-    assert!(page(1).plain().contains("page 2 of 4"));
+    assert!(page(1).plain().contains("page 2 of 3"));
 }
 
 #[test]
@@ -79,7 +79,26 @@ fn an_open_end_runs_to_the_edge() {
     let band = Mark::Band(vec![[0.0, 0.0, f64::INFINITY], [1.0, 0.0, f64::INFINITY]]);
     let drawing = one(panel(band).with(1, "", Mark::Points(vec![[0.5, 1.0]]))).draw(&Sheet::new(40, 30));
     let frame = drawing.frames[0];
-    assert!(drawing.runs(frame.top).iter().any(|run| run.1 == Ink::Fill(0)));
+    assert!(drawing.runs(frame.top).iter().any(|run| run.1.ink == Ink::Edge(0)));
+}
+
+#[test]
+fn with_colours_each_band_is_solid_and_a_line_cuts_no_hole() {
+    let band = |half: f64| Mark::Band(vec![[0.0, -half, half], [1.0, -half, half]]);
+    let bands = panel(band(1.0)).with(1, "", band(4.0)).with(2, "", Mark::Line(curve(&[0.0, 1.0], |_| 0.1)));
+    let drawing = one(bands).draw(&Sheet { has_colours: true, ..Sheet::new(40, 30) });
+    let behind = |y: f64| {
+        let runs = drawing.runs(drawing.frames[0].cell_of([0.5, y]).unwrap().1);
+        runs.into_iter().max_by_key(|run| run.0.width()).unwrap().1.paper
+    };
+    assert_eq!([3.0, 0.5, 0.1, -2.0].map(behind), [1, 0, 0, 1].map(Ink::Fill));
+}
+
+#[test]
+fn digits_are_raised_and_lowered_where_the_font_has_them() {
+    let figure = one(Panel::new(Axis::new("k_{12} K_{m} (s^-1)"), Axis::default()));
+    let shown = |glyphs| figure.draw(&Sheet { glyphs, ..Sheet::new(40, 9) }).plain();
+    assert!(shown(Glyphs::Braille).contains("k₁₂ K_m (s⁻¹)") && shown(Glyphs::Ascii).contains("k_12 K_m (s^-1)"));
 }
 
 #[test]

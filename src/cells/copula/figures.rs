@@ -4,7 +4,7 @@ use std::f64::consts::LN_10;
 
 use crate::density::{Joint, Variable};
 use crate::numeric::sorted;
-use crate::plot::{Axis, Figure, Mark, NEUTRAL, Panel, histogram, scatter_matrix};
+use crate::plot::{Axis, Figure, Mark, Panel, histogram, scatter_matrix};
 
 pub fn axis(joint: &Joint, index: usize) -> Axis {
     Axis::new(&joint.names()[index]).log(joint.is_log(index))
@@ -57,7 +57,7 @@ fn marginal(joint: &Joint, index: usize, values: &[f64]) -> Panel {
     // Per decade on a log axis, as the bars are.
     let density = |x: f64| joint.margin_log_density(index, x).exp() * if log { x * LN_10 } else { 1.0 };
     let curve = density_curve([0.001, 0.999].map(|share| joint.quantile(index, share)), log, density);
-    let panel = Panel::new(axis(joint, index), Axis::new("density"));
+    let panel = Panel::new(axis(joint, index), Axis::new("Density"));
     panel.with(0, "data", histogram(values, log)).with(1, "smoothed", Mark::Line(curve))
 }
 
@@ -69,11 +69,10 @@ fn quantiles(joint: &Joint, index: usize, values: &[f64]) -> Panel {
     let points = ranked
         .filter(|(rank, _)| rank % step == 0 || rank + 1 == values.len())
         .map(|(rank, value)| [fitted(rank), value]);
-    let [x, y] = ["fitted", "held out"].map(|label| Axis::new(label).log(joint.is_log(index)));
-    let diagonal = Mark::Line([0, values.len() - 1].map(|rank| [fitted(rank); 2]).to_vec());
-    Panel::new(x, y).titled(&joint.names()[index]).with(NEUTRAL, "", diagonal).with(
+    let [x, y] = ["Fitted", "Held out"].map(|label| Axis::new(label).log(joint.is_log(index)));
+    Panel::new(x, y).titled(&joint.names()[index]).with(0, "", Mark::Points(points.collect())).with(
         0,
         "",
-        Mark::Points(points.collect()),
+        Mark::Diagonal,
     )
 }

@@ -2,45 +2,82 @@
 
 use super::excluded;
 use crate::cells::labels::axis_of;
-use crate::plot::{Figure, Mark, Panel};
+use crate::plot::{COLOURS, Figure, Mark, Panel};
 use crate::table::{Column, Survey, Table, seconds_since};
 
 const MOST_POINTS: usize = 20_000;
 const MOST_PANELS: usize = 4;
-const MOST_SERIES: usize = 8;
 
-/// The last measurements against the time or what was varied; a series for each value of a column of labels.
+/// The last measurements against the time or what was varied; a colour for each value of a column of labels.
 pub fn overview(table: &Table, left_out: &Table) -> Option<Figure> {
     // Steps of the golden ratio keep clear of any period in the rows.
     let spread = |n: usize| ((n as f64 * 0.618_033_988_749_895).fract() * table.rows() as f64) as usize;
     let shown =
         if table.rows() > MOST_POINTS { &table.take(&(0..MOST_POINTS).map(spread).collect::<Vec<_>>()) } else { table };
 
-    let survey = Survey::of(table);
-    let clock = shown.find("t").filter(|time| time.is_text()).and_then(|time| {
-        let hours = seconds_since(time, None, None).ok()?.into_iter().map(|seconds| seconds / 3600.0);
-        Some(Column::of_numbers(format!("{} (hours)", time.name), hours))
-    });
-    let x = clock.as_ref().or(shown.find(survey.predictor.as_ref()?))?;
+    let (mut survey, mut left_out) = (Survey::of(table), left_out.clone());
+    let clock = shown.find("t").or(shown.find("date")).filter(|time| time.is_text() && shown.rows() > 0);
+    let x = match clock.and_then(|clock| Some((clock, Elapsed::along(clock)?))) {
+        Some((clock, elapsed)) => {
+            if let Some(theirs) = left_out.find(&clock.name).and_then(|theirs| elapsed.of(theirs)) {
+                left_out.set(theirs);
+            }
+            survey.measurements.splice(0..0, survey.predictor.filter(|name| *name != clock.name));
+            elapsed.of(clock)?
+        }
+        None => shown.find(survey.predictor.as_ref()?)?.clone(),
+    };
     let ys: Vec<_> = survey.measurements.iter().filter_map(|name| shown.find(name)).collect();
 
     let few_groups = |labels: &Column| {
         let groups = shown.groups(std::slice::from_ref(&labels.name)).ok()?;
-        let series = groups.into_iter().map(|group| (labels.display(group.rows[0], 6), group.rows));
-        Some(series.collect::<Vec<_>>())
-            .filter(|series| (2..=MOST_SERIES.min(shown.rows() / 2)).contains(&series.len()))
+        let name = |row: usize| format!("{} = {}", labels.caption(), labels.display(row, 6));
+        let series = Vec::from_iter(groups.into_iter().map(|group| (name(group.rows[0]), group.rows)));
+        (2..=COLOURS.min(shown.rows() / 2)).contains(&series.len()).then_some(series)
     };
     let series = survey.ids.iter().filter_map(|name| shown.find(name)).find_map(few_groups);
     let series = series.unwrap_or_else(|| vec![(String::new(), (0..shown.rows()).collect())]);
 
     let panel = |y: &&Column| {
-        let (xs, ys) = (x.numbers().ok()?, y.numbers().ok()?);
-        let panel =
-            series.iter().enumerate().fold(Panel::new(axis_of(x), axis_of(y)), |panel, (index, (label, rows))| {
-                panel.with(index, label, Mark::Points(rows.iter().map(|&row| [xs[row], ys[row]]).collect()))
-            });
-        Some(excluded::marked(panel, left_out, &excluded::rows(left_out, &y.name), [&x.name, &y.name]))
+        let (xs, ys, mut panel) = (x.numbers().ok()?, y.numbers().ok()?, Panel::new(axis_of(&x), axis_of(y)));
+        for (index, (label, rows)) in series.iter().enumerate() {
+            panel.add(index, label, Mark::Points(rows.iter().map(|&row| [xs[row], ys[row]]).collect()));
+        }
+        Some(excluded::marked(panel, &left_out, &excluded::rows(&left_out, &y.name), [&x.name, &y.name]))
     };
     let panels: Vec<_> = ys[ys.len().saturating_sub(MOST_PANELS)..].iter().filter_map(panel).collect();
     (!panels.is_empty()).then(|| Figure::new("Data", panels).showing(shown.rows(), table.rows(), "rows").thinned())
+}
+
+/// How dates or clock times are counted along an axis: from the earliest, in a unit that suits their range.
+struct Elapsed {
+    origin: Column,
+    seconds: f64,
+    unit: String,
+}
+
+impl Elapsed {
+    fn along(clock: &Column) -> Option<Elapsed> {
+        let known = (0..clock.len()).find(|&row| !clock.is_missing(row))?;
+        let since = seconds_since(clock, Some(&clock.take(&[known])), None).ok()?;
+        let rows = || (0..since.len()).filter(|&row| since[row].is_finite());
+        let by_time = |a: &usize, b: &usize| since[*a].total_cmp(&since[*b]);
+        let (first, last) = (rows().min_by(by_time)?, rows().max_by(by_time)?);
+        let units = [("days", 86_400.0), ("hours", 3600.0), ("minutes", 60.0)];
+        let (unit, seconds) =
+            units.into_iter().find(|unit| since[last] - since[first] >= 3.0 * unit.1).unwrap_or(("seconds", 1.0));
+        Some(Elapsed {
+            origin: clock.take(&[first]),
+            seconds,
+            unit: format!("{unit} since {}", clock.display(first, 6)),
+        })
+    }
+
+    fn of(&self, clock: &Column) -> Option<Column> {
+        let since = seconds_since(clock, Some(&self.origin), None).ok()?;
+        Some(Column::of_numbers(
+            format!("{} ({})", clock.name, self.unit),
+            since.iter().map(|since| since / self.seconds),
+        ))
+    }
 }

@@ -7,7 +7,7 @@ use crate::table::{Column, Table};
 use crate::work::Result;
 
 const MOST_PANELS: usize = 12;
-const LABEL: &str = "utility (nats)";
+const LABEL: &str = "Utility (nats)";
 
 pub fn figure(candidates: &Table, utilities: &[Utility], learned: &str) -> Result<Figure> {
     let levels = |column: &Column| candidates.groups(std::slice::from_ref(&column.name)).map_or(0, |all| all.len());
@@ -26,13 +26,15 @@ pub fn figure(candidates: &Table, utilities: &[Utility], learned: &str) -> Resul
     };
     let values = || utilities.iter().map(|utility| utility.value);
     let range = [values().fold(f64::INFINITY, f64::min), values().fold(0.0, f64::max)];
-    let (axis, x) = (axis_of, axes[0].numbers()?);
+    let x = axes[0].numbers()?;
     let mut panels = Vec::new();
     for mut rows in parts.iter().take(MOST_PANELS).cloned() {
         let panel = if let Some(up) = axes.get(1) {
             let (y, shade) = (up.numbers()?, Axis { range: Some(range), ..Axis::new(LABEL) });
             let heat = Mark::heat(rows.iter().map(|&row| [x[row], y[row], utilities[row].value]));
-            Panel { shading: Shading::Smooth, ..Panel::new(axis(axes[0]), axis(up)) }.shaded(shade).with(0, "", heat)
+            Panel { shading: Shading::Smooth, ..Panel::new(axis_of(axes[0]), axis_of(up)) }
+                .shaded(shade)
+                .with(0, "", heat)
         } else {
             rows.sort_by(|&a, &b| x[a].total_cmp(&x[b]));
             let line = || rows.iter().map(|&row| [x[row], utilities[row].value]).collect();
@@ -40,11 +42,11 @@ pub fn figure(candidates: &Table, utilities: &[Utility], learned: &str) -> Resul
                 let Utility { value, stderr, .. } = utilities[row];
                 [x[row], value - 2.0 * stderr, value + 2.0 * stderr]
             };
-            let panel = Panel::new(axis(axes[0]), Axis::new(LABEL));
+            let panel = Panel::new(axis_of(axes[0]), Axis::new(LABEL));
             let panel = panel.with(0, "two standard errors", Mark::Band(rows.iter().map(band).collect()));
             panel.with(0, "", Mark::Line(line())).with(0, "", Mark::Points(line()))
         };
-        let settings = facets.iter().map(|column| format!("{} = {}", column.name, column.display(rows[0], 4)));
+        let settings = facets.iter().map(|column| format!("{} = {}", column.caption(), column.display(rows[0], 4)));
         panels.push(panel.of_group(&settings.collect::<Vec<_>>().join(", ")));
     }
     Ok(Figure::new(title, panels).named("utility").showing(MOST_PANELS, parts.len(), "panels").grouped())

@@ -43,7 +43,7 @@ pub fn group_figures(labels: &Table, columns: &[Column]) -> Result<Vec<Figure>> 
         figures.push(Figure { note: map.slice.clone(), ..Figure::new("Maps", panels.collect()) }.thinned());
     }
     let bars = |(axis, values): &(Axis, std::sync::Arc<Vec<f64>>)| {
-        Panel::new(axis.clone(), Axis::new("density")).with(0, "", histogram(values, axis.log))
+        Panel::new(axis.clone(), Axis::new("Density")).with(0, "", histogram(values, axis.log))
     };
     figures.extend(
         (labels.rows() >= FEW)
@@ -92,7 +92,7 @@ impl Map {
         };
         let cell = |&group: &usize| Some((group, place(&up, 1, group)? * across.len() + place(&across, 0, group)?));
         let cells = groups.iter().filter_map(cell).collect();
-        Some(Map { slice: name, axes: [(x.name.clone(), across), (y.name.clone(), up)], cells })
+        Some(Map { slice: name, axes: [(x.caption(), across), (y.caption(), up)], cells })
     }
 
     fn panel(&self, shade: &Axis, of_groups: &[f64]) -> Panel {

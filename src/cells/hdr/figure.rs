@@ -3,7 +3,7 @@
 use crate::cells::copula::{axis, density_curve};
 use crate::density::{Joint, Region, Regions};
 use crate::numeric::{quantile, sorted};
-use crate::plot::{Axis, Figure, Mark, Panel};
+use crate::plot::{Axis, Figure, Mark, NEUTRAL, Panel};
 use crate::work::percent;
 
 const GAP: [f64; 2] = [f64::NAN; 2];
@@ -28,7 +28,7 @@ fn density(joint: &Joint, regions: &[&Region], draws: &[f64]) -> Panel {
     // A region may start at zero, which a log axis lacks.
     let ends = sorted(ends.filter(|&end| end > 0.0 || !joint.is_log(0)));
     let curve = density_curve([ends[0], ends[ends.len() - 1]], joint.is_log(0), |x| joint.log_density(&[x]).exp());
-    let panel = Panel::new(axis(joint, 0), Axis::new("density")).with(0, "", Mark::Line(curve));
+    let panel = Panel::new(axis(joint, 0), Axis::new("Density")).with(0, "", Mark::Line(curve));
     regions.iter().zip(1..).fold(panel, |panel, (region, series)| {
         let height = region.log_density.exp();
         let pieces =
@@ -39,11 +39,11 @@ fn density(joint: &Joint, regions: &[&Region], draws: &[f64]) -> Panel {
 
 fn contours(joint: &Joint, regions: &[&Region], mode: &[f64]) -> Panel {
     let panel = Panel::new(axis(joint, 0), axis(joint, 1));
-    let panel = regions.iter().zip(0..).fold(panel, |panel, (region, series)| {
+    let panel = regions.iter().fold(panel, |panel, region| {
         let curves = region.contours.iter().flat_map(|curve| curve.iter().copied().chain([GAP]));
-        panel.with(series, percent(region.level), Mark::Line(curves.collect()))
+        panel.with(0, percent(region.level), Mark::Region(curves.collect()))
     });
-    panel.with(regions.len(), "mode", Mark::Points(vec![[mode[0], mode[1]]]))
+    panel.with(NEUTRAL, "mode", Mark::Points(vec![[mode[0], mode[1]]]))
 }
 
 /// For each pair of variables, draws by the smallest region that holds them.

@@ -1,5 +1,6 @@
 //! A table's columns against each other.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -74,7 +75,7 @@ fn row_name(columns: &[&Column], row: usize) -> String {
     let part = |column: &&Column| match column.is_missing(row) {
         true => format!("no {}", column.name),
         false if column.is_text() => column.display(row, 6),
-        false => format!("{} = {}", column.name, column.display(row, 6)),
+        false => format!("{} = {}", column.caption(), column.display(row, 6)),
     };
     columns.iter().map(part).collect::<Vec<_>>().join(", ")
 }
@@ -143,29 +144,23 @@ fn heat_map(table: &Table, axes: [&Positions; 2], shaded: &Column, rows: &[usize
     let numbers = shaded.numbers()?;
     let rows: Vec<usize> =
         rows.iter().copied().filter(|&row| axes.iter().all(|axis| axis.at[row].is_finite())).collect();
-    let [x, y] = axes.map(|axis| {
-        let mut centres: Vec<f64> = rows.iter().map(|&row| axis.at[row]).collect();
-        centres.sort_unstable_by(f64::total_cmp);
-        centres.dedup();
-        centres
-    });
+    let [across, up] = axes.map(|axis| IndexSet::<_>::from_iter(rows.iter().map(|&row| axis.at[row].to_bits())).len());
     let names = listed(axes.map(|at| format!("`{}`", at.axis.label)));
-    if x.len() * y.len() > MOST_HEAT_CELLS.min(100 * rows.len()) {
-        let fault = format!("a heat map needs rows on a grid, and {names} take {} and {} values", x.len(), y.len());
+    if across * up > MOST_HEAT_CELLS.min(100 * rows.len()) {
+        let fault = format!("a heat map needs rows on a grid, and {names} take {across} and {up} values");
         return Err(Diagnostic::new(fault).hint(r#"scattered rows suit `style = "points"`"#).into());
     }
-    let mut owners = vec![None; x.len() * y.len()];
+    let mut owners = HashMap::new();
     for &row in &rows {
-        let index = |centres: &[f64], axis: &Positions| centres.partition_point(|&centre| centre < axis.at[row]);
-        if let Some(other) = owners[index(&y, axes[1]) * x.len() + index(&x, axes[0])].replace(row) {
+        if let Some(other) = owners.insert(axes.map(|axis| (axis.at[row] + 0.0).to_bits()), row) {
             let fault = format!("{} and {} have the same {names}", table.place(other), table.place(row));
             return Err(Diagnostic::new(fault).hint("name the column that tells them apart in `facet`").into());
         }
     }
-    let values = owners.into_iter().map(|owner| owner.map_or(f64::NAN, |row| numbers[row])).collect();
+    let heat = Mark::heat(rows.iter().map(|&row| [axes[0].at[row], axes[1].at[row], numbers[row]]));
     let panel = Panel::new(axes[0].axis.clone(), axes[1].axis.clone());
     // Facets share the colour scale too.
     let finite = || numbers.iter().copied().filter(|&value| value.is_finite() && (value > 0.0 || !shaded.log));
     let range = finite().reduce(f64::min).zip(finite().reduce(f64::max)).map(<[f64; 2]>::from);
-    Ok(panel.shaded(Axis { range, ..axis_of(shaded) }).with(0, "", Mark::Heat { x, y, values }))
+    Ok(panel.shaded(Axis { range, ..axis_of(shaded) }).with(0, "", heat))
 }

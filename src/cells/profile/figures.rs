@@ -23,27 +23,26 @@ const MOST_BARS: usize = 30;
 pub fn single(all: &Profiles, tables: &[Table]) -> Result<Vec<Figure>> {
     let problem = &all.fit.problem;
     let (mut deviances, mut compensating) = (Vec::new(), Vec::new());
+    let top = all.levels.iter().take(MOST_PANELS).flatten().map(|level| level.1).fold(0.0, f64::max);
     for (index, table) in tables.iter().enumerate().take(MOST_PANELS) {
         let (quantity, profile) = (&all.quantities[index], &all.profiles[index]);
-        let top = all.levels[index].iter().map(|level| level.1).fold(0.0, f64::max);
         let range = profile.view(problem, quantity);
         let x = Axis { range, ..Axis::new(&quantity.name).log(quantity.log) };
-        let y = if profile.has_grid { Axis::new("deviance") } else { deviance_up_to(top) };
+        let y = if profile.has_grid { Axis::new("Deviance") } else { deviance_up_to(top) };
         let panel =
             with_thresholds(Panel::new(x.clone(), y).with(0, "", Mark::Line(all.curve(index))), &all.levels[index]);
         deviances.push(panel.with(0, "", Mark::Points(vec![[profile.estimate, 0.0]])));
         compensating.extend(compensation(x, problem, quantity, profile, table)?);
     }
     let shown = deviances.len();
-    let figures =
-        [Figure::new("Profiles", deviances), Figure::new("Compensating profiles", compensating).named("compensating")];
+    let figures = [Figure::new("Profiles", deviances), compensations(compensating)];
     let figures = figures.into_iter().filter(|figure| !figure.panels.is_empty());
     Ok(figures.map(|figure| figure.showing(shown, tables.len(), "profiles")).collect())
 }
 
 /// With room below 0, so that a flat profile does not hide in the axis.
 fn deviance_up_to(threshold: f64) -> Axis {
-    Axis { range: Some([-0.05 * threshold, 1.3 * threshold]), ..Axis::new("deviance") }
+    Axis { range: Some([-0.05 * threshold, 1.3 * threshold]), ..Axis::new("Deviance") }
 }
 
 fn with_thresholds(panel: Panel, levels: &[(f64, f64)]) -> Panel {
@@ -73,12 +72,23 @@ fn compensation(
     lines.sort_by(|a, b| b.0.total_cmp(&a.0));
     lines.truncate(MOST_LINES);
     lines.sort_by_key(|line| line.1);
-    let ratios = || lines.iter().flat_map(|line| &line.3).map(|point| point[1]);
-    let is_wide = ratios().all(|ratio| ratio > 0.0) && ratios().any(|ratio| !(0.1..10.0).contains(&ratio));
-    let panel = Panel::new(x, Axis::new("multiple of estimate").log(is_wide));
+    let panel = Panel::new(x, Axis::new("Multiple of estimate"));
     // A parameter's place in the fit is its series, so it has the same colour in every panel.
     let draw = |panel: Panel, (_, series, name, line): (_, _, &String, _)| panel.with(series, name, Mark::Line(line));
     Ok((!lines.is_empty()).then(|| lines.into_iter().fold(panel, draw)))
+}
+
+/// All have one axis, on which it shows which parameters make up for much. It spans a few per cent at least, since
+/// less is the search's own error.
+fn compensations(mut panels: Vec<Panel>) -> Figure {
+    let lines = panels.iter().flat_map(|panel| &panel.layers).flat_map(|layer| layer.mark.points());
+    let finite = lines.map(|point| point[1]).filter(|ratio| ratio.is_finite());
+    let [low, high] = finite.fold([1.0; 2], |[low, high], ratio| [ratio.min(low), ratio.max(high)]);
+    for panel in &mut panels {
+        panel.y.log = low > 0.0 && (low < 0.1 || high > 10.0);
+        panel.y.range = (high - low < 0.01).then_some([0.988, 1.012]);
+    }
+    Figure::new("Compensating profiles", panels).named("compensating").sharing_axes()
 }
 
 pub fn of_groups(
@@ -88,16 +98,22 @@ pub fn of_groups(
 ) -> Vec<Figure> {
     let drawn = || rows.iter().enumerate().take(COLOURS).filter_map(|(group, row)| Some((group, row.as_ref().ok()?)));
     let (mut intervals, mut curves) = (Vec::new(), Vec::new());
+    let summaries = drawn().flat_map(|(_, row)| row.summaries.iter().take(MOST_DRAWN));
+    let top = summaries.flat_map(|summary| &summary.levels).map(|level| level.1).fold(0.0, f64::max);
     for (name, summaries) in by_name.iter().take(MOST_DRAWN) {
         let axis = Axis::new(*name).log(summaries.iter().flatten().all(|summary| summary.log));
         intervals.push(interval_panel(summaries, labels, axis.clone()));
         let thresholds = || summaries.iter().take(COLOURS).flatten().map(|summary| &summary.levels[..]);
-        let top = thresholds().flatten().map(|level| level.1).fold(0.0, f64::max);
-        // Groups of different sizes have different thresholds, which one line cannot show.
+        // Groups of different sizes have different thresholds, which one line cannot show. Their ends are marked instead.
         let levels = thresholds().next().filter(|first| thresholds().all(|other| other == *first)).unwrap_or_default();
         for (group, row) in drawn() {
-            if let Some((_, (_, line))) = row.summaries.iter().zip(&row.curves).find(|(s, _)| s.name == *name) {
-                let panel = Panel::new(axis.clone(), deviance_up_to(top)).with(0, "", Mark::Line(line.clone()));
+            if let Some((summary, (_, line))) = row.summaries.iter().zip(&row.curves).find(|(s, _)| s.name == *name) {
+                let mut panel = Panel::new(axis.clone(), deviance_up_to(top)).with(0, "", Mark::Line(line.clone()));
+                let highest = summary.levels.iter().max_by(|a, b| a.0.total_cmp(&b.0));
+                if let Some(&(level, threshold)) = highest.filter(|_| levels.is_empty()) {
+                    let ends = Mark::Hollow(summary.ends.map(|end| [end, threshold]).into());
+                    panel.add(0, format!("end of {} interval", percent(level)), ends);
+                }
                 curves.push(with_thresholds(panel, levels).of_group(&group_label(labels, group)));
             }
         }
@@ -123,6 +139,6 @@ fn interval_panel(summaries: &[Option<&Summary>], labels: &Table, axis: Axis) ->
     }
     placed.sort_by(|a, b| a.1.value.total_cmp(&b.1.value));
     placed.iter_mut().zip(1..).for_each(|(place, rank)| place.0 = f64::from(rank));
-    let panel = Panel::new(Axis::new("group, sorted"), axis).with(0, "", Mark::Band(placed.iter().map(span).collect()));
+    let panel = Panel::new(Axis::new("Group, sorted"), axis).with(0, "", Mark::Band(placed.iter().map(span).collect()));
     panel.with(0, "", Mark::Points(placed.iter().map(|(at, s)| [*at, s.value]).collect()))
 }

@@ -135,7 +135,7 @@ fn verdict(all: &Profiles, summaries: &[Summary]) -> String {
         (Verdict::Identifiable, "identifiable."),
         (Verdict::PracticallyNonIdentifiable, "practically non-identifiable: these data leave an end open."),
         (Verdict::Conditional, "conditional on the directions that the reduction holds."),
-        (Verdict::Flat, "flat: `reparameterise` (key m) finds the combinations that the data do determine."),
+        (Verdict::Flat, "flat: `reparameterise` finds the combinations that the data do determine."),
     ] {
         let names: Vec<&str> =
             summaries.iter().filter(|s| s.verdict == Some(verdict)).map(|s| s.name.as_str()).collect();

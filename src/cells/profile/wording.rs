@@ -22,7 +22,7 @@ fn spelled(pieces: &[[f64; 2]], endings: [Ending; 2], number: &dyn Fn(f64, [f64;
     let piece = |(index, &ends): (usize, &[f64; 2])| {
         let is_outermost = [index == 0, index + 1 == pieces.len()];
         let lack = |side: usize| match (["lower", "upper"][side], is_outermost[side].then_some(endings[side])) {
-            (name, Some(Ending::OtherBound)) => Some(format!("no {name} end but for another parameter's bound")),
+            (name, Some(Ending::OtherBound)) => Some(format!("no {name} end of its own")),
             _ if ends[side].is_finite() => None,
             (name, Some(Ending::Lost)) => Some(format!("{name} end unknown")),
             (name, _) => Some(format!("no {name} end")),

@@ -8,16 +8,18 @@ const MOST_PANELS: usize = 12;
 
 pub fn eigenvalues(spectrum: &Spectrum, rank: usize, kept: usize) -> Figure {
     let values = &spectrum.eigenvalues;
-    // A log axis has no zero, so flat directions sit well below the last that is informed.
-    let floor = 1e-3 * values[..rank].iter().copied().filter(|&value| value > 0.0).fold(values[0].abs(), f64::min);
-    let point = |i: usize| [i as f64, if i < rank { values[i].max(floor) } else { floor }];
-    let x = Axis { categories: (1..=values.len()).map(|i| i.to_string()).collect(), ..Axis::new("direction") };
-    let mut panel = Panel::new(x, Axis::new("eigenvalue").log(true));
-    let kinds = [("kept", 0..kept.min(rank)), ("dropped", kept..rank), ("flat (zero)", rank..values.len())];
+    let point = |i: usize| [i as f64, if i < rank { values[i].max(0.0) } else { 0.0 }];
+    let x = Axis { categories: (1..=values.len()).map(|i| i.to_string()).collect(), ..Axis::new("Direction") };
+    let mut panel = Panel::new(x, Axis::new("Eigenvalue").log(true));
+    let kinds = [("kept", 0..kept.min(rank)), ("dropped", kept..rank), ("flat", rank..values.len())];
     for (series, (label, directions)) in kinds.into_iter().enumerate().filter(|kind| !kind.1.1.is_empty()) {
         panel = panel.with(series, label, Mark::Points(directions.map(point).collect()));
     }
     Figure::new("Eigenvalues of the observed information", vec![panel]).named("eigenvalues")
+}
+
+fn with_power(number: &str) -> String {
+    number.split_once('e').map_or_else(|| number.to_owned(), |(digits, power)| format!("{digits}×10^{power}"))
 }
 
 /// Of the best and the least informed directions, if there are many.
@@ -25,12 +27,16 @@ pub fn loadings(spectrum: &Spectrum, rank: usize) -> Figure {
     let Spectrum { names, logs, eigenvalues, eigenvectors } = spectrum;
     let is_mixed = logs.contains(&true) && logs.contains(&false);
     let name = |(name, &log): (&String, &bool)| if log && is_mixed { format!("log {name}") } else { name.clone() };
-    let label = if logs.contains(&false) { "parameter" } else { "log of the parameter" };
+    let label = if logs.contains(&false) { "Parameter" } else { "Log of the parameter" };
     let x = Axis { categories: names.iter().zip(logs).map(name).collect(), ..Axis::new(label) };
     let panel = |i: usize| {
         let bars = eigenvectors[i].iter().enumerate().map(|(j, &entry)| [j as f64 - 0.35, j as f64 + 0.35, entry]);
-        let size = if i < rank { format!("eigenvalue {}", significant(eigenvalues[i], 3)) } else { "flat".to_owned() };
-        let panel = Panel::new(x.clone(), Axis { range: Some([-1.0, 1.0]), ..Axis::new("loading") });
+        let size = if i < rank {
+            format!("eigenvalue {}", with_power(&significant(eigenvalues[i], 3)))
+        } else {
+            "flat".to_owned()
+        };
+        let panel = Panel::new(x.clone(), Axis { range: Some([-1.0, 1.0]), ..Axis::new("Loading") });
         let panel = panel.titled(format!("{}: {size}", i + 1)).with(0, "", Mark::Horizontal(0.0));
         panel.with(if i < rank { 0 } else { 2 }, "", Mark::Bars(bars.collect()))
     };

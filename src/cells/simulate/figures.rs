@@ -28,14 +28,14 @@ pub fn some_of<T: Clone>(all: &[T], most: usize) -> Vec<T> {
 }
 
 pub fn rows(simulation: &Simulation, plan: &Plan, series: &[Series]) -> Result<Figure> {
-    let panels = series.iter().take(MOST_PANELS).map(|series| panel(simulation, plan, series));
-    Ok(Figure::new("Simulated data", panels.collect::<Result<_>>()?)
-        .named("data")
-        .showing(MOST_PANELS, series.len(), "columns")
-        .thinned())
+    let mut curves = 0;
+    let panels = series.iter().take(MOST_PANELS).map(|series| panel(simulation, plan, series, &mut curves));
+    let figure = Figure::new("Simulated data", panels.collect::<Result<_>>()?).named("data");
+    Ok(figure.showing(MOST_PANELS, series.len(), "columns").showing(MOST_CURVES, curves, "curves").thinned())
 }
 
-fn panel(simulation: &Simulation, plan: &Plan, series: &Series) -> Result<Panel> {
+/// Raises `curves` to the number that there are, drawn or not.
+fn panel(simulation: &Simulation, plan: &Plan, series: &Series, curves: &mut usize) -> Result<Panel> {
     let Simulation { model, table, values, .. } = simulation;
     let mut names: IndexSet<&str> = plan.predictors(series.readout).into_iter().collect();
     names.extend(plan.conditions().into_iter().filter(|_| plan.is_dynamic(series.readout)));
@@ -49,7 +49,7 @@ fn panel(simulation: &Simulation, plan: &Plan, series: &Series) -> Result<Panel>
     let shown = series.drawn.as_ref().unwrap_or(&series.centres);
     let Some((along, keys)) = varying.split_first() else {
         let finite: Vec<f64> = shown.iter().copied().filter(|value| value.is_finite()).collect();
-        return Ok(Panel::new(Axis::new(&series.name), Axis::new("density")).with(0, "", histogram(&finite, false)));
+        return Ok(Panel::new(Axis::new(&series.name), Axis::new("Density")).with(0, "", histogram(&finite, false)));
     };
     if along.is_text() {
         return by_level(table, along, &series.name, shown);
@@ -77,9 +77,7 @@ fn panel(simulation: &Simulation, plan: &Plan, series: &Series) -> Result<Panel>
         let shading = if series.drawn.is_some() { Shading::Cells } else { Shading::Smooth };
         return Ok(Panel { shading, ..Panel::new(panel.x, axis_of(key)) }.shaded(y).with(0, "", heat));
     }
-    if groups.len() > MOST_CURVES {
-        panel = panel.titled(format!("{MOST_CURVES} of {} curves", groups.len()));
-    }
+    *curves = groups.len().max(*curves);
     for (index, rows) in some_of(&groups, MOST_CURVES).iter().enumerate() {
         let label = keys.iter().take(2).map(|key| format!("{} = {}", key.caption(), key.display(rows[0], 3)));
         let label = label.collect::<Vec<_>>().join(", ");

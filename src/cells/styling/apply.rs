@@ -1,12 +1,16 @@
+//! Applying the settings to the figures of a result.
+
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::logs::{is_letter, set_logs, warning_of_logs};
+use super::names::{is_named, rename};
 use super::settings::{Arrangement, FigureSettings, Panels, Ranges};
 use crate::cells::output::Output;
-use crate::plot::{Axis, Figure, Panel};
-use crate::work::{Diagnostic, Error, Result, count, listed};
+use crate::plot::{Axis, Figure};
+use crate::work::listed;
 
 /// A cell's key `figure`.
 #[derive(Debug, Default)]
@@ -142,77 +146,4 @@ fn arranged(figure: Figure, panels: Panels) -> Figure {
             Figure { panels, parts, ..figure }
         }
     }
-}
-
-/// Renames whole labels, and the names and values in `dose = 10, treated`. Returns the old names that it met.
-fn rename(figure: &mut Figure, names: &IndexMap<String, String>) -> HashSet<String> {
-    let mut used = HashSet::new();
-    let mut new_name = |old: &str| {
-        let (old, new) = names.get_key_value(old).or_else(|| names.get_key_value(without_unit(old)))?;
-        used.insert(old.clone());
-        Some(new.clone())
-    };
-    for Panel { title, x, y, heat, layers, .. } in &mut figure.panels {
-        let axes = [x, y, heat].into_iter().flat_map(|axis| axis.categories.iter_mut().chain([&mut axis.label]));
-        let layers = layers.iter_mut().flat_map(|layer| [&mut layer.label, &mut layer.group]);
-        for text in axes.chain(layers).chain([title]).filter(|text| !text.is_empty()) {
-            *text = new_name(text).unwrap_or_else(|| {
-                let mut part = |part: &str| {
-                    let words = part.split(" = ").map(|word| new_name(word).unwrap_or_else(|| word.to_owned()));
-                    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" = ")
-                };
-                text.split(", ").map(&mut part).collect::<Vec<_>>().join(", ")
-            });
-        }
-    }
-    used
-}
-
-fn without_unit(label: &str) -> &str {
-    let bare = |(open, close)| label.strip_suffix(close)?.split_once(open).map(|(name, _)| name);
-    [(" (", ')'), (" [", ']')].into_iter().find_map(bare).unwrap_or(label)
-}
-
-/// As columns are found: in any letter case, with or without a unit, and with `t` for `time`.
-pub fn is_named(axis: &Axis, name: &str) -> bool {
-    let plain = |label: &str| Some(without_unit(label).to_lowercase()).filter(|name| name != "time");
-    plain(&axis.label).unwrap_or_else(|| "t".to_owned()) == plain(name).unwrap_or_else(|| "t".to_owned())
-}
-
-fn is_letter(name: &str) -> bool {
-    matches!(name, "x" | "y" | "xy")
-}
-
-/// Makes the named axes logarithmic, and the others linear. An axis is named by its letter or by its label.
-pub fn set_logs(figure: &mut Figure, names: &[String]) -> Result<()> {
-    let is = |name: &str, letter: &str, axis: &Axis| {
-        if is_letter(name) { name.contains(letter) } else { is_named(axis, name) }
-    };
-    let is_known = |name: &&String| {
-        figure
-            .panels
-            .iter()
-            .any(|panel| is(name, "x", &panel.x) || is(name, "y", &panel.y) || is_named(&panel.heat, name))
-    };
-    if let Some(name) = names.iter().find(|name| !is_known(name)) {
-        let fault = Diagnostic::new(format!("`log` names `{name}`, which is no axis of this plot"));
-        return Err(fault.hint(r#"write "x", "y" or ["x", "y"]"#).into());
-    }
-    for panel in figure.panels.iter_mut().filter(|panel| !panel.is_blank()) {
-        let axes = [("x", &panel.x), ("y", &panel.y)];
-        let logs = axes.map(|(letter, axis)| names.iter().any(|name| is(name, letter, axis)));
-        if let Some((_, (_, axis))) =
-            logs.iter().zip(axes).find(|(log, (_, axis))| **log && !axis.categories.is_empty())
-        {
-            return Err(Error::new(format!("`{}` holds text, so its axis cannot be logarithmic", axis.label)));
-        }
-        panel.set_logs(logs);
-        panel.heat.log |= names.iter().any(|name| !is_letter(name) && is_named(&panel.heat, name));
-    }
-    Ok(())
-}
-
-pub fn warning_of_logs(figure: &Figure) -> Option<String> {
-    let hidden: usize = figure.panels.iter().map(Panel::lost_to_logs).sum();
-    (hidden > 0).then(|| format!("a logarithmic axis leaves out {} at or below 0", count(hidden, "point")))
 }

@@ -74,12 +74,12 @@ impl Logs {
 #[serde(untagged, expecting = "expected false, \"inside\", \"top\", \"right\" or \"bottom\"")]
 pub(super) enum Legend {
     Shown(bool),
-    At(Side),
+    At(Place),
 }
 
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Side {
+pub(super) enum Place {
     Auto,
     Inside,
     Top,
@@ -91,12 +91,12 @@ pub(super) enum Side {
 impl Legend {
     pub fn place(self) -> LegendPlace {
         match self {
-            Legend::Shown(true) | Legend::At(Side::Auto) => LegendPlace::Auto,
-            Legend::Shown(false) | Legend::At(Side::None) => LegendPlace::Hidden,
-            Legend::At(Side::Inside) => LegendPlace::Inside,
-            Legend::At(Side::Top) => LegendPlace::Top,
-            Legend::At(Side::Right) => LegendPlace::Right,
-            Legend::At(Side::Bottom) => LegendPlace::Bottom,
+            Legend::Shown(true) | Legend::At(Place::Auto) => LegendPlace::Auto,
+            Legend::Shown(false) | Legend::At(Place::None) => LegendPlace::Hidden,
+            Legend::At(Place::Inside) => LegendPlace::Inside,
+            Legend::At(Place::Top) => LegendPlace::Top,
+            Legend::At(Place::Right) => LegendPlace::Right,
+            Legend::At(Place::Bottom) => LegendPlace::Bottom,
         }
     }
 }

@@ -4,14 +4,17 @@ mod prose;
 
 use std::io::IsTerminal;
 
-use crossterm::style::{Attribute, Color, ContentStyle, Stylize};
+use crossterm::style::{Attribute, ContentStyle, Stylize};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 use super::console;
 use crate::cells::{Block, Output};
 use crate::notebook::{Entry, Outcome};
-use crate::plot::{Figure, Ink, Sheet, heat_colour};
+use crate::plot::{Figure, Sheet};
 use crate::table::Table;
+use crate::tui::{Colours, Theme, drawing_lines, reflowed};
 use crate::work::{Result, duration, printable};
 
 const PREVIEW_ROWS: usize = 5;
@@ -75,7 +78,7 @@ impl Page {
     fn body(&self, output: &Output) -> Vec<String> {
         let aligned = |table: &Table, rows| table.aligned(rows, self.width, MOST_BANDS).to_string();
         let block = |block: &Block| match block {
-            Block::Markdown(text) => crate::tui::reflowed(text, self.width),
+            Block::Markdown(text) => reflowed(text, self.width),
             Block::ModelText(text) => prose::listing(text, MODEL_LINES),
             Block::Table(table) => aligned(table, SUMMARY_ROWS),
             Block::Preview(name) => {
@@ -89,29 +92,18 @@ impl Page {
     }
 
     fn figure(&self, figure: &Figure) -> String {
-        const SERIES: [Color; 6] =
-            [Color::DarkCyan, Color::DarkYellow, Color::DarkMagenta, Color::DarkGreen, Color::Blue, Color::DarkRed];
         let sheet = Sheet::new(self.width, figure.rows_wanted(self.width).min(FIGURE_ROWS));
-        let drawing = figure.draw(&Sheet { has_colours: self.coloured, ..sheet });
-        // The nearest in the cube of 256 colours, whose steps are about 40 from 55 on.
-        let heat = |level: u8| {
-            Color::AnsiValue(heat_colour(level).iter().fold(0, |sum, c| 6 * sum + c.saturating_sub(35) / 40) + 16)
+        let theme = Theme::load("terminal", None).unwrap_or_default();
+        let (drawing, colours) =
+            (figure.draw(&Sheet { has_colours: self.coloured, ..sheet }), Colours::from_environment());
+        let span = |Span { content, style }: &Span| match (style.fg.unwrap_or_default(), style.bg.unwrap_or_default()) {
+            _ if !self.coloured || *style == Style::new() => content.to_string(),
+            (front, behind) => {
+                format!("{}{content}{}", colours.escape((front, behind, style.add_modifier)), Attribute::Reset)
+            }
         };
-        let run = |(text, ink): (String, Ink)| {
-            let style = ContentStyle::new();
-            let style = match ink {
-                Ink::Series(series) => style.with(SERIES[series % SERIES.len()]),
-                Ink::Fill(series) => style.with(SERIES[series % SERIES.len()]).dim(),
-                Ink::Axis => style.attribute(Attribute::Dim),
-                Ink::Title => style.bold(),
-                Ink::Heat(level) => style.with(heat(level)).on(heat(level)),
-                Ink::OnHeat(level) => style.with(if level < 128 { Color::White } else { Color::Black }).on(heat(level)),
-                Ink::Blank | Ink::Label => style,
-            };
-            self.styled(&text, style)
-        };
-        let line = |row| drawing.runs(row).into_iter().map(run).collect::<String>().trim_end().to_owned() + "\n";
-        (0..drawing.height()).map(line).collect()
+        let line = |line: &Line| line.iter().map(span).collect::<String>().trim_end().to_owned() + "\n";
+        drawing_lines(&drawing, &theme).iter().map(line).collect()
     }
 
     fn styled(&self, text: &str, style: ContentStyle) -> String {

@@ -102,6 +102,7 @@ fn of_mark(mark: &Mark, is_lying: bool) -> (&'static str, Vec<Numbers>) {
         Mark::Points(all) => ("point", points(all)),
         Mark::Hollow(all) => ("hollow", points(all)),
         Mark::Line(all) => ("line", points(all)),
+        Mark::Region(all) => ("region", points(all)),
         Mark::Band(rows) => ("band", rows.iter().map(|&[x, lower, upper]| [x, NONE, lower, upper, NONE]).collect()),
         Mark::Ranges(rows) => {
             ("range", rows.iter().map(|&[at, lower, upper]| placed(at, NONE, lower, upper)).collect())

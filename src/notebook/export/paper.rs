@@ -1,6 +1,7 @@
 //! The table of estimates as Markdown and as LaTeX.
 
 use super::file::NamedFile;
+use crate::plot::unformatted;
 use crate::table::Table;
 use crate::work::printable;
 
@@ -41,10 +42,7 @@ fn markdown(table: &Table) -> String {
         text.chars().flat_map(|c| ["\\`*_[]<>|&$~^@!".contains(c).then_some('\\'), Some(c)]).flatten().collect()
     };
     let number = |digits: &str, power: Option<&str>| {
-        let raised = |c: char| c.to_digit(10).and_then(|digit| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(digit as usize)).unwrap_or('⁻');
-        let power =
-            power.map_or(String::new(), |power| format!(" × 10{}", power.chars().map(raised).collect::<String>()));
-        digits.replace('-', "−") + &power
+        digits.replace('-', "−") + &power.map_or(String::new(), |power| unformatted(&format!(" × 10^{power}"), true))
     };
     let mut rows = rows(table, word, number);
     let rule = |index: usize| if index < first_estimate(table) { "---" } else { "---:" }.to_owned();
@@ -58,7 +56,7 @@ fn latex(table: &Table) -> String {
         Some(power) => format!("${digits} \\times 10^{{{power}}}$"),
         None => format!("${digits}$"),
     };
-    let rows = rows(table, |text| text.chars().map(in_latex).collect(), number);
+    let rows = rows(table, in_latex, number);
     // After `\\`, a bracket or a star would be read as its option.
     let line = |cells: &Vec<String>| {
         format!("{}{} \\\\\n", if cells[0].starts_with(['[', '*']) { "{}" } else { "" }, cells.join(" & "))
@@ -69,20 +67,30 @@ fn latex(table: &Table) -> String {
     format!("\\begin{{tabular}}{{{sides}}}\n\\hline\n{}\\hline\n{body}\\hline\n\\end{{tabular}}\n", line(&rows[0]))
 }
 
-fn in_latex(c: char) -> String {
-    // pdfLaTeX knows accented letters, but Greek only by name.
-    const GREEK: &str = "αalpha βbeta γgamma δdelta εvarepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu µmu νnu ξxi πpi \
-        ρrho σsigma τtau υupsilon φphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi ΣSigma ΦPhi ΨPsi ΩOmega";
-    match c {
-        '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{c}"),
-        '\\' => "\\textbackslash{}".to_owned(),
-        '^' => "\\textasciicircum{}".to_owned(),
-        '~' => "\\textasciitilde{}".to_owned(),
-        '<' | '>' | '|' => format!("${c}$"),
-        _ if c.is_ascii() => c.to_string(),
-        _ => GREEK
-            .split(' ')
-            .find_map(|entry| entry.strip_prefix(c))
-            .map_or_else(|| c.to_string(), |name| format!("$\\{name}$")),
-    }
+fn in_latex(text: &str) -> String {
+    // pdfLaTeX knows accented letters, but these only by name.
+    const SYMBOLS: &str = "αalpha βbeta γgamma δdelta εvarepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu µmu νnu ξxi \
+        πpi ρrho ςvarsigma σsigma τtau υupsilon φvarphi ϕphi χchi ψpsi ωomega ΓGamma ΔDelta ∆Delta ΘTheta ΛLambda ΞXi ΠPi \
+        ΣSigma ΦPhi ΨPsi ΩOmega ≤leq ≥geq ≠neq ≈approx ∞infty ±pm ×times";
+    const RAISED: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻";
+    const LOWERED: &str = "₀₁₂₃₄₅₆₇₈₉₊₋";
+    let character = |c: char| {
+        let among =
+            |shifted: &str| shifted.chars().zip("0123456789+-".chars()).find(|pair| pair.0 == c).map(|pair| pair.1);
+        match c {
+            '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{c}"),
+            '\\' => "\\textbackslash{}".to_owned(),
+            '^' => "\\textasciicircum{}".to_owned(),
+            '~' => "\\textasciitilde{}".to_owned(),
+            '<' | '>' | '|' => format!("${c}$"),
+            '−' => "$-$".to_owned(),
+            _ if c.is_ascii() => c.to_string(),
+            _ if let Some(plain) = among(RAISED) => format!("$^{{{plain}}}$"),
+            _ if let Some(plain) = among(LOWERED) => format!("$_{{{plain}}}$"),
+            _ if let Some(name) = SYMBOLS.split(' ').find_map(|entry| entry.strip_prefix(c)) => format!("$\\{name}$"),
+            _ => c.to_string(),
+        }
+    };
+    // Two hyphens would become one dash.
+    text.chars().map(character).collect::<String>().replace("--", "-{}-")
 }

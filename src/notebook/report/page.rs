@@ -2,13 +2,13 @@
 
 use indexmap::IndexMap;
 
-use super::parts::{message, table};
+use super::parts::{message, paragraph, table};
 use super::section::{self, Section, prose};
 use crate::cells::methods::cited_in;
 use crate::cells::{Output, Value};
 use crate::notebook::Results;
 use crate::plot::escaped;
-use crate::work::{count, merged};
+use crate::work::merged;
 
 const STYLE: &str = include_str!("style.css");
 /// Nothing on the page may run or fetch anything, whatever a note holds. Heat maps are images within the page.
@@ -75,12 +75,11 @@ fn findings(sections: &[Section]) -> String {
             Err(_) => "<p>There is no result.</p>".to_owned(),
             Ok(output) if PREPARATORY.contains(&section.kind) && output.warnings.is_empty() => return None,
             Ok(output) => {
-                let warnings = Some(merged(&output.warnings).len()).filter(|&warnings| warnings > 0);
-                let doubt = warnings.map(|n| format!(" <span class=\"doubt\">{}</span>", count(n, "warning")));
+                let doubts: String = merged(&output.warnings).iter().map(|text| paragraph("warning", text)).collect();
                 let estimates =
                     output.for_paper.iter().filter(|rows| rows.rows() <= MOST_ESTIMATES && !is_profiled(section.id));
                 let estimates: String = estimates.map(|rows| table(rows, MOST_ESTIMATES)).collect();
-                format!("<p>{}{}</p>{estimates}", message(&output.verdict), doubt.unwrap_or_default())
+                format!("<p>{}</p>{doubts}{estimates}", message(&output.verdict))
             }
         };
         Some(format!("<dt>{}</dt><dd>{text}</dd>\n", link(section)))

@@ -7,6 +7,8 @@ use crate::work::count;
 const MOST_COLUMNS: usize = 40;
 /// Figures are sized for print, which is small on a screen.
 const MAGNIFIED: f64 = 1.4;
+/// A magnified figure leaves room for a table beside it.
+const WIDEST_MM: f64 = 150.0;
 
 /// Messages quote names in backticks, and hold no other markup.
 pub fn message(text: &str) -> String {
@@ -26,7 +28,8 @@ pub fn paragraph(class: &str, text: &str) -> String {
 /// The figures after a cell's first stay at the size of print, so that several fit in a row.
 pub fn figure(figure: &Figure, is_first: bool) -> String {
     let scene = figure.printed();
-    let width = scene.size_mm()[0] * if is_first { MAGNIFIED } else { 1.0 };
+    let printed = scene.size_mm()[0];
+    let width = if is_first { (MAGNIFIED * printed).min(WIDEST_MM).max(printed) } else { printed };
     let caption = if figure.title.is_empty() {
         String::new()
     } else {

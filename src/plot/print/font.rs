@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use ttf_parser::{Face, GlyphId};
 
-use crate::plot::label::{self, harmless};
+use crate::plot::label::{self, LONGEST, Script, scripts};
 
 /// Regular and bold.
 pub const FILES: [&[u8]; 2] = [include_bytes!("fonts/Arimo-Regular.ttf"), include_bytes!("fonts/Arimo-Bold.ttf")];
@@ -13,8 +13,6 @@ pub static FACES: LazyLock<[Face; 2]> =
 
 /// The size of superscripts and subscripts, as a share of the text's.
 const SCRIPT: f64 = 0.72;
-/// No label has room for more characters.
-const LONGEST: usize = 500;
 
 /// Sizes are in points, and within the 5 to 9 that journals ask for.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -41,6 +39,8 @@ pub struct Glyph {
     pub size: f64,
     pub rise: f64,
     pub advance: f64,
+    /// Added to the advance, to suit the next glyph.
+    pub kerning: f64,
 }
 
 impl Font {
@@ -58,40 +58,36 @@ impl Font {
         0.35 * self.size
     }
 
-    /// `^{…}` and a number after `^` are raised, and `_{…}` is lowered. Any other `^` or `_` is itself.
     pub fn runs(self, label: &str) -> Vec<Run> {
-        let label: String = harmless(label).take(LONGEST).collect();
-        let (mut runs, mut plain, mut rest) = (Vec::new(), String::new(), label.as_str());
-        while let Some(first) = rest.chars().next() {
-            rest = &rest[first.len_utf8()..];
-            let Some((script, after)) = script(first, rest) else {
-                plain.push(first);
-                continue;
-            };
-            runs.push(Run { text: std::mem::take(&mut plain), size: self.size, rise: 0.0 });
-            let (text, rise) =
-                if first == '^' { (script.replace('-', "−"), 0.38) } else { (script.to_owned(), -0.18) };
-            runs.push(Run { text, size: SCRIPT * self.size, rise: rise * self.size });
-            rest = after;
-        }
-        runs.push(Run { text: plain, size: self.size, rise: 0.0 });
-        runs.retain(|run| !run.text.is_empty());
-        runs
+        let small = SCRIPT * self.size;
+        let run = |(text, script): (String, Script)| match script {
+            Script::Normal => Run { text, size: self.size, rise: 0.0 },
+            Script::Raised => Run { text: text.replace('-', "−"), size: small, rise: 0.38 * self.size },
+            Script::Lowered => Run { text, size: small, rise: -0.18 * self.size },
+        };
+        scripts(label).into_iter().map(run).collect()
     }
 
-    pub fn glyphs(self, run: &Run) -> impl Iterator<Item = Glyph> {
-        let face = self.face();
-        run.text.chars().map(move |character| {
+    pub fn glyphs(self, run: &Run) -> Vec<Glyph> {
+        let (face, &Run { size, rise, .. }) = (self.face(), run);
+        let unit = size / f64::from(face.units_per_em());
+        let glyph = |character: char| {
             let id = face.glyph_index(character);
-            let own =
-                id.and_then(|id| face.glyph_hor_advance(id)).map(|a| f64::from(a) / f64::from(face.units_per_em()));
-            let guessed = || 0.55 * label::width(character.encode_utf8(&mut [0; 4])) as f64;
-            Glyph { id, character, size: run.size, rise: run.rise, advance: run.size * own.unwrap_or_else(guessed) }
-        })
+            let own = id.and_then(|id| face.glyph_hor_advance(id)).map(|advance| unit * f64::from(advance));
+            let guessed = || 0.55 * size * label::width(character.encode_utf8(&mut [0; 4])) as f64;
+            Glyph { id, character, size, rise, advance: own.unwrap_or_else(guessed), kerning: 0.0 }
+        };
+        let mut glyphs: Vec<Glyph> = run.text.chars().map(glyph).collect();
+        let pairs = face.tables().kern.and_then(|kern| kern.subtables.into_iter().next());
+        for next in 1..glyphs.len() {
+            let kerning = || pairs.as_ref()?.glyphs_kerning(glyphs[next - 1].id?, glyphs[next].id?);
+            glyphs[next - 1].kerning = unit * f64::from(kerning().unwrap_or(0));
+        }
+        glyphs
     }
 
     pub fn width(self, label: &str) -> f64 {
-        self.runs(label).iter().map(|run| self.glyphs(run).map(|glyph| glyph.advance).sum::<f64>()).sum()
+        self.runs(label).iter().flat_map(|run| self.glyphs(run)).map(|glyph| glyph.advance + glyph.kerning).sum()
     }
 
     /// Broken at blanks into at most that many lines of that width, and cut off beyond them.
@@ -119,18 +115,5 @@ impl Font {
         let cut = |count: usize| characters[..count].iter().chain(&['…']).collect::<String>();
         let counts = Vec::from_iter(1..characters.len());
         cut(counts.partition_point(|&count| self.width(&cut(count)) <= width))
-    }
-}
-
-/// What a `^` or `_` applies to, and the text after that.
-fn script(sign: char, text: &str) -> Option<(&str, &str)> {
-    match (sign, text.strip_prefix('{')) {
-        ('^' | '_', Some(inner)) => inner.split_once('}'),
-        ('^', None) => {
-            let digits = text.strip_prefix(['-', '−']).unwrap_or(text);
-            let number = digits.split(|c: char| !c.is_ascii_digit() && c != '.').next()?.trim_end_matches('.');
-            (!number.is_empty()).then(|| text.split_at(text.len() - digits.len() + number.len()))
-        }
-        _ => None,
     }
 }

@@ -1,6 +1,6 @@
 //! Panels in rows and columns, with plot areas of one size and their axes in line.
 
-use super::axes::{Shown, surround};
+use super::axes::{Scaled, Shown, level_title, surround, upright_title};
 use super::marks::paint;
 use super::scene::{MM, Room, Scene};
 use crate::plot::figure::{Figure, Mark, Panel};
@@ -10,7 +10,7 @@ use crate::plot::shapes::{Area, Point};
 use crate::plot::view::View;
 
 /// Between the labels of one panel and those of the next.
-const GUTTER: f64 = 6.0;
+const GUTTER: f64 = 7.5;
 const LEAST_SIDE: f64 = 10.0;
 /// The height of a plot area for its width, unless its marks call for another.
 const ASPECT: f64 = 0.72;
@@ -19,6 +19,17 @@ pub struct Grid<'a> {
     panels: &'a [Panel],
     views: Vec<View>,
     columns: usize,
+    /// Of the x and the y axis, where several panels have the same: it is then written once.
+    titles: [Option<String>; 2],
+}
+
+/// Panels as they were drawn.
+pub struct Drawn {
+    pub scene: Scene,
+    /// From the first plot area to the last.
+    pub plots: Room,
+    /// The plot area of every place in the grid.
+    pub rooms: Vec<Room>,
 }
 
 /// The room that labels take before and after the plot areas of each column, or of each row.
@@ -27,6 +38,11 @@ struct Margins(Vec<[f64; 2]>);
 impl Margins {
     fn total(&self) -> f64 {
         self.0.as_flattened().iter().sum::<f64>() + GUTTER * self.0.len().saturating_sub(1) as f64
+    }
+
+    /// What lies between the first plot area and the last.
+    fn inner(&self) -> f64 {
+        self.total() - self.0[0][0] - self.0[self.0.len() - 1][1]
     }
 
     /// Where the plot areas of a column or row begin.
@@ -44,7 +60,13 @@ pub fn columns(figure: &Figure, width: f64) -> usize {
 
 impl<'a> Grid<'a> {
     pub fn new(figure: &'a Figure, width: f64) -> Grid<'a> {
-        Grid { panels: &figure.panels, views: figure.views(), columns: columns(figure, width) }
+        let (panels, views) = (&figure.panels[..], figure.views());
+        let titles = [0, 1].map(|k| {
+            let filled = panels.iter().zip(&views).filter(|(panel, _)| !panel.is_blank());
+            let mut all = filled.map(|(panel, view)| [Scaled(&panel.x, &view.x), Scaled(&panel.y, &view.y)][k].title());
+            all.next().filter(|first| panels.len() > 1 && all.all(|other| other == *first))
+        });
+        Grid { panels, views, columns: columns(figure, width), titles }
     }
 
     /// Whether the last row leaves a place free.
@@ -52,42 +74,72 @@ impl<'a> Grid<'a> {
         !self.panels.len().is_multiple_of(self.columns)
     }
 
-    /// The panels, and the plot area of every place in the grid.
-    pub fn draw(&self, pens: &Pens, width: f64, height: Option<f64>) -> (Scene, Vec<Room>) {
-        let rows = self.panels.len().div_ceil(self.columns).max(1);
-        let mut margins = [self.columns, rows].map(|count| Margins(vec![[15.0; 2]; count]));
+    /// `span` is the height from the top of the first plot area to the bottom of the last.
+    pub fn draw(&self, pens: &Pens, width: f64, span: Option<f64>) -> Drawn {
+        let (margins, size) = self.measure(width, span);
+        let corner = |index: usize| {
+            [margins[0].start(index % self.columns, size[0]), margins[1].start(index / self.columns, size[1])]
+        };
+        let mut scene = Scene::of_size([width, margins[1].total() + self.rows() as f64 * size[1]]);
+        let mut rooms = Vec::from_iter((0..self.rows() * self.columns).map(|index| Room::at(corner(index), size)));
+        let plots = rooms.iter().fold(rooms[0], |all, room| all.with([room.right, room.bottom]));
+        for index in self.filled() {
+            let (panel, area) = (&self.panels[index], self.area(index, size));
+            scene.place(paint(panel, &area, pens), corner(index));
+            scene
+                .place(surround(panel, &area, self.shown(index), margins[0].0[index % self.columns][0]), corner(index));
+            rooms[index] = Room::at(corner(index), [area.width, area.height]);
+        }
+        let [below, beside] = self.common_titles(plots.size());
+        let top = scene.size[1] - below.size[1];
+        scene.place(below, [plots.left, top]);
+        scene.place(beside, [0.0, plots.top]);
+        Drawn { scene, plots, rooms }
+    }
+
+    /// The margins of the columns and of the rows, and the size of a plot area.
+    fn measure(&self, width: f64, span: Option<f64>) -> ([Margins; 2], Point) {
+        let counts = [self.columns, self.rows()];
+        let mut margins = counts.map(|count| Margins(vec![[15.0; 2]; count]));
         let size = |margins: &[Margins; 2]| {
-            let across = ((width - margins[0].total()) / self.columns as f64).max(LEAST_SIDE);
-            let down = height.map_or_else(|| self.height(across), |height| (height - margins[1].total()) / rows as f64);
+            let across = ((width - margins[0].total()) / counts[0] as f64).max(LEAST_SIDE);
+            let down = span.map_or_else(|| self.height(across), |span| (span - margins[1].inner()) / counts[1] as f64);
             [across, down.max(LEAST_SIDE)]
         };
         // The ticks depend on the size of the areas, and that on the room that their labels take.
         for round in 0..4 {
             let size = size(&margins);
+            let [below, beside] = self.common_titles([0, 1].map(|k| counts[k] as f64 * size[k] + margins[k].inner()));
             if round < 2 {
                 margins.iter_mut().for_each(|margins| margins.0.fill([0.0; 2]));
             }
             for index in self.filled() {
-                let bounds = surround(&self.panels[index], &self.area(index, size), self.shown(index)).bounds();
-                let needs = [[-bounds.left, bounds.right - size[0]], [-bounds.top, bounds.bottom - size[1]]];
-                for (k, place) in [index % self.columns, index / self.columns].into_iter().enumerate() {
+                let bounds = surround(&self.panels[index], &self.area(index, size), self.shown(index), 0.0).bounds();
+                let mut needs = [[-bounds.left, bounds.right - size[0]], [-bounds.top, bounds.bottom - size[1]]];
+                let places = [index % self.columns, index / self.columns];
+                needs[0][0] += if places[0] == 0 { beside.size[0] } else { 0.0 };
+                if places[1] + 1 == counts[1] {
+                    needs[1][1] += below.size[1];
+                } else if index + self.columns >= self.panels.len() {
+                    // Its labels hang into the vacant place below.
+                    needs[1][1] = (needs[1][1] - size[1] / 2.0).max(0.0);
+                }
+                for (k, place) in places.into_iter().enumerate() {
                     margins[k].0[place] = [0, 1].map(|side| margins[k].0[place][side].max(needs[k][side]));
                 }
             }
         }
         let size = size(&margins);
-        let corner = |index: usize| {
-            [margins[0].start(index % self.columns, size[0]), margins[1].start(index / self.columns, size[1])]
-        };
-        let mut scene = Scene { size: [width, margins[1].total() + rows as f64 * size[1]], ..Scene::default() };
-        let mut rooms: Vec<Room> = (0..rows * self.columns).map(|index| Room::at(corner(index), size)).collect();
-        for index in self.filled() {
-            let (panel, area) = (&self.panels[index], self.area(index, size));
-            scene.place(paint(panel, &area, pens), corner(index));
-            scene.place(surround(panel, &area, self.shown(index)), corner(index));
-            rooms[index] = Room::at(corner(index), [area.width, area.height]);
-        }
-        (scene, rooms)
+        (margins, size)
+    }
+
+    fn common_titles(&self, [width, height]: Point) -> [Scene; 2] {
+        let [x, y] = self.titles.each_ref().map(|title| title.as_deref().unwrap_or_default());
+        [level_title(x, width), upright_title(y, height)]
+    }
+
+    fn rows(&self) -> usize {
+        self.panels.len().div_ceil(self.columns).max(1)
     }
 
     fn filled(&self) -> impl Iterator<Item = usize> {
@@ -132,13 +184,14 @@ impl<'a> Grid<'a> {
                 .is_none_or(|k| !is_same(&self.panels[k], self.views[k]))
         };
         let (left, right) = ((column > 0).then(|| index - 1), (column + 1 < self.columns).then_some(index + 1));
-        Shown {
-            x: differs(Some(index + self.columns), &|other, theirs| other.x == panel.x && theirs.x == view.x),
+        let numbers = [
+            differs(Some(index + self.columns), &|other, theirs| other.x == panel.x && theirs.x == view.x),
             // A colour bar would stand between the axis and the labels that serve for it.
-            y: differs(left, &|other, theirs| other.y == panel.y && theirs.y == view.y && other.heat == panel.heat),
-            colour_bar: differs(right, &|other, _| {
-                other.heat == panel.heat && heat::scale(other) == heat::scale(panel)
-            }),
-        }
+            differs(left, &|other, theirs| other.y == panel.y && theirs.y == view.y && other.heat == panel.heat),
+        ];
+        let colour_bar =
+            differs(right, &|other, _| other.heat == panel.heat && heat::scale(other) == heat::scale(panel));
+        let is_named_above = self.columns > 1 && self.panels[0].heat_label() != self.panels[1].heat_label();
+        Shown { numbers, titles: [0, 1].map(|k| numbers[k] && self.titles[k].is_none()), colour_bar, is_named_above }
     }
 }

@@ -5,13 +5,15 @@ use std::cmp::Reverse;
 use super::font::SMALL;
 use super::palette::{self, GREY, WHITE, mixed};
 use super::scene::{Image, Item, Look, Room, Scene, Shape, Text};
-use crate::plot::figure::{Mark, NEUTRAL, Panel, Shading};
+use crate::plot::figure::{COLOURS, Mark, NEUTRAL, Panel, Shading};
 use crate::plot::heat;
 use crate::plot::legend::{Pen, Pens, Sort};
 use crate::plot::shapes::{Area, Point};
 use crate::plot::thin::{FEW, thinned};
 
 const DASHES: [&[f64]; 4] = [&[], &[4.0, 2.0], &[1.2, 1.5], &[5.0, 1.6, 1.2, 1.6]];
+/// Of lines that lie on others all the way, so that each shows in turn.
+const OVERLYING: [&[f64]; 3] = [&[9.0, 5.0], &[5.0, 9.0], &[2.5, 11.5]];
 /// The pixels of a heat map in a point: 300 to the inch.
 const PIXELS: f64 = 300.0 / 72.0;
 const MOST_PIXELS: f64 = 2000.0;
@@ -35,16 +37,11 @@ pub fn paint(panel: &Panel, area: &Area, pens: &Pens) -> Scene {
     layers.sort_by_key(|(pen, mark)| Reverse(if points > CROWD && count(mark) > 1 { Sort::Slopes } else { pen.sort }));
 
     // Bands are opaque and the narrower lie on top, so that each shows the very colour of its legend.
-    let mut bands = Vec::new();
-    for (pen, mark) in &layers {
-        if let Mark::Band(rows) = mark {
-            let ribbons: Vec<_> = area.ribbons(rows).iter().map(|rows| area.cropped(outline(rows))).collect();
-            bands.push((ribbons.iter().map(|ribbon| enclosed(ribbon)).sum::<f64>(), ribbons, *pen));
-        }
+    for (pen, rings) in area.bands(&layers) {
+        fill(&mut scene, vec![rings.join(&[f64::NAN; 2])], pen);
     }
-    bands.sort_by(|a, b| b.0.total_cmp(&a.0));
-    bands.into_iter().for_each(|(_, ribbons, pen)| fill(&mut scene, ribbons, pen));
 
+    let mut lines: Vec<Vec<Vec<Point>>> = Vec::new();
     for (pen, mark) in layers {
         match mark {
             Mark::Points(all) | Mark::Hollow(all) => {
@@ -57,16 +54,33 @@ pub fn paint(panel: &Panel, area: &Area, pens: &Pens) -> Scene {
                 };
                 fill(&mut scene, area.boxes(bars).map(corners).collect(), pen);
             }
-            Mark::Ranges(rows) => whiskers(&mut scene, area.whiskers(rows), pen, area.is_lying),
+            Mark::Ranges(rows) => whiskers(&mut scene, area.whiskers(rows), pen),
             _ => {
-                let halo = area.paths(mark).into_iter().filter(|_| is_on_dark).map(Shape::Line);
-                scene.draw(halo, Look::stroked(WHITE, 2.2, &[]));
-                stroke(&mut scene, area.paths(mark), pen);
+                let (paths, mut look) = (area.paths(mark), line_look(pen, matches!(mark, Mark::Region(_))));
+                if pen.sort == Sort::Line && panel.layers.len() <= 8 * COLOURS {
+                    let covered = lines.iter().filter(|earlier| coincide(earlier, &paths)).count();
+                    if let Some(stroke) = look.stroke.as_mut().filter(|stroke| covered > 0 && stroke.dashes.is_empty())
+                    {
+                        stroke.dashes = OVERLYING[(covered - 1).min(OVERLYING.len() - 1)];
+                    }
+                    lines.push(paths.clone());
+                }
+                scene.draw(
+                    paths.iter().filter(|_| is_on_dark).cloned().map(Shape::Line),
+                    Look::stroked(WHITE, 2.2, &[]),
+                );
+                scene.draw(paths.into_iter().filter(|_| look.stroke.is_some()).map(Shape::Line), look);
             }
         }
     }
     name_thresholds(&mut scene, panel, area);
     scene
+}
+
+/// Whether one line would hide the other.
+fn coincide(one: &[Vec<Point>], other: &[Vec<Point>]) -> bool {
+    let is_near = |(a, b): (&Point, &Point)| (a[0] - b[0]).hypot(a[1] - b[1]) < 0.6;
+    one.len() == other.len() && one.iter().zip(other).all(|(a, b)| a.len() == b.len() && a.iter().zip(b).all(is_near))
 }
 
 fn heat_map(panel: &Panel, area: &Area) -> Option<Item> {
@@ -93,70 +107,62 @@ fn name_thresholds(scene: &mut Scene, panel: &Panel, area: &Area) {
     }
 }
 
-/// Where several colours have nested bands, only the innermost of each is filled.
-fn is_outline(pen: Pen) -> bool {
-    pen.sort == Sort::Band && !pen.is_last && (pen.has_rivals || pen.is_grouped)
+/// Without a stroke for a band that needs no edges.
+fn line_look(pen: Pen, is_region: bool) -> Look {
+    let colour = palette::series(pen.colour);
+    match pen.sort {
+        Sort::Line => {
+            Look::stroked(colour, if pen.colour == NEUTRAL { 0.8 } else { 1.1 }, DASHES[pen.variant % DASHES.len()])
+        }
+        Sort::Reference => Look::stroked(GREY, 0.5, &[3.0, 2.0]),
+        Sort::Band if pen.is_outline() => Look::stroked(colour, 0.6, DASHES[2]),
+        // Edges show a band where another covers it.
+        Sort::Band if pen.has_rivals || is_region => Look::stroked(colour, 0.35, &[]),
+        Sort::Band => Look::default(),
+        _ => Look::stroked(mixed(colour, WHITE, 0.4), 0.5, &[]),
+    }
 }
 
 pub fn stroke(scene: &mut Scene, paths: Vec<Vec<Point>>, pen: Pen) {
-    let (colour, dashes) = (palette::series(pen.colour), |index: usize| DASHES[index % DASHES.len()]);
-    let look = match pen.sort {
-        Sort::Line => Look::stroked(colour, if pen.colour == NEUTRAL { 0.8 } else { 1.1 }, dashes(pen.variant)),
-        Sort::Reference => Look::stroked(GREY, 0.5, &[3.0, 2.0]),
-        // Edges show a band where another covers it.
-        Sort::Band if is_outline(pen) => Look::stroked(colour, 0.6, DASHES[2]),
-        Sort::Band if pen.has_rivals && !pen.is_grouped => Look::stroked(colour, 0.35, &[]),
-        Sort::Band => return,
-        _ => Look::stroked(mixed(colour, WHITE, 0.4), 0.5, &[]),
-    };
-    scene.draw(paths.into_iter().map(Shape::Line), look);
+    let look = line_look(pen, false);
+    scene.draw(paths.into_iter().filter(|_| look.stroke.is_some()).map(Shape::Line), look);
 }
 
 pub fn fill(scene: &mut Scene, polygons: Vec<Vec<Point>>, pen: Pen) {
     let colour = palette::series(pen.colour);
     let look = match pen.sort {
-        Sort::Bars => Look { fill: Some((mixed(WHITE, colour, 0.6), 1.0)), ..Look::stroked(WHITE, 0.3, &[]) },
-        _ if is_outline(pen) => return,
+        Sort::Bars => Look { fill: Some((mixed(WHITE, colour, 0.5), 1.0)), ..Look::stroked(colour, 0.3, &[]) },
+        _ if pen.is_outline() => return,
         // The bands of groups cross each other.
         _ if pen.is_grouped => Look::filled(colour, 0.22),
-        _ if pen.is_last => Look::filled(mixed(WHITE, colour, 0.38), 1.0),
-        _ => Look::filled(mixed(WHITE, colour, 0.13 + 0.08 * pen.variant as f64), 1.0),
+        _ if pen.is_last => Look::filled(mixed(WHITE, colour, 0.42), 1.0),
+        _ => Look::filled(mixed(WHITE, colour, 0.16 + 0.08 * pen.variant as f64), 1.0),
     };
     scene.draw(polygons.into_iter().map(Shape::Polygon), look);
 }
 
-fn outline(rows: &[[f64; 3]]) -> Vec<Point> {
-    if let [[x, lower, upper]] = *rows {
-        return Room { left: x - 2.0, top: upper, right: x + 2.0, bottom: lower }.corners();
-    }
-    rows.iter().map(|row| [row[0], row[1]]).chain(rows.iter().rev().map(|row| [row[0], row[2]])).collect()
-}
-
-/// Twice a polygon's area, by the shoelace formula.
-fn enclosed(polygon: &[Point]) -> f64 {
-    polygon.iter().zip(polygon.iter().cycle().skip(1)).map(|(a, b)| a[0] * b[1] - b[0] * a[1]).sum::<f64>().abs()
-}
-
-/// An end that is out of view has no cap.
-pub fn whiskers(scene: &mut Scene, all: impl Iterator<Item = [(Point, bool); 2]>, pen: Pen, is_lying: bool) {
-    let cap = |[x, y]: Point| if is_lying { [[x, y - CAP], [x, y + CAP]] } else { [[x - CAP, y], [x + CAP, y]] };
-    let lines = all.flat_map(|ends| {
-        let caps = ends.into_iter().filter(|end| end.1).map(|end| cap(end.0));
-        caps.chain([ends.map(|end| end.0)]).map(|line| Shape::Line(line.to_vec()))
-    });
-    scene.draw(lines, Look::stroked(palette::series(pen.colour), 0.6, &[]));
+/// An end that is out of view, or open, has an arrowhead in place of its cap.
+pub fn whiskers(scene: &mut Scene, all: impl Iterator<Item = [(Point, bool); 2]>, pen: Pen) {
+    let end = |([x, y], is_closed): (Point, bool), (from, _): (Point, bool)| {
+        let (sin, cos) = (from[1] - y).atan2(from[0] - x).sin_cos();
+        let back = if is_closed { 0.0 } else { 1.8 * CAP };
+        let wing = |side: f64| [x + back * cos - side * sin, y + back * sin + side * cos];
+        vec![wing(CAP), [x, y], wing(-CAP)]
+    };
+    let lines = all.filter(|[a, b]| a.0 != b.0).flat_map(|[a, b]| [vec![a.0, b.0], end(a, b), end(b, a)]);
+    scene.draw(lines.map(Shape::Line), Look::stroked(palette::series(pen.colour), 0.6, &[]));
 }
 
 /// Markers shrink as they come to fill the area.
 fn radius(points: usize, area: &Area) -> f64 {
-    (0.11 * (area.width * area.height / points as f64).sqrt()).clamp(0.6, 2.1)
+    (0.125 * (area.width * area.height / points as f64).sqrt()).clamp(0.6, 2.0)
 }
 
 pub fn markers(scene: &mut Scene, points: impl Iterator<Item = Point>, pen: Pen, radius: f64) {
     let colour = palette::series(pen.colour);
     let look = match radius {
         _ if pen.sort == Sort::Hollow => Look { fill: Some((WHITE, 1.0)), ..Look::stroked(colour, 0.6, &[]) },
-        1.7.. => Look { fill: Some((colour, 1.0)), ..Look::stroked(WHITE, 0.25, &[]) },
+        1.7.. => Look::filled(colour, 1.0),
         _ => Look::filled(colour, (0.6 * radius + 0.05).min(0.75)),
     };
     // All have about the same area.

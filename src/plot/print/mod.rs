@@ -1,6 +1,7 @@
 //! Figures for print. A figure is laid out once, as a [`Scene`], and SVG, PDF and PNG each write that down.
 
 mod axes;
+mod body;
 mod font;
 mod grid;
 mod legend;
@@ -13,5 +14,4 @@ mod scene;
 mod svg;
 mod zlib;
 
-pub use palette::heat_colour;
 pub use scene::Scene;

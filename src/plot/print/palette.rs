@@ -1,7 +1,6 @@
 //! The colours of print.
 
-use crate::plot::figure::COLOURS;
-use crate::plot::figure::Shading;
+use crate::plot::figure::{COLOURS, Shading};
 use crate::plot::heat::TOP;
 
 /// Red, green and blue.
@@ -53,11 +52,6 @@ fn along(stops: &[Colour], level: u8) -> Colour {
     let along = f64::from(level.min(TOP)) / f64::from(TOP) * (stops.len() - 1) as f64;
     let stop = (along as usize).min(stops.len() - 2);
     mixed(stops[stop], stops[stop + 1], along - stop as f64)
-}
-
-/// Red, green and blue for a level, 0 being the lowest.
-pub fn heat_colour(level: u8) -> Colour {
-    along(&VIRIDIS, level)
 }
 
 /// The colour of each level, and white for none.

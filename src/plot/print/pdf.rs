@@ -132,7 +132,14 @@ impl<'a> Page<'a> {
             self.content
                 .set_font(FONT_NAMES[face], run[0].0.size as f32)
                 .set_text_matrix([cos, -sin, -sin, -cos, x, y]);
-            self.content.show(Str(&ids.flat_map(u16::to_be_bytes).collect::<Vec<_>>()));
+            let mut shown = self.content.show_positioned();
+            let mut items = shown.items();
+            for (id, (glyph, _)) in ids.zip(run) {
+                items.show(Str(&id.to_be_bytes()));
+                if glyph.kerning != 0.0 {
+                    items.adjust((-1000.0 * glyph.kerning / glyph.size).round() as f32);
+                }
+            }
         }
         self.content.end_text();
     }

@@ -25,6 +25,7 @@ pub enum Item {
 
 pub enum Shape {
     Line(Vec<Point>),
+    /// A point that is not a number parts it into rings, which are filled by their winding number.
     Polygon(Vec<Point>),
     Circle(Point, f64),
 }
@@ -92,7 +93,7 @@ impl Room {
         vec![[self.left, self.top], [self.right, self.top], [self.right, self.bottom], [self.left, self.bottom]]
     }
 
-    fn with(self, [x, y]: Point) -> Room {
+    pub fn with(self, [x, y]: Point) -> Room {
         Room { left: self.left.min(x), top: self.top.min(y), right: self.right.max(x), bottom: self.bottom.max(y) }
     }
 }
@@ -114,9 +115,12 @@ impl Shape {
                 |(index, &at): (usize, &Point)| if index == 0 { Segment::Move(at) } else { Segment::Line(at) };
             points.iter().enumerate().map(segment).collect::<Vec<_>>()
         };
-        let mut segments = match *self {
-            Shape::Line(ref points) => return joined(points),
-            Shape::Polygon(ref points) => joined(points),
+        match *self {
+            Shape::Line(ref points) => joined(points),
+            Shape::Polygon(ref points) => {
+                let rings = points.split(|point| point[0].is_nan());
+                rings.flat_map(|ring| joined(ring).into_iter().chain([Segment::Close])).collect()
+            }
             Shape::Circle([x, y], radius) => {
                 // The cubic that meets a quarter circle at its ends and its middle.
                 let handle = 4.0 / 3.0 * (std::f64::consts::SQRT_2 - 1.0);
@@ -125,11 +129,9 @@ impl Shape {
                     Segment::Cubic([[1.0, handle], [handle, 1.0], [0.0, 1.0]].map(turned))
                 };
                 let quarters = [[1.0, 0.0], [0.0, 1.0], [-1.0, 0.0], [0.0, -1.0]].map(quarter);
-                [Segment::Move([x + radius, y])].into_iter().chain(quarters).collect()
+                [Segment::Move([x + radius, y])].into_iter().chain(quarters).chain([Segment::Close]).collect()
             }
-        };
-        segments.push(Segment::Close);
-        segments
+        }
     }
 
     /// Its corners, or its centre.
@@ -173,7 +175,7 @@ impl Text {
         for run in self.font.runs(&self.label) {
             for glyph in self.font.glyphs(&run) {
                 let origin = self.place(along, run.rise);
-                along += glyph.advance;
+                along += glyph.advance + glyph.kerning;
                 glyphs.push((glyph, origin));
             }
         }
@@ -191,6 +193,10 @@ impl Text {
 impl Scene {
     pub fn size_mm(&self) -> [f64; 2] {
         self.size.map(|points| points / MM)
+    }
+
+    pub(super) fn of_size(size: Point) -> Scene {
+        Scene { size, ..Scene::default() }
     }
 
     pub(super) fn texts(&self) -> impl Iterator<Item = &Text> {

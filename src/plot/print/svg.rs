@@ -65,6 +65,10 @@ fn shape(shape: &Shape) -> String {
     };
     match *shape {
         Shape::Line(ref points) => format!("<polyline points=\"{}\"/>\n", listed(points)),
+        Shape::Polygon(ref points) if points.iter().any(|point| point[0].is_nan()) => {
+            let rings = points.split(|point| point[0].is_nan()).map(|ring| format!("M{}Z", listed(ring)));
+            format!("<path d=\"{}\"/>\n", rings.collect::<String>())
+        }
         Shape::Polygon(ref points) => format!("<polygon points=\"{}\"/>\n", listed(points)),
         Shape::Circle([x, y], radius) => {
             format!("<circle cx=\"{}\" cy=\"{}\" r=\"{}\"/>\n", number(x), number(y), number(radius))

@@ -1,6 +1,6 @@
 //! Dots within characters.
 
-use super::drawing::{Drawing, Ink};
+use super::drawing::{Drawing, Ink, Paint};
 use super::glyphs::Glyphs;
 use super::sheet::Sheet;
 use crate::plot::figure::NEUTRAL;
@@ -14,10 +14,14 @@ const DOTTED: [(u16, usize); 3] = [(0b01, 2), (0b0001, 4), (0b0000_0101, 8)];
 /// Without braille, dashes are too coarse to tell apart, so further series get a character each.
 const LETTERS: [char; DASHES.len() - 1] = ['~', '=', '^', '#', '"'];
 
+/// In half rows.
+const THINNEST_FILL: f64 = 2.0;
+
 /// A character's contents. Each hides the ones before it, so points stay visible over curves and curves over bands.
 #[derive(Clone, Copy, Default)]
 struct Cell {
-    level: Option<u8>,
+    /// Solid colour, above and below.
+    halves: [Ink; 2],
     shade: Option<(char, Ink)>,
     /// Dots of a band's edge, a reference line or a cloud.
     faint: (u8, Ink),
@@ -37,9 +41,9 @@ pub struct Canvas {
 fn ink(pen: Pen) -> Ink {
     match pen.sort {
         Sort::Reference | Sort::Slopes => Ink::Axis,
-        Sort::Band | Sort::Bars if pen.colour == NEUTRAL => Ink::Axis,
+        Sort::Band if pen.colour == NEUTRAL => Ink::Axis,
         _ if pen.colour == NEUTRAL => Ink::Label,
-        Sort::Band | Sort::Bars => Ink::Fill(pen.colour),
+        Sort::Band => Ink::Edge(pen.colour),
         _ => Ink::Series(pen.colour),
     }
 }
@@ -56,6 +60,11 @@ impl Canvas {
         self.cells.len()
     }
 
+    /// Only the innermost band can be solid, and without colours only if there is one. The others have their edges.
+    pub fn is_solid(&self, pen: Pen) -> bool {
+        pen.is_last && (self.sheet.has_colours || !pen.has_rivals)
+    }
+
     /// The far edges belong to the last dots.
     fn dot(&self, point: Point) -> Option<(usize, usize)> {
         let inside =
@@ -68,9 +77,17 @@ impl Canvas {
         (&mut self.cells[y / down * self.sheet.width + x / across], self.sheet.glyphs.bit(x % across, y % down))
     }
 
-    /// One for each character, row after row.
+    /// Of heat maps: one for each half of a character, row after row.
     pub fn shade(&mut self, levels: impl Iterator<Item = Option<u8>>) {
-        self.cells.iter_mut().zip(levels).for_each(|(cell, level)| cell.level = level);
+        let Sheet { width, glyphs, has_colours, .. } = self.sheet;
+        for (index, level) in levels.enumerate().filter_map(|(index, level)| Some((index, level?))) {
+            let cell = &mut self.cells[index / width / 2 * width + index % width];
+            if has_colours {
+                cell.halves[index / width % 2] = Ink::Heat(level);
+            } else {
+                cell.shade = Some((glyphs.shade(level), Ink::Heat(level)));
+            }
+        }
     }
 
     pub fn marker(&mut self, point: Point, pen: Pen) {
@@ -97,15 +114,32 @@ impl Canvas {
         }
     }
 
-    /// Fills a column of dots between two heights.
-    pub fn fill(&mut self, x: usize, from: f64, to: f64, pen: Pen) {
-        let glyphs = self.sheet.glyphs;
-        for y in from.min(to) as usize..(from.max(to).ceil() as usize).min(self.height) {
-            let (cell, bit) = self.cell((x, y));
-            match (glyphs, pen.sort) {
-                (Glyphs::Ascii, Sort::Bars) => cell.shade = Some(('#', ink(pen))),
-                (Glyphs::Braille, _) | (_, Sort::Bars) => cell.fill = (cell.fill.0 | bit, ink(pen)),
-                _ => cell.shade = Some((glyphs.furniture().fill, ink(pen))),
+    /// Fills what closed curves enclose, by the even-odd rule.
+    pub fn fill(&mut self, rings: &[Vec<Point>], pen: Pen) {
+        let (Sheet { width, height, glyphs, has_colours, .. }, (across, down)) = (self.sheet, self.sheet.glyphs.dots());
+        if has_colours || pen.sort == Sort::Bars {
+            let half = down as f64 / 2.0;
+            for column in 0..width {
+                for [top, bottom] in crossings(rings, (column as f64 + 0.5) * across as f64) {
+                    // The lowest bar still shows. A thin band would be a scatter of blocks, so it has only its edges.
+                    let is_bar = pen.sort == Sort::Bars;
+                    let last = ((bottom / half).round() as usize).min(2 * height);
+                    let first = ((top / half).round() as usize).min(last.saturating_sub(is_bar.into()));
+                    let last = if is_bar || bottom - top >= THINNEST_FILL * half { last } else { first };
+                    (first..last)
+                        .for_each(|y| self.cells[y / 2 * width + column].halves[y % 2] = Ink::Fill(pen.colour));
+                }
+            }
+            return;
+        }
+        for x in 0..self.width {
+            for [top, bottom] in crossings(rings, x as f64 + 0.5) {
+                for y in top as usize..(bottom.ceil() as usize).min(self.height) {
+                    match self.cell((x, y)) {
+                        (cell, bit) if glyphs == Glyphs::Braille => cell.fill = (cell.fill.0 | bit, ink(pen)),
+                        (cell, _) => cell.shade = Some((glyphs.furniture().fill, ink(pen))),
+                    }
+                }
             }
         }
     }
@@ -116,7 +150,7 @@ impl Canvas {
         let (dashes, period) = match pen.sort {
             Sort::Line if !lettered => DASHES[pattern],
             Sort::Reference => DOTTED[pen.variant % DOTTED.len()],
-            Sort::Band if !pen.is_last && pen.has_rivals => DOTTED[0],
+            Sort::Band if pen.is_outline() => DOTTED[1],
             Sort::Band if !self.sheet.has_colours => DASHES[pen.rank % DASHES.len()],
             _ => DASHES[0],
         };
@@ -131,6 +165,9 @@ impl Canvas {
                 let (x, y) = last.replace(dot).unwrap_or(dot);
                 // Dashes count dots along the way, so they do not depend on how finely a curve is sampled.
                 visited += usize::from(if right.abs() >= down.abs() { x != dot.0 } else { y != dot.1 });
+                if pen.sort == Sort::Band && !self.shows_edge(dot, pen) {
+                    continue;
+                }
                 let (cell, bit) = self.cell(dot);
                 let dots =
                     if matches!(pen.sort, Sort::Band | Sort::Reference) { &mut cell.faint } else { &mut cell.stroke };
@@ -141,6 +178,14 @@ impl Canvas {
                 }
             }
         }
+    }
+
+    /// A solid band needs its edges only where it is too thin to fill, or another covers it.
+    fn shows_edge(&mut self, dot: (usize, usize), pen: Pen) -> bool {
+        let (own, column) = (Ink::Fill(pen.colour), dot.0 / self.sheet.glyphs.dots().0);
+        let is_filled = self.cells.iter().skip(column).step_by(self.sheet.width).any(|cell| cell.halves.contains(&own));
+        let is_covered = self.cell(dot).0.halves.iter().any(|&half| half != Ink::Blank && half != own);
+        !self.is_solid(pen) || (self.sheet.has_colours && (is_covered || !is_filled))
     }
 
     pub fn print(&self, drawing: &mut Drawing, left: usize, top: usize) {
@@ -154,13 +199,26 @@ impl Canvas {
                 _ => Some(cell.faint).filter(|dots| dots.0 != 0),
             };
             let drawn = cell.symbol.or(dots.map(|(bits, ink)| (glyphs.symbol(bits), ink))).or(cell.shade);
-            let (symbol, ink) = match (drawn, cell.level) {
-                (Some((symbol, _)), Some(level)) => (symbol, Ink::OnHeat(level)),
-                (None, Some(level)) => (glyphs.shade(level), Ink::Heat(level)),
-                (Some(drawn), None) => drawn,
-                (None, None) => continue,
+            let ([above, below], blocks) = (cell.halves, glyphs.furniture().blocks);
+            let either = if above == Ink::Blank { below } else { above };
+            let (symbol, ink, paper) = match drawn {
+                Some((symbol, ink)) => (symbol, ink, either),
+                None if either == Ink::Blank => continue,
+                None if above == below || glyphs == Glyphs::Ascii => (blocks[2], either, either),
+                None if above == Ink::Blank => (blocks[1], below, above),
+                None => (blocks[0], above, below),
             };
-            drawing.put(left + index % self.sheet.width, top + index / self.sheet.width, symbol, ink);
+            let paint = Paint { ink, paper: if self.sheet.has_colours { paper } else { Ink::Blank } };
+            drawing.put(left + index % self.sheet.width, top + index / self.sheet.width, symbol, paint);
         }
     }
+}
+
+/// The stretches of an upright line that lie inside closed curves, from the top.
+fn crossings(rings: &[Vec<Point>], x: f64) -> Vec<[f64; 2]> {
+    let sides = rings.iter().flat_map(|ring| ring.windows(2)).filter(|side| (side[0][0] > x) != (side[1][0] > x));
+    let height = |side: &[Point]| side[0][1] + (x - side[0][0]) / (side[1][0] - side[0][0]) * (side[1][1] - side[0][1]);
+    let mut heights: Vec<f64> = sides.map(height).collect();
+    heights.sort_unstable_by(f64::total_cmp);
+    heights.as_chunks().0.to_vec()
 }

@@ -12,19 +12,32 @@ pub enum Ink {
     Label,
     Title,
     Series(usize),
+    /// The edge of a band of that series.
+    Edge(usize),
     /// A band or a bar of that series.
     Fill(usize),
-    /// From 0, the lowest, to 255. With colours, the whole character has that of its level.
+    /// From 0, the lowest, to 255.
     Heat(u8),
-    /// A line or a point over a heat map of that level.
-    OnHeat(u8),
+}
+
+/// The ink of a character, and that behind it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Paint {
+    pub ink: Ink,
+    pub paper: Ink,
+}
+
+impl From<Ink> for Paint {
+    fn from(ink: Ink) -> Paint {
+        Paint { ink, paper: Ink::Blank }
+    }
 }
 
 /// A figure at one size.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Drawing {
     width: usize,
-    rows: Vec<Vec<(char, Ink)>>,
+    rows: Vec<Vec<(char, Paint)>>,
     /// How many drawings of this size it takes to show all the panels.
     pub pages: usize,
     pub frames: Vec<Frame>,
@@ -46,15 +59,15 @@ const COVERED: char = '\0';
 
 impl Drawing {
     pub(super) fn blank(width: usize, height: usize) -> Drawing {
-        Drawing { width, rows: vec![vec![(' ', Ink::Blank); width]; height], pages: 1, frames: Vec::new() }
+        Drawing { width, rows: vec![vec![(' ', Paint::default()); width]; height], pages: 1, frames: Vec::new() }
     }
 
     pub fn height(&self) -> usize {
         self.rows.len()
     }
 
-    /// A row as stretches of one ink, which together fill the width.
-    pub fn runs(&self, row: usize) -> Vec<(String, Ink)> {
+    /// A row as stretches of one paint, which together fill the width.
+    pub fn runs(&self, row: usize) -> Vec<(String, Paint)> {
         let runs = self.rows.get(row).into_iter().flat_map(|row| row.chunk_by(|a, b| a.1 == b.1));
         runs.map(|run| (run.iter().map(|cell| cell.0).filter(|&c| c != COVERED).collect(), run[0].1)).collect()
     }
@@ -65,9 +78,9 @@ impl Drawing {
         (0..self.height()).map(line).collect::<Vec<_>>().join("\n").trim_end().to_owned()
     }
 
-    pub(super) fn put(&mut self, column: usize, row: usize, symbol: char, ink: Ink) {
+    pub(super) fn put(&mut self, column: usize, row: usize, symbol: char, paint: impl Into<Paint>) {
         if let Some(cell) = self.rows.get_mut(row).and_then(|row| row.get_mut(column)) {
-            *cell = (symbol, ink);
+            *cell = (symbol, paint.into());
         }
     }
 

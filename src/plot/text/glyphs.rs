@@ -23,8 +23,10 @@ pub struct Furniture {
     pub hollow: char,
     /// From low to high.
     pub shades: &'static [char],
-    /// For a band, where dots are too coarse to draw a line through it.
+    /// For a band without colour, where dots are too coarse to draw a line through it.
     pub fill: char,
+    /// Solid above, below and throughout.
+    pub blocks: [char; 3],
 }
 
 const UNICODE: Furniture = Furniture {
@@ -38,6 +40,7 @@ const UNICODE: Furniture = Furniture {
     hollow: '○',
     shades: &['·', '░', '▒', '▓', '█'],
     fill: '░',
+    blocks: ['▀', '▄', '█'],
 };
 
 const ASCII: Furniture = Furniture {
@@ -51,6 +54,7 @@ const ASCII: Furniture = Furniture {
     hollow: 'c',
     shades: &['.', ':', '-', '=', '+', '*', '#', '@'],
     fill: ':',
+    blocks: ['#'; 3],
 };
 
 impl Glyphs {

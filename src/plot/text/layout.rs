@@ -1,7 +1,9 @@
 //! Panels on a sheet.
 
 use super::drawing::{Drawing, Ink};
-use super::panel::{Painter, Room, legend_lines};
+use super::legend::{legend_lines, legend_width};
+use super::painter::{Painter, Room};
+use super::panel::{Slot, gutter};
 use super::sheet::Sheet;
 use crate::plot::figure::{Figure, LegendPlace, Panel, joined, letter};
 use crate::plot::heat;
@@ -11,43 +13,48 @@ use crate::plot::view::View;
 
 /// The least columns and rows in which a panel is worth reading.
 const LEAST: (usize, usize) = (24, 8);
-/// A scatter matrix is read for its shapes, which need less.
+/// A scatter matrix is read for its shapes, which need less. So does a panel without numbers of its own.
 const LEAST_IN_MATRIX: (usize, usize) = (18, 7);
+/// The parts of a page bring their own legends.
+const LEAST_WIDTH_OF_PART: usize = 36;
 /// Between panels side by side.
 const GUTTER: usize = 2;
-/// The rows of a panel's heading, x axis, ticks and label.
-const FRAME_ROWS: usize = 4;
 
 impl Figure {
     pub fn draw(&self, sheet: &Sheet) -> Drawing {
         let (mut painter, mut room) = blank(sheet);
-        let (pens, views, caption) = (Pens::of(&self.panels), self.views(), self.caption());
-        let (mut slots, mut columns, mut rows) = self.grid(room);
-        let has_title_row = (self.has_title_row() || slots.len() > columns * rows) && room.height > LEAST.1;
-        room.top += usize::from(has_title_row);
-        room.height -= usize::from(has_title_row);
-        painter.legend(&self.keys(&pens, &self.panels), &mut room);
-        (slots, columns, rows) = self.grid(room);
+        let (pens, views) = (Pens::of(&self.panels), self.views());
+        let (keys, is_shared) = (self.keys(&pens, &self.panels), self.has_one_y_axis(&views));
+        let is_paged = |room: Room| {
+            let (slots, columns, rows) = self.grid(room, is_shared);
+            slots.len() > columns * rows
+        };
+        let header = Room { height: usize::from(room.height >= 6 && (self.has_header() || is_paged(room))), ..room };
+        (room.top, room.height) = (header.height, room.height - header.height);
+        let has_keys = header.height > 0 && !is_paged(room) && self.header_holds(&keys, room.width);
+        painter.legend(if has_keys { &[] } else { &keys }, &mut room);
 
+        let (slots, columns, rows) = self.grid(room, is_shared);
         let pages: Vec<_> = slots.chunks(columns * rows).collect();
         let page = sheet.page % pages.len().max(1);
         painter.drawing.pages = pages.len().max(1);
-        if has_title_row {
-            let note = if pages.len() > 1 { format!(" page {} of {}", page + 1, pages.len()) } else { String::new() };
-            let start = room.width.saturating_sub(width(&note));
-            let title = painter.short(&caption, start);
-            painter.drawing.write(0, 0, &title, Ink::Title);
-            painter.drawing.write(start, 0, &note, Ink::Label);
+        if header.height > 0 {
+            let turned = if pages.len() > 1 { format!("page {} of {}", page + 1, pages.len()) } else { String::new() };
+            self.header(&mut painter, header, if has_keys { &keys } else { &[] }, &turned);
         }
-        let (width, height) = ((room.width + GUTTER) / columns, room.height / rows);
-        for (slot, &index) in pages.get(page).copied().unwrap_or_default().iter().enumerate() {
-            let (left, top) = (slot % columns * width, room.top + slot / columns * height);
-            let (room, panel) = (Room { left, top, width: width - GUTTER, height }, &self.panels[index]);
+        // Where the first column has the numbers for all, it gets the room for them.
+        let lead = if is_shared { gutter(self.panels[0].y.categories.iter()).min(room.width / 4) } else { 0 };
+        let (width, height) = ((room.width + GUTTER - lead) / columns, room.height / rows);
+        for (place, &index) in pages.get(page).copied().unwrap_or_default().iter().enumerate() {
+            let (column, top, panel) = (place % columns, room.top + place / columns * height, &self.panels[index]);
+            let (left, own) = if column == 0 { (0, lead) } else { (lead + column * width, 0) };
+            let room = Room { left, top, width: (width + own).saturating_sub(GUTTER), height };
             if !self.parts.is_empty() {
                 self.draw_with_legend(&mut painter, index, &views[index], room);
             } else if !panel.is_blank() {
-                let title = if self.panels.len() == 1 && !self.has_title_row() { &caption } else { &panel.heading() };
-                painter.panel(panel, &pens, (index, title), views[index], room);
+                let y_label = if self.common_y_label().is_some() { "" } else { y_label(panel) };
+                let (title, has_y_numbers) = (&panel.heading(), column == 0 || !is_shared);
+                painter.panel(panel, &pens, Slot { index, view: views[index], room, title, y_label, has_y_numbers });
             }
         }
         painter.drawing
@@ -73,7 +80,8 @@ impl Figure {
         let (pens, mut panel) = (Pens::of(part), self.panels[index].clone());
         painter.legend(&self.keys(&pens, &self.panels[index..=index]), &mut room);
         panel.set_logs([view.x.log, view.y.log]);
-        painter.panel(&panel, &pens, (index, &joined(title.trim(), &panel.heading())), *view, room);
+        let (title, y_label) = (&joined(title.trim(), &panel.heading()), y_label(&panel));
+        painter.panel(&panel, &pens, Slot { index, view: *view, room, title, y_label, has_y_numbers: true });
     }
 
     /// The height at which all the panels look well.
@@ -84,20 +92,60 @@ impl Figure {
             let columns = slots.len().div_ceil(rows.max(1)).max(1);
             (slots, columns)
         });
-        let usual = (width / columns / 5 + 4).clamp(LEAST.1 + 1, 17) + usize::from(!self.parts.is_empty());
+        let usual = (width / columns / 8 + 5).min(13);
         let wish = |panel: &Panel| match panel.is_lying() && heat::scale(panel).is_none() {
-            true => panel.y.categories.len().min(30) + FRAME_ROWS,
+            true => panel.y.categories.len().min(30),
             false => usual,
         };
-        let each = self.panels.iter().map(wish).max().unwrap_or(usual);
-        let legend = legend_lines(&self.keys(&Pens::of(&self.panels), &self.panels), width).len();
-        slots.len().div_ceil(columns) * each + legend.min(4) + usize::from(self.has_title_row())
+        let each = self.panels.iter().map(wish).max().unwrap_or(usual) + self.frame_rows();
+        let keys = self.keys(&Pens::of(&self.panels), &self.panels);
+        let legend =
+            if self.has_header() && self.header_holds(&keys, width) { 0 } else { legend_lines(&keys, width).len() };
+        slots.len().div_ceil(columns) * each + legend.min(4) + usize::from(self.has_header())
     }
 
-    /// A lone panel has room for the title beside the label of its y axis.
-    fn has_title_row(&self) -> bool {
-        !self.caption().is_empty()
-            && !matches!(&self.panels[..], [only] if only.heading().is_empty() && self.caption().len() < 40)
+    /// The top row: the label of all y axes, the caption, and on the right the page or the legend.
+    fn header(&self, painter: &mut Painter, row: Room, keys: &[Key], turned: &str) {
+        let (label, start) = (
+            self.common_y_label().unwrap_or_default(),
+            row.width.saturating_sub(legend_width(keys).max(width(turned))),
+        );
+        let room = Room { width: if start < row.width { start.saturating_sub(GUTTER) } else { start }, ..row };
+        let is_crowded = !self.has_own_caption() && width(label) + GUTTER + width(&self.caption()) > room.width;
+        painter.heading(label, &if is_crowded && !label.is_empty() { String::new() } else { self.caption() }, room);
+        painter.keys(keys, start, 0, row.width);
+        painter.drawing.write(start, 0, turned, Ink::Label);
+    }
+
+    fn has_header(&self) -> bool {
+        !(self.caption().is_empty() && self.common_y_label().unwrap_or_default().is_empty())
+    }
+
+    /// It says more than the kind of figure, so it gives way to nothing.
+    fn has_own_caption(&self) -> bool {
+        !(self.heading.is_empty() && self.note.is_empty())
+    }
+
+    fn header_holds(&self, keys: &[Key], columns: usize) -> bool {
+        let caption = if self.has_own_caption() { width(&self.caption()) + GUTTER } else { 0 };
+        width(self.common_y_label().unwrap_or_default()) + caption + 2 * GUTTER + legend_width(keys) <= columns
+    }
+
+    fn common_y_label(&self) -> Option<&str> {
+        let mut labels = self.panels.iter().filter(|panel| !panel.is_blank()).map(y_label);
+        labels.next().filter(|&first| self.parts.is_empty() && labels.all(|label| label == first))
+    }
+
+    fn has_one_y_axis(&self, views: &[View]) -> bool {
+        let is_same = |(panel, view): (&Panel, &View)| panel.y == self.panels[0].y && view.y == views[0].y;
+        self.parts.is_empty() && self.panels.len() > 1 && self.panels.iter().zip(views).all(is_same)
+    }
+
+    /// The rows of a panel that are not for its marks: the x axis with its numbers and label, a heading and a key.
+    fn frame_rows(&self) -> usize {
+        let is_headed = self.common_y_label().is_none() || self.panels.iter().any(|panel| !panel.heading().is_empty());
+        let has_key = !self.parts.is_empty() || self.panels.iter().any(|panel| heat::scale(panel).is_some());
+        3 + usize::from(is_headed) + usize::from(has_key)
     }
 
     /// None for all the panels of a page, whose parts each have their own.
@@ -118,7 +166,7 @@ impl Figure {
     }
 
     /// The panels in order, and the columns and rows of a page.
-    fn grid(&self, room: Room) -> (Vec<usize>, usize, usize) {
+    fn grid(&self, room: Room, has_one_y_axis: bool) -> (Vec<usize>, usize, usize) {
         // The first rows of a triangle alone would leave most of the sheet empty.
         if let Some((slots, columns)) = self.matrix(room.width)
             && let rows = slots.len().div_ceil(columns).max(1)
@@ -129,20 +177,30 @@ impl Figure {
         let mut slots = self.filled();
         // Of a scatter matrix that does not fit, the pairs say more than the histograms.
         slots.sort_by_key(|&index| self.panels[index].y.is_bare);
-        let lying = |panel: &Panel| if panel.is_lying() { panel.y.categories.len() + FRAME_ROWS } else { LEAST.1 };
-        let least = self.panels.iter().map(lying).max().unwrap_or(LEAST.1).min(2 * LEAST.1);
-        let (most_columns, most_rows) = (((room.width + GUTTER) / LEAST.0).max(1), (room.height / least).max(1));
+        let (frame, fitting) = (self.frame_rows(), |least: usize| ((room.width + GUTTER) / least).max(1));
+        let least =
+            |panel: &Panel| if panel.is_lying() { panel.y.categories.len() + frame } else { LEAST.1.max(frame + 4) };
+        let most_rows = (room.height / self.panels.iter().map(least).max().unwrap_or(1).min(2 * LEAST.1)).max(1);
         // Narrower panels are better than a second page.
-        let needed = slots.len().div_ceil(most_rows);
-        let most_columns =
-            if needed <= (room.width + GUTTER) / LEAST_IN_MATRIX.0 { most_columns.max(needed) } else { most_columns };
+        let (needed, narrow) = (slots.len().div_ceil(most_rows), fitting(LEAST_IN_MATRIX.0));
+        let most_columns = match fitting(LEAST.0) {
+            _ if !self.parts.is_empty() => fitting(LEAST_WIDTH_OF_PART),
+            _ if has_one_y_axis => narrow,
+            usual if needed <= narrow => usual.max(needed),
+            usual => usual,
+        };
         let rows = |columns: usize| slots.len().div_ceil(columns).max(1);
         // A character is about twice as high as wide, and a panel looks best a little wider than high.
-        let size = |&columns: &usize| (room.width / columns).min(7 * room.height / rows(columns) / 2);
+        let size =
+            |&columns: &usize| (room.width / columns).min(5 * (room.height / rows(columns)).saturating_sub(frame));
         let best = (1..=most_columns).rev().filter(|&columns| rows(columns) <= most_rows).max_by_key(size);
         let (columns, rows) = best.map_or((most_columns, most_rows), |columns| (columns, rows(columns)));
         (slots, columns, rows)
     }
+}
+
+fn y_label(panel: &Panel) -> &str {
+    if panel.y.is_bare { "" } else { &panel.y.label }
 }
 
 fn blank(sheet: &Sheet) -> (Painter, Room) {

@@ -20,9 +20,9 @@ pub fn is_shaded(panel: &Panel, sheet: &Sheet) -> bool {
     sheet.has_colours || panel.shading != Shading::Valley || !has_contours
 }
 
-/// Only one band can be solid: the innermost, where there is one colour. The others have their edges.
-fn is_solid(pen: Pen) -> bool {
-    pen.is_last && !pen.has_rivals
+/// The level at which to shade. A valley keeps to the dark half of the colours, on which its contours stand out.
+pub fn shown_level(panel: &Panel, sheet: &Sheet, level: u8) -> u8 {
+    if panel.shading == Shading::Valley && sheet.has_colours { level / 2 } else { level }
 }
 
 pub fn paint(panel: &Panel, frame: &Frame, pens: &Pens, sheet: &Sheet) -> Canvas {
@@ -30,21 +30,25 @@ pub fn paint(panel: &Panel, frame: &Frame, pens: &Pens, sheet: &Sheet) -> Canvas
     let (width, height) = (canvas.width as f64, canvas.height as f64);
     let area = Area { view: frame.view, width, height, is_lying: panel.is_lying() };
     if is_shaded(panel, sheet) {
-        let levels = heat::levels(panel, [&frame.view.x, &frame.view.y], [frame.width, frame.height]);
+        let levels = heat::levels(panel, [&frame.view.x, &frame.view.y], [frame.width, 2 * frame.height]);
         let is_blank = |level: u8| level == NO_LEVEL || (level == TOP && panel.shading == Shading::Valley);
-        canvas.shade(levels.into_iter().flatten().map(|level| (!is_blank(level)).then_some(level)));
+        canvas.shade(
+            levels.into_iter().flatten().map(|level| (!is_blank(level)).then(|| shown_level(panel, sheet, level))),
+        );
     }
     let mut layers: Vec<_> = panel.layers.iter().map(|layer| (pens.pen(layer), &layer.mark)).collect();
     layers.sort_by_key(|layer| std::cmp::Reverse(layer.0.sort));
     let shown = |mark: &Mark| if let Mark::Points(points) = mark { area.dots(points).count() } else { 0 };
     // So many markers would hide the curves and each other.
     let is_crowded = layers.iter().map(|layer| shown(layer.1)).sum::<usize>() > canvas.characters() / 5 + 8;
+    for (pen, rings) in area.bands(&layers) {
+        if canvas.is_solid(pen) {
+            canvas.fill(&rings, pen);
+        }
+    }
     for (pen, mark) in layers {
         match mark {
-            Mark::Bars(bars) => area.boxes(bars).for_each(|corners| bar(&mut canvas, corners, pen, &area)),
-            Mark::Band(rows) if is_solid(pen) => {
-                area.ribbons(rows).iter().for_each(|rows| ribbon(&mut canvas, rows, pen))
-            }
+            Mark::Bars(bars) => area.boxes(bars).for_each(|sides| canvas.fill(&[bar(sides, &area, sheet.glyphs)], pen)),
             Mark::Points(points) if is_crowded && points.len() > 1 && (sheet.has_colours || pen.rank == 0) => {
                 area.dots(points).for_each(|dot| canvas.speck(dot, pen));
             }
@@ -72,21 +76,14 @@ fn slope_field(canvas: &mut Canvas, slopes: &[[f64; 3]], area: &Area, pen: Pen, 
     }
 }
 
-fn bar(canvas: &mut Canvas, [left, right, top, bottom]: [f64; 4], pen: Pen, area: &Area) {
-    // Bars on their side keep a gap, even with one row for each.
-    let inset = if area.is_lying { 0.25 * (bottom - top) } else { 0.0 };
-    let first = (left.round() as usize).min(canvas.width - 1);
-    (first..(right.round() as usize).max(first + 1)).for_each(|x| canvas.fill(x, top + inset, bottom - inset, pen));
+/// It is at least a character wide. Bars on their side keep a gap, even with one row for each.
+fn bar([left, right, top, bottom]: [f64; 4], area: &Area, glyphs: Glyphs) -> Vec<Point> {
+    let inset = if area.is_lying { 0.5 * (bottom - top) } else { 0.0 };
+    rectangle([left, right.max(left + glyphs.dots().0 as f64), top + inset, bottom])
 }
 
-fn ribbon(canvas: &mut Canvas, rows: &[[f64; 3]], pen: Pen) {
-    for (a, b) in rows.iter().zip(rows.iter().skip(1).chain(rows.last())) {
-        let (left, right) = (a[0].min(b[0]), a[0].max(b[0]));
-        for x in left as usize..((right + 1.0) as usize).min(canvas.width) {
-            let share = if left < right { ((x as f64 + 0.5 - a[0]) / (b[0] - a[0])).clamp(0.0, 1.0) } else { 0.0 };
-            canvas.fill(x, a[1] + share * (b[1] - a[1]), a[2] + share * (b[2] - a[2]), pen);
-        }
-    }
+fn rectangle([left, right, top, bottom]: [f64; 4]) -> Vec<Point> {
+    vec![[left, top], [right, top], [right, bottom], [left, bottom], [left, top]]
 }
 
 /// A sample of a legend's entry.
@@ -94,12 +91,13 @@ pub fn swatch(key: &Key, sheet: &Sheet) -> Canvas {
     let mut canvas = Canvas::new(Sheet { width: SWATCH, height: 1, ..*sheet });
     let (width, height) = (canvas.width as f64, canvas.height as f64);
     let level = |y: f64| [[0.0, y], [width, y]];
+    let patch = [rectangle([0.0, width, 0.0, height])];
     for &pen in &key.pens {
         match pen.sort {
             Sort::Points | Sort::Hollow => canvas.marker([width - 0.5, 0.0], pen),
-            Sort::Band if key.pens.len() > 1 => {}
-            Sort::Band if !is_solid(pen) => [0.0, height].into_iter().for_each(|y| canvas.path(&level(y), pen)),
-            Sort::Band | Sort::Bars => (0..canvas.width).for_each(|x| canvas.fill(x, 0.0, height, pen)),
+            Sort::Band if key.pens.len() > 1 && !sheet.has_colours => {}
+            Sort::Band if !canvas.is_solid(pen) => [0.0, height].into_iter().for_each(|y| canvas.path(&level(y), pen)),
+            Sort::Band | Sort::Bars => canvas.fill(&patch, pen),
             Sort::Ranges => canvas.path(&[[width, 0.0], [width, height]], pen),
             Sort::Slopes => canvas.backdrop([width, 0.0], '/', pen),
             Sort::Line | Sort::Reference | Sort::Heat => canvas.path(&level(height / 2.0), pen),

@@ -4,10 +4,12 @@ mod canvas;
 mod drawing;
 mod glyphs;
 mod layout;
+mod legend;
 mod marks;
+mod painter;
 mod panel;
 mod sheet;
 
-pub use drawing::{Drawing, Frame, Ink};
+pub use drawing::{Drawing, Frame, Ink, Paint};
 pub use glyphs::Glyphs;
 pub use sheet::Sheet;

@@ -139,7 +139,7 @@ impl Workbench {
                 formats: &[Format::Pdf, Format::Png],
                 other_inputs: &[],
             };
-            Update::Exported(folder.clone(), export.write(&plan, &outcomes))
+            Update::Exported(folder.clone(), export.write(&plan, &outcomes), export.warning(&outcomes))
         });
         Ok(())
     }

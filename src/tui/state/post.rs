@@ -20,7 +20,8 @@ pub enum Update {
     Sifted(usize, Result<Answer>),
     Checked(Faults),
     Seen(Sighting),
-    Exported(PathBuf, Result<Vec<PathBuf>>),
+    /// The folder, the files in it, and any warning about them.
+    Exported(PathBuf, Result<Vec<PathBuf>>, Option<String>),
 }
 
 #[derive(Clone)]

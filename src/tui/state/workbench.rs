@@ -170,12 +170,15 @@ impl Workbench {
             }
             Update::Checked(faults) => (self.checks.faults, self.checks.is_running) = (faults, false),
             Update::Sifted(number, answer) => self.sifted(number, answer),
-            Update::Exported(folder, written) => {
+            Update::Exported(folder, written, warning) => {
                 self.exports -= 1;
                 let report = folder.join("report.html");
                 let tell =
                     |files: Vec<_>| format!("Wrote {}. Start with {}.", count(files.len(), "file"), report.display());
-                let told = written.map(|files| self.inform(tell(files) + &self.left_out()));
+                let told = written.map(|files| match (tell(files) + &self.left_out(), warning) {
+                    (text, None) => self.inform(text),
+                    (text, Some(warning)) => self.warn(format!("{text} But {warning}.")),
+                });
                 self.report(told);
             }
         }

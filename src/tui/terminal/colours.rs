@@ -2,6 +2,8 @@
 
 use ratatui::style::{Color, Modifier};
 
+use crate::tui::theme::{CUBE, SIXTEEN, rgb};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Colours {
     None,
@@ -9,29 +11,6 @@ pub enum Colours {
     Indexed,
     Rgb,
 }
-
-/// In the order of their codes.
-const SIXTEEN: [Color; 16] = [
-    Color::Black,
-    Color::Red,
-    Color::Green,
-    Color::Yellow,
-    Color::Blue,
-    Color::Magenta,
-    Color::Cyan,
-    Color::Gray,
-    Color::DarkGray,
-    Color::LightRed,
-    Color::LightGreen,
-    Color::LightYellow,
-    Color::LightBlue,
-    Color::LightMagenta,
-    Color::LightCyan,
-    Color::White,
-];
-
-/// The levels of each primary in the 6 x 6 x 6 cube of a 256-colour terminal.
-const CUBE: [u8; 6] = [0, 95, 135, 175, 215, 255];
 
 const MODIFIERS: [(Modifier, u8); 5] = [
     (Modifier::BOLD, 1),
@@ -73,24 +52,16 @@ impl Colours {
             (Colours::Indexed, Color::Rgb(r, g, b)) => self.code(Color::Indexed(in_cube([r, g, b])), base),
             (Colours::Sixteen, Color::Rgb(r, g, b)) => self.code(by_hue([r, g, b]), base),
             (_, Color::Indexed(index @ ..16)) => self.code(SIXTEEN[usize::from(index)], base),
-            (Colours::Sixteen, Color::Indexed(index)) => self.code(by_hue(rgb_of(index)), base),
+            (Colours::Sixteen, Color::Indexed(_)) => self.code(by_hue(rgb(colour)), base),
             (_, Color::Indexed(index)) => Some(format!("{};5;{index}", base + 8)),
             _ => SIXTEEN.iter().position(|&named| named == colour).map(|i| (base + i % 8 + i / 8 * 60).to_string()),
         }
     }
 }
 
-fn in_cube(rgb: [u8; 3]) -> u8 {
+fn in_cube(parts: [u8; 3]) -> u8 {
     let level = |value: u8| (0..6).min_by_key(|&level| CUBE[usize::from(level)].abs_diff(value)).unwrap_or(0);
-    16 + rgb.into_iter().fold(0, |index, value| 6 * index + level(value))
-}
-
-/// For an index past the first sixteen: the cube, then a ramp of greys.
-fn rgb_of(index: u8) -> [u8; 3] {
-    match index {
-        232.. => [8 + 10 * (index - 232); 3],
-        _ => [36, 6, 1].map(|stride| CUBE[usize::from((index - 16) / stride % 6)]),
-    }
+    16 + parts.into_iter().fold(0, |index, value| 6 * index + level(value))
 }
 
 /// Keeps the hue, since the nearest colour by distance would turn every pastel grey.

@@ -23,10 +23,10 @@ const MOST_ERRORS: usize = 5;
 pub struct Layouts(FxHashMap<String, (Weak<Output>, Rc<Lines>)>);
 
 impl Layouts {
-    fn of(&mut self, id: &str, output: &Arc<Output>, look: &Look, width: usize) -> Rc<Lines> {
+    fn of(&mut self, id: &str, output: &Arc<Output>, lay_out: impl Fn() -> Lines) -> Rc<Lines> {
         let known = self.0.get(id).filter(|(known, _)| known.as_ptr() == Arc::as_ptr(output));
         known.map(|(_, lines)| lines.clone()).unwrap_or_else(|| {
-            let lines = Rc::new(output_lines(output, look, width));
+            let lines = Rc::new(lay_out());
             self.0.insert(id.to_owned(), (Arc::downgrade(output), lines.clone()));
             lines
         })
@@ -197,13 +197,14 @@ impl Card<'_> {
         let style = if status == Status::Stale { theme.warning } else { theme.faint };
         let mut lines = if why.is_empty() { Lines::new() } else { message(&why, style, theme).wrapped(width) };
         let Some(output) = output else { return lines };
-        let laid_out = layouts.of(&self.entry().id, output, self.look, width);
         let is_done = matches!(status, Status::Done { .. });
         if is_done && is_flat(output) {
             let key = self.look.key(Command::Reparameterise);
             let pointer = format!("A profile is flat: `{key}` finds the simpler model that these data can support.");
             lines.extend(message(&pointer, Style::new(), theme).hanging(styled("→ ", theme.accent), width));
         }
+        let taken = || self.settings().len() + usize::from(is_flat(output));
+        let laid_out = layouts.of(&self.entry().id, output, || output_lines(output, self.look, width, taken()));
         let is_outdated = !is_done && runs.preview(self.cell).is_none();
         let faded = |line: &Line<'static>| line.iter().map(|span| span.clone().style(theme.faint)).collect();
         lines.extend(laid_out.iter().map(|line| if is_outdated { faded(line) } else { line.clone() }));

@@ -1,73 +1,31 @@
-//! Any cell's result: its verdict, its summary, and its first figure beside, above or below that.
+//! Any cell's result: its verdict, and its first figure beside or above its summary.
 
-use ratatui::style::{Color, Style};
-use ratatui::text::{Line, Span};
+use ratatui::style::Style;
+use ratatui::text::Line;
 
+use super::inks::drawing_lines;
 use super::text::{Lines, beside, message, styled};
 use super::{Look, code, markdown::markdown, table};
 use crate::cells::{Block, Output};
-use crate::plot::{Drawing, Figure, Ink, Sheet};
+use crate::plot::{Drawing, Figure, Sheet};
 use crate::tui::commands::{Command, Scope};
-use crate::tui::theme::Theme;
 use crate::work::merged;
 
 /// The columns that a panel needs to be worth looking at.
-const PANEL_WIDTH: usize = 34;
+const PANEL_WIDTH: usize = 28;
+/// The first rows of a long table say little, so they leave a figure more.
+const BESIDE_PREVIEW: usize = 44;
 const WIDEST_PANEL: usize = 80;
 const GUTTER: usize = 3;
-/// The rows of the screen that are not a result's: the header, the cell's title and settings, and the hints.
-const FRAME_ROWS: usize = 5;
-/// A plot with fewer rows shows little.
-const LEAST_ROWS: usize = 12;
+/// The rows of the screen that are not a cell's body: the header, the cell's title, and the hints.
+const FRAME_ROWS: usize = 3;
+/// A figure shrinks to this to keep a table of estimates in sight. Where that is not enough, it takes two thirds.
+const LEAST_ROWS: usize = 9;
 /// A wide table goes on below so many times, so that no interval is left out.
 const MOST_BANDS: usize = 4;
 
-pub fn drawing_lines(drawing: &Drawing, theme: &Theme) -> Lines {
-    let heat = |level: u8| theme.heat(f64::from(level) / 255.0);
-    let span = |(text, ink): (String, Ink)| {
-        let style = match ink {
-            Ink::Blank | Ink::Label => Style::new(),
-            Ink::Axis => theme.faint,
-            Ink::Title => Style::new().bold(),
-            Ink::Series(series) => theme.series(series),
-            Ink::Fill(series) => theme.series(series).dim(),
-            Ink::Heat(level) => heat(level).fg.map_or(heat(level), |colour| Style::new().fg(colour).bg(colour)),
-            Ink::OnHeat(level) => {
-                heat(level).fg.map_or(Style::new(), |under| Style::new().fg(legible_on(under)).bg(under))
-            }
-        };
-        Span::styled(text, style)
-    };
-    (0..drawing.height()).map(|row| drawing.runs(row).into_iter().map(span).collect()).collect()
-}
-
-fn legible_on(background: Color) -> Color {
-    let is_dark = match background {
-        // Luma, by the weights of Rec. 601.
-        Color::Rgb(red, green, blue) => 299 * u32::from(red) + 587 * u32::from(green) + 114 * u32::from(blue) < 128_000,
-        named => matches!(
-            named,
-            Color::Black | Color::Red | Color::Blue | Color::Magenta | Color::DarkGray | Color::LightBlue
-        ),
-    };
-    if is_dark { Color::White } else { Color::Black }
-}
-
-fn figure_lines(figure: &Figure, look: &Look, width: usize, most_rows: usize) -> Lines {
-    let width = width.min(WIDEST_PANEL * figure.panels.len());
-    let sheet = Sheet::new(width, figure.rows_wanted(width).min(most_rows));
-    let drawing = figure.draw(&Sheet { glyphs: look.glyphs, has_colours: look.theme.has_colours(), ..sheet });
-    let mut lines = drawing_lines(&drawing, look.theme);
-    if drawing.pages > 1 {
-        let (zoom, turn) = (look.key(Command::Zoom), look.keymap.key(Scope::Zoom, Command::NextPage));
-        lines.push(
-            message(&format!("`{zoom}` and then `{turn}` show the other pages"), look.theme.faint, look.theme).line(),
-        );
-    }
-    lines
-}
-
-pub fn output_lines(output: &Output, look: &Look, width: usize) -> Lines {
+/// `taken` is the number of rows that the cell has above its result.
+pub fn output_lines(output: &Output, look: &Look, width: usize, taken: usize) -> Lines {
     let theme = look.theme;
     let verdict = if output.unsound { theme.warning } else { Style::new() };
     let mut lines: Lines =
@@ -76,10 +34,42 @@ pub fn output_lines(output: &Output, look: &Look, width: usize) -> Lines {
         lines.extend(message(warning, theme.warning, theme).hanging(styled("! ", theme.warning), width));
     }
     let most_rows = (look.height / 2).clamp(10, 18);
-    let mut summary = Lines::new();
+    let summary = summary_lines(output, look, width, most_rows);
+    let Some(figure) = output.figures.first() else { return [lines, summary].concat() };
+
+    let split = summary.iter().map(|line| line.width() + GUTTER).max().unwrap_or(0);
+    let room = look.height.saturating_sub(lines.len() + taken + FRAME_ROWS).clamp(LEAST_ROWS, 2 * most_rows);
+    let is_answer = output.summary.iter().any(|block| matches!(block, Block::Table(_)));
+    let is_beside =
+        width >= split + (PANEL_WIDTH * figure.panels.len().min(3)).max(if is_answer { 0 } else { BESIDE_PREVIEW });
+    let drawing = match room.saturating_sub(summary.len()) {
+        _ if is_beside => drawn(figure, look, width - split, room),
+        // The last row is kept for the hint about pages.
+        _ if summary.is_empty() => drawn(figure, look, width, room - 1),
+        _ if !is_answer => drawn(figure, look, width, room),
+        rest if rest >= LEAST_ROWS => drawn(figure, look, width, rest),
+        _ => drawn(figure, look, width, (2 * room / 3).max(LEAST_ROWS)),
+    };
+    let picture = drawing_lines(&drawing, theme);
+    lines.extend(if is_beside { beside(summary, picture, split) } else { [picture, summary].concat() });
+    if drawing.pages > 1 {
+        let (zoom, turn) = (look.key(Command::Zoom), look.keymap.key(Scope::Zoom, Command::NextPage));
+        lines.push(message(&format!("`{zoom}` and then `{turn}` show the other pages"), theme.faint, theme).line());
+    }
+    lines
+}
+
+fn drawn(figure: &Figure, look: &Look, width: usize, most_rows: usize) -> Drawing {
+    let width = width.min(WIDEST_PANEL * figure.panels.len());
+    let sheet = Sheet::new(width, figure.rows_wanted(width).min(most_rows));
+    figure.draw(&Sheet { glyphs: look.glyphs, has_colours: look.theme.has_colours(), ..sheet })
+}
+
+fn summary_lines(output: &Output, look: &Look, width: usize, most_rows: usize) -> Lines {
+    let (theme, mut lines) = (look.theme, Lines::new());
     for block in &output.summary {
-        summary.extend((!summary.is_empty()).then(Line::default));
-        summary.extend(match block {
+        lines.extend((!lines.is_empty()).then(Line::default));
+        lines.extend(match block {
             Block::Markdown(text) => markdown(text, theme, width),
             Block::ModelText(text) => {
                 code::listing(text, most_rows + 4, &format!(": `{}` shows all", look.key(Command::Zoom)), theme, width)
@@ -91,20 +81,6 @@ pub fn output_lines(output: &Output, look: &Look, width: usize) -> Lines {
                 .map(|table| table::summary(table, most_rows - 4, 1, theme, width))
                 .unwrap_or_default(),
         });
-    }
-    let Some(figure) = output.figures.first() else { return [lines, summary].concat() };
-    let split = summary.iter().map(|line| line.width() + GUTTER).max().unwrap_or(0);
-    let room = look.height.saturating_sub(lines.len() + FRAME_ROWS).clamp(LEAST_ROWS, 2 * most_rows);
-    let is_answer = output.summary.iter().any(|block| matches!(block, Block::Table(_)));
-    let wanted = figure.rows_wanted(width).min(LEAST_ROWS);
-    if width >= split + PANEL_WIDTH * figure.panels.len().min(3) {
-        lines.extend(beside(summary, figure_lines(figure, look, width - split, room), split));
-    } else if is_answer && room >= summary.len() + wanted {
-        let figure = figure_lines(figure, look, width, room - summary.len());
-        lines.extend(summary.into_iter().chain(figure));
-    } else {
-        // Where there is no room for both, the picture comes first.
-        lines.extend(figure_lines(figure, look, width, room).into_iter().chain(summary));
     }
     lines
 }

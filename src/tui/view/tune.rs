@@ -3,7 +3,7 @@
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::output::drawing_lines;
+use super::inks::drawing_lines;
 use super::text::{Lines, beside, message, plain, styled, window};
 use super::{Look, code};
 use crate::cells::Value;

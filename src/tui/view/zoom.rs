@@ -4,7 +4,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::widgets::{LineGauge, Tabs, Widget};
 
-use super::output::drawing_lines;
+use super::inks::drawing_lines;
 use super::text::{Styled, message, plain, styled};
 use super::{Frame, Look, Part, table};
 use crate::plot::{Axis, Figure};

@@ -57,7 +57,7 @@ pub fn figure(
                     let is_log = study.model.observations[residuals.observation].family.is_logarithmic();
                     let end = |r: &Residual, by: f64| if is_log { r.observed * by.exp() } else { r.observed + by };
                     let bars = exact.iter().map(|r| [x[r.row], end(r, -sd[r.row]), end(r, sd[r.row])]);
-                    panel.add(series, "± 1 SD", Mark::Ranges(bars.collect()));
+                    panel.add(series, spread_label(&study.table, sd, rows[0]), Mark::Ranges(bars.collect()));
                 }
             }
             let mut own = excluded::rows(left_out, &residuals.column);
@@ -105,6 +105,12 @@ fn known_deviations(fit: &Fit, cancel: &Cancel) -> Result<Vec<Option<Vec<f64>>>>
     Ok(known)
 }
 
+/// The noise's standard deviation is a standard error if the column that it comes from is called one.
+fn spread_label(table: &Table, deviations: &[f64], row: usize) -> &'static str {
+    let mut errors = ["se", "sem", "stderr"].into_iter().filter_map(|name| table.find(name)?.numbers().ok());
+    if errors.any(|errors| errors[row] == deviations[row]) { "± 1 SE" } else { "± 1 SD" }
+}
+
 /// For a model that has no single predictor.
 fn without_predictor(fit: &Fit, residuals: &Residuals) -> Panel {
     let level = residuals.rows[0].fitted;
@@ -113,6 +119,6 @@ fn without_predictor(fit: &Fit, residuals: &Residuals) -> Panel {
     }
     let points = residuals.rows.iter().map(|r| [r.row as f64 + 1.0, r.observed]).collect();
     let ends = [0, residuals.rows.len() - 1].map(|k| [residuals.rows[k].row as f64 + 1.0, level]);
-    let panel = Panel::new(Axis::new("row"), observed_axis(fit, residuals));
+    let panel = Panel::new(Axis::new("Row"), observed_axis(fit, residuals));
     panel.with(0, "", Mark::Points(points)).with(0, "", Mark::Line(ends.to_vec()))
 }

@@ -9,7 +9,7 @@ use crate::numeric::normal_quantile;
 use crate::plot::{Axis, COLOURS, Figure, Mark, Panel};
 use crate::work::Result;
 
-const RESIDUAL: &str = "standardised residual";
+const RESIDUAL: &str = "Standardised residual";
 /// Conditions that get a row each.
 const MOST_NAMED: usize = 60;
 /// Of more residuals, a quantile plot shows so many at even ranks, and as many in each tail.
@@ -78,7 +78,7 @@ pub fn by_condition(fit: &Fit, observed: &Observed) -> Option<Figure> {
     }
     // The first goes on top.
     points.iter_mut().for_each(|point| point[1] = names.len() as f64 - 1.0 - point[1]);
-    let y = Axis { categories: names.into_iter().rev().collect(), ..Axis::default() };
+    let y = Axis::of_groups(names.into_iter().rev().collect());
     let panel = Panel::new(Axis::new(RESIDUAL), y).with(0, "", Mark::Points(points)).with(0, "", Mark::Vertical(0.0));
     (panel.y.categories.len() <= MOST_NAMED).then(|| Figure::new("Residuals by group", vec![panel]).named("groups"))
 }
@@ -92,7 +92,7 @@ pub fn quantiles(observed: &Observed) -> Figure {
     let is_shown = |rank: &usize| (*rank).min(n - 1 - rank) < MOST_QUANTILES || rank.is_multiple_of(n / MOST_QUANTILES);
     let point = |rank: usize| [normal_quantile((rank as f64 + 0.5) / n as f64), sorted[rank]];
     let points = Mark::Points((0..n).filter(is_shown).map(point).collect());
-    let panel = Panel::new(Axis::new("normal quantile"), Axis::new(RESIDUAL)).with(0, "", points);
+    let panel = Panel::new(Axis::new("Normal quantile"), Axis::new(RESIDUAL)).with(0, "", points);
     Figure::new("Normal quantile plot", vec![panel.with(0, "", Mark::Diagonal)]).named("quantiles")
 }
 

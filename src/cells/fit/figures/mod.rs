@@ -75,8 +75,16 @@ fn fields(fit: &Fit, cancel: &Cancel) -> Result<Vec<Figure>> {
 
 /// Steps in the sorted results are distinct optima. There is nothing to see when all starts agree.
 fn starts(found: &Found) -> Option<Figure> {
-    let points = found.costs.iter().zip(1..).map(|(cost, rank)| [f64::from(rank), 1.0 + cost - found.costs[0]]);
-    let panel = Panel::new(Axis::new("start, sorted"), Axis::new("1 + log-likelihood lost").log(true));
-    (found.hits < found.costs.len())
-        .then(|| Figure::new("Starts", vec![panel.with(0, "", Mark::Points(points.collect()))]))
+    let losses = Vec::from_iter(found.costs.iter().map(|cost| 1.0 + cost - found.costs[0]));
+    // Starts that never got going would flatten the steps, so it ends some way above the second best optimum.
+    let most = (10.0 * losses.get(found.hits)?).max(1e4);
+    let points =
+        Vec::from_iter((1..).map(f64::from).zip(losses).map(<[f64; 2]>::from).filter(|point| point[1] <= most));
+    let (shown, panel) =
+        (points.len(), Panel::new(Axis::new("Start, sorted"), Axis::new("1 + log-likelihood lost").log(true)));
+    Some(Figure::new("Starts", vec![panel.with(0, "", Mark::Points(points))]).showing(
+        shown,
+        found.costs.len(),
+        "starts",
+    ))
 }

@@ -1,0 +1,42 @@
+//! Finding and changing the names in a figure.
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+
+use crate::plot::{Axis, Figure, Panel};
+
+/// Renames whole labels, and the names and values in `dose = 10, treated`. Returns the old names that it met.
+pub fn rename(figure: &mut Figure, names: &IndexMap<String, String>) -> HashSet<String> {
+    let mut used = HashSet::new();
+    let mut new_name = |old: &str| {
+        let (old, new) = names.get_key_value(old).or_else(|| names.get_key_value(without_unit(old)))?;
+        used.insert(old.clone());
+        Some(new.clone())
+    };
+    for Panel { title, x, y, heat, layers, .. } in &mut figure.panels {
+        let axes = [x, y, heat].into_iter().flat_map(|axis| axis.categories.iter_mut().chain([&mut axis.label]));
+        let layers = layers.iter_mut().flat_map(|layer| [&mut layer.label, &mut layer.group]);
+        for text in axes.chain(layers).chain([title]).filter(|text| !text.is_empty()) {
+            *text = new_name(text).unwrap_or_else(|| {
+                let mut part = |part: &str| {
+                    let words = part.split(" = ").map(|word| new_name(word).unwrap_or_else(|| word.to_owned()));
+                    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" = ")
+                };
+                text.split(", ").map(&mut part).collect::<Vec<_>>().join(", ")
+            });
+        }
+    }
+    used
+}
+
+fn without_unit(label: &str) -> &str {
+    let bare = |(open, close)| label.strip_suffix(close)?.split_once(open).map(|(name, _)| name);
+    [(" (", ')'), (" [", ']')].into_iter().find_map(bare).unwrap_or(label)
+}
+
+/// As columns are found: in any letter case, with or without a unit, and with `t` for `time`.
+pub fn is_named(axis: &Axis, name: &str) -> bool {
+    let plain = |label: &str| Some(without_unit(label).to_lowercase()).filter(|name| name != "time");
+    plain(&axis.label).unwrap_or_else(|| "t".to_owned()) == plain(name).unwrap_or_else(|| "t".to_owned())
+}
