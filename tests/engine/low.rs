@@ -3,7 +3,7 @@
 use fitbook::solve::Paths;
 use fitbook::table::Table;
 
-use crate::rig::{Rig, assert_close, assert_solves, refusal, times, values};
+use crate::rig::{Rig, assert_close, assert_solves, refusal, table, times, values};
 
 #[track_caller]
 fn assert_curve(text: &str, at: &[f64], wanted: &[f64]) {
@@ -116,6 +116,19 @@ fn a_state_comes_back_from_next_to_its_ceiling_or_says_that_it_cannot() {
     assert!(refusal(smooth, &times(&[24.0]), &Table::default()).contains("too close to an unstable point"));
     let unmoved = "param r = 1\nx' = -r * x * (1 - x)\nx(0) = 1\ny ~ normal(x, 1)";
     assert_eq!(values(unmoved, &[100.0]), [1.0]);
+}
+
+#[test]
+fn so_does_a_field_next_to_its_ceiling() {
+    let text = |turn: f64| {
+        format!(
+            "space x in [0, 1] nodes 9\nu' = lap(u) + if(t < {turn}, 1, -1) * u * (1 - u)\nu(0) = 0.5\ny ~ normal(u, 1)"
+        )
+    };
+    let rows = |t: f64| table(&[("t", &[t]), ("x", &[0.5])]);
+    let mut rig = Rig::build(&text(12.0), &rows(24.0), &Table::default(), Paths::Fastest).unwrap();
+    assert_close(&rig.values(), &[0.5], 1e-4, &text(12.0));
+    assert!(refusal(&text(70.0), &rows(140.0), &Table::default()).contains("too close to an unstable point"));
 }
 
 #[test]

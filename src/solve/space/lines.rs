@@ -5,10 +5,9 @@
 
 use super::algebra::Factors;
 use super::fields::Fields;
+use super::resting::{FieldStall, Tangent};
 use crate::model::compile::wide;
-use crate::solve::step::{
-    Bdf, FORESIGHT_AT_REST, Following, Integrator, LinearSolver, Scales, Stuck, System, disturbance_grows,
-};
+use crate::solve::step::{Bdf, FORESIGHT_AT_REST, Following, Integrator, LinearSolver, Scales, Stuck};
 
 const STEPS_BETWEEN_LOOKS: usize = 8;
 /// A field that is everywhere below this share of its peak has few digits left.
@@ -29,6 +28,7 @@ pub struct MethodOfLines {
     /// Of each field: its largest size now, and whether it was lost at the last look.
     sizes: Vec<f64>,
     lost: Vec<bool>,
+    stall: FieldStall,
 }
 
 impl MethodOfLines {
@@ -60,20 +60,12 @@ impl MethodOfLines {
         if !suspects.contains(&true) {
             return false;
         }
-        let (coupling, values) = (
-            &fields.volumes.clone().coupling,
-            Vec::from_iter(self.bdf.solution().iter().step_by(scales.width).copied()),
-        );
-        let (mut rates, mut jacobian) = (vec![0.0; values.len()], vec![0.0; coupling.entries()]);
-        fields.linearise(self.t, &values, 1, &mut rates, &mut jacobian);
-        let size = |unknown: usize| {
-            if suspects[unknown % suspects.len()] { self.sizes[unknown % suspects.len()].max(LEAST) } else { 0.0 }
-        };
-        let level: Vec<f64> = (0..values.len()).flat_map(|unknown| [0.0, size(unknown), 0.0, 0.0]).collect();
-        let mut growth = vec![0.0; level.len()];
-        coupling.multiply_add(&jacobian, &level, 4, &mut growth);
-        let slowest = self.elapsed.recip().max(1e-12 * coupling.own_rates(&jacobian).fold(0.0, f64::max));
-        level.iter().zip(growth).any(|(&level, growth)| level > 0.0 && growth > slowest * level)
+        let tangent = Tangent::at(fields, self.t, self.bdf.solution(), scales.width);
+        let levels =
+            suspects.iter().zip(&self.sizes).map(|(&is_suspect, size)| if is_suspect { size.max(LEAST) } else { 0.0 });
+        let fastest = fields.volumes.coupling.own_rates(&tangent.jacobian).fold(0.0, f64::max);
+        let slowest = self.elapsed.recip().max(1e-12 * fastest);
+        tangent.level_growth(fields, &Vec::from_iter(levels)).into_iter().any(|growth| growth > slowest)
     }
 }
 
@@ -81,6 +73,7 @@ impl Integrator<Fields> for MethodOfLines {
     fn begin(&mut self) {
         self.elapsed = 0.0;
         self.lost.clear();
+        self.stall.begin();
     }
 
     fn restart(&mut self, fields: &mut Fields, scales: &mut Scales, t: f64, y: &[f64], limit: f64) {
@@ -95,6 +88,7 @@ impl Integrator<Fields> for MethodOfLines {
         (self.t, self.stop, self.steps) = (t, limit, 0);
         self.sizes.resize(volumes.fields, 0.0);
         self.lost.resize(volumes.fields, false);
+        self.stall.look(t, y, scales.width, volumes.fields);
         if scales.lessons.following != Following::None {
             Self::measure(&mut self.sizes, y, scales.width);
             self.sink_floors(scales);
@@ -102,7 +96,7 @@ impl Integrator<Fields> for MethodOfLines {
         self.bdf.restart(fields, &volumes.coupling, scales, t, y, limit - t);
     }
 
-    fn step(&mut self, fields: &mut Fields, scales: &mut Scales, limit: f64, _: f64) -> Result<f64, Stuck> {
+    fn step(&mut self, fields: &mut Fields, scales: &mut Scales, limit: f64, wanted: f64) -> Result<f64, Stuck> {
         if self.is_unsound {
             return Err(Stuck);
         }
@@ -131,7 +125,7 @@ impl Integrator<Fields> for MethodOfLines {
             outcome => outcome?,
         };
         (self.elapsed, self.t, self.steps) = (self.elapsed + end - self.t, end, self.steps + 1);
-        let is_due = end >= limit || self.steps.is_multiple_of(STEPS_BETWEEN_LOOKS);
+        let is_due = end >= limit || self.steps == 1 || self.steps.is_multiple_of(STEPS_BETWEEN_LOOKS);
         if is_due || is_following {
             Self::measure(&mut self.sizes, self.bdf.solution(), scales.width);
         }
@@ -140,6 +134,12 @@ impl Integrator<Fields> for MethodOfLines {
         }
         if is_due && self.can_revive(fields, scales) {
             return Err(scales.lessons.follow_further());
+        }
+        if is_due
+            && wanted < f64::INFINITY
+            && let Some(field) = self.stall.find(fields, scales, &self.sizes, [end, self.stop], self.bdf.solution())
+        {
+            return Err(scales.lessons.tighten(field));
         }
         if fields.is_sound(end, self.bdf.solution(), false) { Ok(end) } else { Err(Stuck) }
     }
@@ -152,15 +152,9 @@ impl Integrator<Fields> for MethodOfLines {
     }
 
     fn rest(&mut self, fields: &mut Fields, scales: &mut Scales, t: f64, y: &mut [f64]) -> Result<bool, Stuck> {
-        let (coupling, span) = (&fields.volumes.clone().coupling, FORESIGHT_AT_REST * self.elapsed);
-        let (values, mut jacobian) =
-            (Vec::from_iter(y.iter().step_by(scales.width).copied()), vec![0.0; coupling.entries()]);
-        fields.linearise(t, &values, 1, &mut values.clone(), &mut jacobian);
-        jacobian.iter_mut().filter(|entry| !entry.is_finite()).for_each(|entry| *entry = 0.0);
         Self::measure(&mut self.sizes, y, scales.width);
-        let size = |(field, &size): (usize, &f64)| if size > 0.0 { size + scales.floor(field) } else { 0.0 };
-        let sizes: Vec<f64> = self.sizes.iter().enumerate().map(size).collect();
-        Ok(coupling.is_dominated(&jacobian, &sizes, span) || !disturbance_grows(coupling, &jacobian, &sizes, span))
+        let tangent = Tangent::at(fields, t, y, scales.width);
+        Ok(!tangent.is_unstable(fields, scales, &self.sizes, FORESIGHT_AT_REST * self.elapsed))
     }
 
     fn is_implicit(&self) -> Option<bool> {

@@ -16,6 +16,7 @@ mod network;
 mod nodes;
 mod outlets;
 mod pattern;
+mod resting;
 mod rows;
 mod runs;
 mod scheme;

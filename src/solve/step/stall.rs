@@ -24,6 +24,17 @@ pub struct Stall {
 }
 
 impl Stall {
+    /// What has moved by more than this share of itself between two looks is not stalled.
+    pub const SLOW: f64 = 10.0 * NEAR[1];
+
+    /// The share of its size within which a state is stalled, and the factors of `e` by which its error must grow to show.
+    pub fn limits(scales: &Scales) -> [f64; 2] {
+        match scales.lessons.is_tight {
+            true => [NEAREST, GROWTH[1]],
+            false => [(NEAR[0] * scales.tolerance).clamp(NEAREST, NEAR[1]), GROWTH[0]],
+        }
+    }
+
     pub fn begin(&mut self) {
         self.first.clear();
     }
@@ -47,7 +58,7 @@ impl Stall {
         let (width, mut is_possible) = (y.len() / self.last.len(), false);
         for &(state, entry) in sparsity.diagonal() {
             let (value, last) = (y[state * width], &mut self.last[state]);
-            let is_slow = (value - std::mem::replace(last, value)).abs() < 10.0 * NEAR[1] * value.abs();
+            let is_slow = (value - std::mem::replace(last, value)).abs() < Stall::SLOW * value.abs();
             is_possible |= is_slow && jacobian.is_none_or(|jacobian| jacobian[entry] > 0.0);
         }
         self.since = if is_possible { self.since } else { t };
@@ -64,8 +75,7 @@ impl Stall {
         [t, stop]: [f64; 2],
         y: &[f64],
     ) -> Option<usize> {
-        let is_tight = scales.lessons.is_tight;
-        let near = if is_tight { NEAREST } else { (NEAR[0] * scales.tolerance).clamp(NEAREST, NEAR[1]) };
+        let [near, growth] = Stall::limits(scales);
         watch.visit(y, scales.width);
         watch.linearise(system, t);
         let [values, rates, jacobian] = watch.point();
@@ -78,7 +88,7 @@ impl Stall {
             self.since = t;
             return None;
         };
-        let rate = GROWTH[usize::from(is_tight)] / (stop - self.since);
+        let rate = growth / (stop - self.since);
         let stalled = Vec::from_iter((0..values.len()).map(is_stalled));
         let present = Vec::from_iter(values.iter().map(|&value| value != 0.0));
         // The states that move may hold the stalled ones in check, or be all that is unstable.
