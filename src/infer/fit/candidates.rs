@@ -16,7 +16,7 @@ options! {
         /// Places along a parameter that has no role, and along a phase. Any other has twice as many as a scan tries.
         places: [usize; 2] = [20, 6],
         /// The fewest candidates and the most.
-        count: [usize; 2] = [256, 2048],
+        count: [usize; 2] = [256, 4096],
         /// Solves for each group that making the curves may take.
         solves: usize = 16,
         /// The solver's steps that one curve may take, and for each of its rows.
@@ -64,7 +64,10 @@ impl Candidates {
         }));
         let wanted: f64 = places.iter().product();
         let count = if shapes.is_empty() { 1 } else { (wanted as usize).clamp(options.count[0], options.count[1]) };
-        if count * (linear.len() + 1) > options.solves * groups || (wanted > 1e9 || !problem.has_plain_noise()) {
+        // The basins of a parameter with a role are narrow, and one that the map misses may leave no cause for doubt.
+        let (has_roles, is_whole) = (shapes.iter().any(|&i| problem.role(i).is_some()), wanted <= count as f64);
+        let is_costly = count * (linear.len() + 1) > options.solves * groups;
+        if is_costly || (has_roles && !is_whole) || !problem.has_plain_noise() {
             return None;
         }
 
@@ -85,8 +88,8 @@ impl Candidates {
             axes: shapes.iter().zip(&places).map(axis).collect(),
             curves: Curves::new(problem.n, linear.len() + 1, vectors.clone()),
             mirrors: Mirror::all(problem),
-            // Each row that a kink passes can make an optimum.
-            is_dense: wanted <= count as f64 && !(problem.has_kinks() && shapes.len() > 1),
+            // Each row that a kink or a narrow peak passes can make an optimum.
+            is_dense: is_whole && (shapes.len() == 1 || !(has_roles || problem.has_kinks())),
             neighbours: Vec::new(),
             places: Vec::new(),
             points,

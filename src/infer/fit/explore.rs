@@ -30,11 +30,13 @@ impl LocalSearch<'_> {
         let Some(&end) = leaders.first() else { return Standings::default() };
         let evaluate = || self.likelihood.at(&end.x, Order::Search { smoothing: ROUGH.tolerance }, ROUGH.accuracy);
         let (best, steps) = self.cancel.within(usize::MAX, evaluate).unzip();
+        // A spike is no cost to race against.
+        let best = best.and_then(Result::ok).filter(|_| !end.is_spike);
         Standings {
-            best: best.and_then(Result::ok).map(|at| Evaluation { cost: end.cost, noise: end.noise, ..at }),
+            best: best.map(|at| Evaluation { cost: end.cost, noise: end.noise, ..at }),
             // Between kinks, distinct optima lie close together.
-            is_joinable: end.converged && !end.is_spike && !self.problem.has_kinks(),
-            is_unfinished: !end.converged && !end.is_spike && !end.hopped,
+            is_joinable: end.converged && !self.problem.has_kinks(),
+            is_unfinished: !end.converged && !end.hopped,
             leaders: leaders.iter().map(|end| end.x.clone()).collect(),
             steps,
         }

@@ -5,13 +5,15 @@ use rand::seq::IndexedRandom;
 
 use crate::infer::likelihood::Problem;
 use crate::numeric::{Cholesky, normal_quantile};
-use crate::optimise::{Accuracy, Evaluation, Objective, Order};
+use crate::optimise::{Accuracy, Coordinate, Evaluation, Objective, Order};
 use crate::work::Random;
 
-/// The standard deviation of a sloppy step, in standard errors.
-const HEAT: f64 = 3.0;
-/// The same in sizes, where the data say nothing: the least and the most.
+/// The standard deviation of a sloppy step, in standard errors: the least and the most.
+const HEATS: [f64; 2] = [2.0, 8.0];
+/// The same in sizes, where the data say nothing.
 const LENGTHS: [f64; 2] = [1.0, 6.0];
+/// Between wide bounds on a log scale, a size is this share of their distance.
+const OF_WIDTH: f64 = 0.055;
 /// The chance that a parameter which has lost its influence is drawn afresh.
 const REVIVED: f64 = 0.6;
 
@@ -69,10 +71,15 @@ impl Hop {
 /// A normal step whose precision is `H / heat² + I / length²`, in sizes, reflected at the bounds.
 fn sloppy_step(at: &Evaluation, problem: &Problem, random: &mut Random) -> Option<Vec<f64>> {
     let (over, mut factor, mut x) = (at.curvature.shape().order(), Cholesky::default(), at.x.clone());
-    let sizes = Vec::from_iter(problem.coordinates.iter().zip(&x).map(|(c, &x)| c.magnitude(x)));
-    let damping = (HEAT / random.random_range(LENGTHS[0]..LENGTHS[1])).powi(2);
+    let size = |(c, &x): (&Coordinate, &f64)| match c.upper - c.lower {
+        width if c.log && width.is_finite() => (OF_WIDTH * width).max(1.0),
+        _ => c.magnitude(x),
+    };
+    let sizes = Vec::from_iter(problem.coordinates.iter().zip(&x).map(size));
+    let [heat, length] = [HEATS, LENGTHS].map(|[least, most]| random.random_range(least..most));
+    let damping = (heat / length).powi(2);
     at.curvature.factorise(over, &sizes, at.curvature.rounding(), damping, &mut factor).then_some(())?;
-    let mut step = Vec::from_iter(over.iter().map(|_| HEAT * normal_quantile(random.random_range(1e-9..1.0))));
+    let mut step = Vec::from_iter(over.iter().map(|_| heat * normal_quantile(random.random_range(1e-9..1.0))));
     factor.backward(&mut step);
     for (&i, step) in over.iter().zip(step) {
         let (c, to) = (&problem.coordinates[i], x[i] + step * sizes[i]);

@@ -3,6 +3,7 @@
 use std::f64::consts::TAU;
 
 use rand::Rng;
+use rand::seq::SliceRandom;
 
 use super::draw::stratified;
 use super::hops::{Hop, central};
@@ -22,6 +23,8 @@ options! {
         first: usize = 24,
         /// Draws before a start is given up as undefined.
         most_draws: usize = 30,
+        /// With more parameters, trying several values of each costs as much as several starts, and gains less.
+        most_scanned: usize = 8,
         /// Places at which a location is tried, and a step, which no gradient will move afterwards.
         places: [usize; 2] = [48, 1000],
         /// Frequencies for each further cycle in the record. A peak of the likelihood is about one cycle wide.
@@ -111,7 +114,7 @@ impl<'a> Starts<'a> {
             x = draw(self, k, random);
             cost = self.projection.apply(objective, &mut x);
         }
-        if kind == Kind::Scanned && rule("scanned-start") {
+        if kind == Kind::Scanned && drawn.len() <= self.options.most_scanned && rule("scanned-start") {
             for &i in &drawn {
                 let values = Vec::from_iter(
                     (0..6).map(|k| problem.anywhere(i, (f64::from(k) + random.random::<f64>()) / 6.0, random)),
@@ -171,7 +174,10 @@ impl<'a> Starts<'a> {
 
     /// Scans those of some parameters that have a role, each once, and a frequency together with its phase.
     fn scan_all(&mut self, objective: &mut dyn Objective, x: &mut Vec<f64>, among: &[usize], random: &mut Random) {
-        let pivots = Vec::from_iter(self.pivots.all.iter().copied().filter(|pivot| among.contains(&pivot.0)));
+        let mut pivots = Vec::from_iter(self.pivots.all.iter().copied().filter(|pivot| among.contains(&pivot.0)));
+        // The first of two peaks or rhythms to be scanned takes the stronger feature, whether it suits it or not.
+        pivots.shuffle(random);
+        pivots.sort_by_key(|pivot| pivot.1);
         let mut cost = f64::INFINITY;
         for &pivot in pivots.iter().filter(|_| rule("scan-by-role")) {
             let is_its_phase = |other: &&(usize, Role, usize)| {

@@ -10,7 +10,7 @@ options! {
         /// Starts up to the end of the second round; the first is the user's start alone. Later rounds grow with the total.
         round: usize = 8,
         /// Operations that nobody notices, those that a doubt is worth (some seconds), and the most.
-        efforts: [f64; 3] = [4e7, 1e10, 4e10],
+        efforts: [f64; 3] = [4e7, 1e10, 6e10],
         /// The most starts, and those that are made whatever they cost.
         budget: [usize; 2] = [1024, 16],
         /// The fewest starts while nobody notices them: without a cause for doubt, and with one.
