@@ -244,7 +244,27 @@ fn the_report_opens_with_findings_and_says_what_ran() {
         "Dormand JR",
     ];
     assert!(order.map(place).is_sorted(), "{:?}", order.map(place));
+    assert!(report.contains("not stiff at the estimates") && !report.contains("Shampine"));
     assert!(!report.contains("Akaike") && report.matches("Bates DM").count() == 1);
+}
+
+#[test]
+fn the_methods_name_the_stiff_stepper_if_it_ran() {
+    let out = export(
+        "[[cell]]\nid = 'ode'\nkind = 'model'\n\
+         text = \"param k = 2\\nx' = 1e5 * (k * t - x - 1e-4 * x^3)\\nlevel ~ normal(x, sd)\"\n\
+         [[cell]]\nid = 'stiff'\nkind = 'fit'\nstarts = 1",
+    );
+    let report = out.file("report.html");
+    assert!(report.contains("as they are stiff at the estimates") && !report.contains("Dormand"));
+}
+
+#[test]
+fn a_data_cell_draws_a_dilution_series_on_a_log_axis() {
+    let out = export(
+        "[[cell]]\nid = 'doses'\nkind = 'data'\ntext = \"dose,y\\n0,9\\n0.01,8\\n0.1,7\\n1,4\\n10,2\\n100,1.5\"",
+    );
+    assert_eq!([out.shows("doses", "0.1"), out.shows("data", "0.1")], [1, 0]);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use super::excluded;
 use crate::cells::labels::axis_of;
+use crate::infer::likelihood::Layout;
 use crate::plot::{COLOURS, Figure, Mark, Panel};
 use crate::table::{Column, Survey, Table, seconds_since};
 
@@ -25,7 +26,10 @@ pub fn overview(table: &Table, left_out: &Table) -> Option<Figure> {
             survey.measurements.splice(0..0, survey.predictor.filter(|name| *name != clock.name));
             elapsed.of(clock)?
         }
-        None => shown.find(survey.predictor.as_ref()?)?.clone(),
+        None => {
+            let x = shown.find(survey.predictor.as_ref()?)?;
+            Column { log: x.log || Layout::suits_log(&x.name, &x.numbers().ok()?), ..x.clone() }
+        }
     };
     let ys: Vec<_> = survey.measurements.iter().filter_map(|name| shown.find(name)).collect();
 

@@ -17,7 +17,7 @@ use crate::table::{Column, Table};
 use crate::work::{Cancel, Result, count, listed};
 
 /// Groups whose curves are drawn.
-const MOST_DRAWN: usize = 12;
+const MOST_DRAWN: usize = 24;
 
 pub fn each(estimation: &Estimation, excluded: &Table, cancel: &Cancel) -> Result<Output> {
     let Estimation { fits, diagnoses } = estimation;

@@ -4,10 +4,14 @@ use indexmap::IndexSet;
 
 use crate::infer::estimation::Estimation;
 use crate::infer::fit::{Method, Role};
+use crate::infer::groups::Fits;
 use crate::infer::likelihood::Study;
 use crate::model::{Family, Model, Observation};
 use crate::solve::{DEFAULT_TOLERANCE, Nodes, Plan};
-use crate::work::{count, listed, significant};
+use crate::work::{Cancel, count, listed, significant};
+
+/// Groups that are solved again, to see which stepper they take.
+const MOST_SOLVED: usize = 24;
 
 pub fn fit(estimation: &Estimation, method: Method) -> String {
     let (fits, study) = (&estimation.fits, &estimation.fits.study);
@@ -32,7 +36,7 @@ pub fn fit(estimation: &Estimation, method: Method) -> String {
     let fixed = first.estimates.iter().filter(|estimate| estimate.role == Role::Fixed);
     let fixed = listed(fixed.map(|estimate| format!("{} = {}", estimate.name, significant(estimate.value, 4))));
     sentences.extend((!fixed.is_empty()).then(|| format!("The fit held {fixed} fixed.")));
-    sentences.extend(solver(study.binding.plan(), study.setup.tolerance));
+    sentences.extend(solver(study.binding.plan(), study.setup.tolerance, steppers(fits)));
     sentences.extend(search(estimation, method).filter(|_| first.k > 0));
     if done().flat_map(|group| &group.estimates).any(|estimate| estimate.stderr.is_finite()) {
         let scaled =
@@ -44,7 +48,7 @@ pub fn fit(estimation: &Estimation, method: Method) -> String {
 
 pub fn simulation(plan: &Plan, is_noisy: bool) -> String {
     let noise = if is_noisy { format!("with {}", noise(plan.model())) } else { "without noise".to_owned() };
-    let sentences = [format!("Data were simulated {noise}.")].into_iter().chain(solver(plan, None));
+    let sentences = [format!("Data were simulated {noise}.")].into_iter().chain(solver(plan, None, None));
     sentences.collect::<Vec<_>>().join(" ")
 }
 
@@ -76,12 +80,33 @@ fn censoring(study: &Study) -> Option<String> {
     is_censored.then(|| "Censored values contributed the probability of lying beyond their limit.".to_owned())
 }
 
-fn solver(plan: &Plan, tolerance: Option<f64>) -> Option<String> {
+/// Whether Dormand-Prince, and BDF, take any step at the estimates. `None` if that is not known of every group.
+fn steppers(fits: &Fits) -> Option<[bool; 2]> {
+    let steps = |group: usize| {
+        let fit = fits.fit(group).ok().filter(|fit| !fit.problem.is_population())?;
+        let mut simulator = fit.problem.simulator(&fit.problem.experiment, &Cancel::default());
+        simulator.run(&fit.best().values, false, &mut |_| {}).ok().map(|()| simulator.steps())
+    };
+    if fits.study.binding.plan().is_exact()? || fits.study.model.space.is_some() || fits.groups.len() > MOST_SOLVED {
+        return None;
+    }
+    let all: Vec<_> = (0..fits.groups.len()).map(steps).collect::<Option<_>>()?;
+    Some([0, 1].map(|k| all.iter().any(|steps| steps[k] > 0)))
+}
+
+fn solver(plan: &Plan, tolerance: Option<f64>, steppers: Option<[bool; 2]>) -> Option<String> {
     let (model, tolerance) = (plan.model(), tolerance.unwrap_or(DEFAULT_TOLERANCE));
-    let stepped = format!(
-        "a Runge–Kutta pair of order 5 (Dormand and Prince 1980) or, where stiff, numerical differentiation formulas \
-         (Shampine and Reichelt 1997), at a relative tolerance of {tolerance:e}"
-    );
+    let explicit = "a Runge–Kutta pair of order 5 (Dormand and Prince 1980)";
+    let implicit = "numerical differentiation formulas for stiff systems (Shampine and Reichelt 1997)";
+    let stepper = match steppers {
+        // A grid is always stiff.
+        _ if model.space.is_some() => implicit.to_owned(),
+        Some([true, false]) => format!("{explicit}, as they are not stiff at the estimates"),
+        Some([false, true]) => format!("{implicit}, as they are stiff at the estimates"),
+        Some([true, true]) => format!("{explicit} and, where they are stiff, {implicit}"),
+        _ => format!("{explicit} or, wherever they turn stiff, {implicit}"),
+    };
+    let stepped = format!("{stepper}, at a relative tolerance of {tolerance:e}");
     let steady = if model.steady { " for their steady state" } else { "" };
     let grid = Nodes::of(model).map_or(String::new(), |nodes| format!(" on {nodes}"));
     Some(match (plan.is_exact()?, model.space.is_some()) {

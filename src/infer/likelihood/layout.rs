@@ -68,6 +68,11 @@ impl Layout {
         Layout { x, log, keys, conditions, time }
     }
 
+    /// Whether a column that no model reads yet would get a logarithmic axis.
+    pub fn suits_log(name: &str, values: &[f64]) -> bool {
+        !is_clock(name) && is_spread_out(values.iter().copied().filter(|&value| value != 0.0).collect())
+    }
+
     /// One condition's rows by their time, each with a label, where `x` is a coordinate. Otherwise all in one.
     pub fn times(&self, table: &Table, rows: &[usize]) -> Vec<(String, Vec<usize>)> {
         let Some(column) = self.time.as_ref().and_then(|name| table.find(name)) else {
