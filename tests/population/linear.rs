@@ -88,6 +88,13 @@ fn one_row_a_subject_cannot_tell_the_spread_from_the_noise() {
 }
 
 #[test]
+fn rows_without_noise_have_no_maximum() {
+    let rows = Vec::from_iter((0..24u32).map(|k| [f64::from(k / 4), f64::from(k / 4).powi(2) + 1.0]));
+    let ran = fit(&csv(["ID", "y"], &rows), ONE_WAY, "").ok();
+    assert!(ran.warnings("fit").contains("no standard errors"), "{}", ran.warnings("fit"));
+}
+
+#[test]
 fn unbalanced_rows_with_correlated_slopes_and_a_covariate() {
     let (mut draws, mut rows) = (Draws::new(4), Vec::new());
     for id in 0..15 {
@@ -104,6 +111,25 @@ fn unbalanced_rows_with_correlated_slopes_and_a_covariate() {
         let shared = |p: &[f64; 4], q: &[f64; 4]| sa * sa + rho * sa * sb * (p[2] + q[2]) + sb * sb * p[2] * q[2];
         normal_loglik(&rows, |r| r[3] - m - g * r[1] - n * r[2], |p, q| f64::from(p[0] == q[0]) * shared(p, q), sigma)
     });
+}
+
+#[test]
+fn a_correlation_of_one_leaves_the_other_errors_sound() {
+    let (mut draws, mut rows) = (Draws::new(9), Vec::new());
+    for id in 0..12 {
+        // The noise has no part along a line, so the subjects' own lines are correlated perfectly.
+        let (z, noise) = (draws.normal(), draws.normal());
+        rows.extend(
+            [(0.0, 1.0), (1.0, -2.0), (2.0, 1.0)]
+                .map(|(x, bend)| [f64::from(id), x, z * (5.0 + 3.0 * x) + bend * noise]),
+        );
+    }
+    let model = "param m\nparam n\nparam sa log\nparam sb log\nparam sigma log\nrandom a per ID ~ normal(m, sa)
+        random b per ID ~ normal(n, sb)\ncorrelate a, b\ny ~ normal(a + b * x, sigma)";
+    let ran = fit(&csv(["ID", "x", "y"], &rows), model, "").ok();
+    assert_eq!(value(&ran, "corr[a,b]"), 1.0);
+    let variance = value(&ran, "sa").powi(2) + value(&ran, "sigma").powi(2) * 5.0 / 6.0;
+    assert_near(stderr(&ran, "m"), (variance / 11.0).sqrt(), 0.02);
 }
 
 #[test]

@@ -46,9 +46,13 @@ pub fn warnings(fit: &Fit, group: &GroupFit, diagnosis: &Diagnosis, rows: &[Resi
         [one] if bound.contains(one) => {}
         [one] => warnings.push(format!("the data do not determine {one}: the fit does not change with it here")),
         _ => warnings.push(format!(
-            "the data do not determine {} separately ({}); `reparameterise` finds the combinations that they do",
+            "the data do not determine {} separately ({}); {}",
             listed(&flat),
             count(diagnosis.flat_directions, "flat direction"),
+            match fit.problem.is_population() {
+                true => "fix one, or measure more than once in each level",
+                false => "`reparameterise` finds the combinations that they do",
+            },
         )),
     }
     if !is_regular {

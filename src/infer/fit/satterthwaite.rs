@@ -13,7 +13,7 @@ const NUDGE: f64 = 1e-3;
 /// The step for the observed information, in standard errors.
 const STEP: f64 = 0.1;
 /// A variance's parameter with less information than this, for a step of its own size, is taken as known.
-const VANISHED: f64 = 1e-6;
+const VANISHED: f64 = 1e-5;
 /// The least share of the information in any direction that a correction may leave.
 const LEAST_KEPT: f64 = 0.05;
 

@@ -32,7 +32,7 @@ options! {
         /// The start of a spread on the scale of logarithms or log odds, where the model gives none.
         spread: f64 = 0.3,
         /// A spread that a step of its own size moves the cost by less than this has vanished.
-        vanished: f64 = 1e-6,
+        vanished: f64 = 1e-5,
     }
 }
 
@@ -43,6 +43,8 @@ const STEERING: TrustRegionOptions =
 /// Quadrature is followed to a fiftieth of a standard error, and a closed form all the way.
 const FINISHING: TrustRegionOptions =
     TrustRegionOptions { tolerance: 2e-4, iterations: 100, accuracy: Accuracy::Coarse, ..STEERING };
+/// A sixteenth of a standard error, which is about what the lattice itself does to the estimates.
+const ON_A_LATTICE: f64 = 2e-3;
 const EXACT: TrustRegionOptions = TrustRegionOptions { widest: 2.0, iterations: 300, ..TrustRegionOptions::DEFAULT };
 
 /// What a fit of a population yields beyond its optima.
@@ -87,8 +89,12 @@ impl<'a> Stage<'a> {
             false => c,
         };
         let coordinates = Vec::from_iter(self.problem.coordinates.iter().enumerate().map(floor));
-        let mut stop =
-            minimiser.minimise(&mut *likelihood, &coordinates, start, if is_final { FINISHING } else { STEERING });
+        let options = match is_final {
+            true if self.problem.takes_lattice() => TrustRegionOptions { tolerance: ON_A_LATTICE, ..FINISHING },
+            true => FINISHING,
+            false => STEERING,
+        };
+        let mut stop = minimiser.minimise(&mut *likelihood, &coordinates, start, options);
         if is_final && stop.is_ok_and(|stop| stop != Stop::Joined) && minimiser.here().noise < 1e-7 {
             let further = minimiser.here().x.clone();
             stop = minimiser.minimise(&mut *likelihood, &coordinates, &further, EXACT);

@@ -12,8 +12,13 @@ impl Problem {
     }
 
     /// The levels of the coarsest random effect.
-    pub fn subjects(&self) -> usize {
+    fn subjects(&self) -> usize {
         self.population.as_ref().map_or(0, |population| population.subjects.len())
+    }
+
+    /// Whether its effects are integrated out by importance sampling, whose gradient is rougher than a product rule's.
+    pub fn takes_lattice(&self) -> bool {
+        self.population.as_ref().is_some_and(|population| population.takes_lattice())
     }
 
     /// The random effect whose spread is a free parameter.

@@ -20,6 +20,9 @@ const WORTH_THREADS: f64 = 3e5;
 const LAPLACE_NOISE: f64 = 0.3;
 /// Curvature below this share of the diagonal is what the elimination of the effects leaves of rounding.
 const FLAT: f64 = 1e-11;
+/// Average information is singular where the residuals lack a part altogether, as without noise. A search gets this
+/// share more on the diagonal, so that it does not take such a slope for a flat direction.
+const RIDGE: f64 = 1e-6;
 /// The height of the barrier before a singular correlation matrix, and the unexplained share of a variance at which it
 /// begins. A maximum on that wall loses about 0.01 in the log-likelihood, and no other is moved.
 const BARRIER: [f64; 2] = [3e-3, 1e-2];
@@ -169,19 +172,22 @@ impl Objective for MarginalLikelihood<'_> {
                 }
             }
         }
+        for i in (0..x.len()).filter(|&i| problem.is_noise[i] && matches!(order, Order::Search { .. })) {
+            into.curvature.add_to_diagonal(i, RIDGE * into.curvature.diagonal(i));
+        }
         self.add_barrier(&values, order, into)?;
         // The error of a rule changes smoothly, but for the jump where one subject takes another rung.
         let jump = (error.variance / shares.len() as f64).sqrt();
         let integration = if depth == Depth::Laplace { LAPLACE_NOISE } else { 2.0 * jump };
         into.noise = integration + noise.sqrt() + 100.0 * f64::EPSILON * (into.cost.abs() + problem.n as f64);
         into.flat = FLAT;
-        if self.integration == Integration::Laplace
-            || (self.integration == Integration::Linearised && self.modes.is_empty())
-        {
+        tracing::trace!(into.cost, error = error.size(), ?depth, self.effort, "marginal likelihood");
+        into.checked(order)?;
+        let is_first = self.integration == Integration::Linearised && self.modes.is_empty() && order.has_curvature();
+        if self.integration == Integration::Laplace || is_first {
             self.modes = shares.into_iter().map(|share| share.mode).collect();
         }
-        tracing::trace!(into.cost, error = error.size(), ?depth, self.effort, "marginal likelihood");
-        into.checked(order)
+        Ok(())
     }
 
     fn has_corners(&self) -> bool {

@@ -24,8 +24,11 @@ options! {
         cheap: usize = 50,
         /// Rungs can agree by chance, so an error is never taken to have fallen by more than this factor.
         fastest: f64 = 20.0,
-        /// The most by which one product rule's variances may differ from those of the rule before.
-        rescaling: f64 = 4.0,
+        /// The range of a rule's variances, over those of the rule before. A lattice that has missed a tail must not
+        /// be narrowed.
+        rescaling: [[f64; 2]; 2] = [[0.25, 4.0], [0.7, 4.0]],
+        /// About the least by which a small lattice beats as many random points.
+        advantage: f64 = 2.0,
     }
 }
 
@@ -34,7 +37,8 @@ const OPTIONS: QuadratureOptions = QuadratureOptions::DEFAULT;
 /// Where a rule's nodes go, in standard deviations from the mode, and the moments of the integrand at them so far.
 ///
 /// A skewed integrand has its mass away from the mode, and the expected information may miss its width. So each
-/// product rule is laid on the mean and covariance that the one before found (Naylor and Smith 1982).
+/// product rule is laid on the mean and covariance that the one before found (Naylor and Smith 1982), and so is a
+/// lattice for as long as its error is large.
 struct Frame {
     centre: DVector<f64>,
     root: DMatrix<f64>,
@@ -62,14 +66,14 @@ impl Frame {
         self.second.ger(weight, point, point, 1.0);
     }
 
-    fn adapted(self, weight: f64) -> Frame {
+    fn adapted(self, weight: f64, [least, most]: [f64; 2]) -> Frame {
         let (mean, n) = (&self.first / weight, self.first.len());
         let covariance = &self.second / weight - &mean * mean.transpose();
         if !covariance.iter().all(|entry| entry.is_finite()) {
             return Frame::new(n);
         }
         let mut eigen = covariance.symmetric_eigen();
-        eigen.eigenvalues.apply(|value| *value = value.clamp(OPTIONS.rescaling.recip(), OPTIONS.rescaling).sqrt());
+        eigen.eigenvalues.apply(|value| *value = value.clamp(least, most).sqrt());
         Frame { centre: self.centre + &self.root * mean, root: self.root * eigen.recompose(), ..Frame::new(n) }
     }
 }
@@ -93,18 +97,21 @@ impl Tree<'_> {
         let (mut sums, mut total, mut done) = (Sums::new(&node), 0.0, 0);
         let (mut integral, mut last) = (Integral { cost: peak.cost(), ..Integral::default() }, 0f64);
         let (mut frame, mut point, mut is_steering) = (Frame::new(n), DVector::zeros(n), true);
+        // Of each node's weight in the integral and in the rule: the sums of their squares and of their products.
+        let mut products = [0.0; 3];
         for (rung, size) in (0..).map_while(|rung| Some((rung, ladder.size(rung)?))) {
             let has_gradient = width > 0 && is_steering && (rung > 0 || ladder.is_nested());
             let request =
                 if width > 0 && !has_gradient { Request { wanted: Wanted::Value, ..request } } else { request };
             node.gradient.resize(if has_gradient { width } else { 0 }, 0.0);
-            if !ladder.is_nested() {
-                frame = if rung > 0 { frame.adapted(sums.weight) } else { frame };
-                (sums, total, done) = (Sums::new(&node), 0.0, 0);
+            if !ladder.is_nested() || (is_steering && rung > 1) {
+                frame = if rung > 0 { frame.adapted(sums.weight, OPTIONS.rescaling[kind]) } else { frame };
+                (sums, total, done, products) = (Sums::new(&node), 0.0, 0, [0.0; 3]);
             }
             for index in std::mem::replace(&mut done, size)..size {
                 let log_weight = ladder.node(rung, index, point.as_mut_slice());
-                total += log_weight.exp();
+                let plain = log_weight.exp();
+                (total, products[2]) = (total + plain, products[2] + plain * plain);
                 frame.place(&point, &mut node.offset);
                 match self.visit(unit, peak, request, &mut node) {
                     Err(Undefined::Cancelled) => return Err(Undefined::Cancelled),
@@ -115,6 +122,7 @@ impl Tree<'_> {
                 let weight = (log_weight + 0.5 * point.norm_squared() + height - node.cost).min(300.0).exp();
                 sums.add(weight, &node, at);
                 frame.add(weight, &point);
+                (products[0], products[1]) = (products[0] + weight * weight, products[1] + weight * plain);
             }
             let volume = frame.root.clone().lu().determinant().abs();
             let cost = peak.cost() - (volume * sums.weight / total).ln();
@@ -132,8 +140,12 @@ impl Tree<'_> {
             } else if has_gradient {
                 integral.gradient = sums.gradient(&self.states[unit], &peak.scores[0], self.width(0));
             }
+            // The variance of importance sampling is a steadier guide than one difference.
+            let variance = products[0] / sums.weight.powi(2) - 2.0 * products[1] / (sums.weight * total)
+                + products[2] / (total * total);
+            let doubt = if ladder.is_nested() { error.max(variance.sqrt() / OPTIONS.advantage) } else { error };
             is_steering &=
-                error > OPTIONS.slack * tolerance || ladder.size(rung + 1).is_some_and(|size| size <= OPTIONS.cheap);
+                doubt > OPTIONS.slack * tolerance || ladder.size(rung + 1).is_some_and(|size| size <= OPTIONS.cheap);
             if (error <= tolerance && rung > kind) || (!is_steering && request.depth == Depth::Coarse) {
                 break;
             }

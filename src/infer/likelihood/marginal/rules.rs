@@ -10,7 +10,7 @@ use crate::work::Seed;
 /// Gauss-Hermite nodes along each axis.
 const ORDERS: [usize; 10] = [3, 4, 6, 9, 14, 21, 32, 48, 72, 108];
 /// In more dimensions, a product rule that is fine enough has too many nodes.
-const MOST_FOR_PRODUCTS: usize = 3;
+pub const MOST_FOR_PRODUCTS: usize = 3;
 const MOST_NODES: usize = 8192;
 const FEWEST_ON_LATTICE: usize = 32;
 /// A lattice sequence in base 2 (Cools, Kuo and Nuyens 2006). Each component was chosen in turn, to keep the

@@ -128,9 +128,13 @@ impl Sums {
         let [mut by_loadings, pulls] = self.products.each_ref().map(|sums| sums / self.weight);
         let first_miss = loadings.tr_mul(&gradient.rows(at, n)) + pull;
         let second_miss = loadings.tr_mul(&by_loadings) + pulls - DMatrix::identity(n, n);
-        gradient -= state.gain.rows(0, self.gradient.len()) * first_miss;
+        gradient -= state.gain.rows(0, self.gradient.len()) * &first_miss;
+        // The scores' mean is off by `A⁻¹ E[e]`.
+        let mut drift = first_miss;
+        state.factor.solve_lower_triangular_mut(&mut drift);
+        state.factor.tr_solve_lower_triangular_mut(&mut drift);
         let by_location = gradient.rows(at, n).into_owned();
-        by_loadings += &by_location * mode.transpose() - state.gain.rows(at, n) * second_miss;
+        by_loadings += &by_location * (mode - drift).transpose() - state.gain.rows(at, n) * second_miss;
         for (place, slope) in &state.law.slopes {
             gradient[first + place] += slope.location.dot(&by_location) + slope.loadings.dot(&by_loadings);
         }
