@@ -125,4 +125,8 @@ impl Objective for Runner<'_> {
     fn has_corners(&self) -> bool {
         self.likelihood.has_corners()
     }
+
+    fn is_unbounded(&self, x: &[f64]) -> bool {
+        self.likelihood.is_unbounded(x)
+    }
 }

@@ -21,6 +21,8 @@ options! {
         miss: [f64; 2] = [0.1, 0.6],
         /// The barrier first stands this share of the threshold beyond it.
         margin: f64 = 0.1,
+        /// The least and the greatest first radius of the corrector, in sizes. Between them it is as far as that last went.
+        radius: [f64; 2] = [0.02, 0.3],
         /// Rounds of the barrier, in each of which the margin halves.
         rounds: usize = 8,
         /// The error that they may leave, as a share of the way from the estimate.
@@ -78,6 +80,7 @@ pub struct Extremes<'a> {
     likelihood: Box<dyn Likelihood + 'a>,
     shared: &'a SharedPoints,
     subproblem: Subproblem,
+    radius: f64,
     options: ExtremeOptions,
 }
 
@@ -104,10 +107,7 @@ impl<'a> Extremes<'a> {
             unfinished,
             fresh,
             likelihood,
-            shared,
-            subproblem,
-            options,
-        }
+            shared, subproblem, radius: options.radius[1], options }
     }
 
     pub fn station(&mut self, x: &[f64]) -> Result<Station, Undefined> {
@@ -213,17 +213,21 @@ impl<'a> Extremes<'a> {
             (Minimiser::default(), self.coordinates.clone(), self.options.margin);
 
         let tolerance = 0.1 * self.options.error * goal.threshold;
-        let options = TrustRegionOptions { tolerance, iterations: 60, radius: 0.3, ..TrustRegionOptions::DEFAULT };
+        let options = TrustRegionOptions { tolerance, iterations: 60, ..TrustRegionOptions::DEFAULT };
         let mut best = (if here.deviance <= goal.threshold { value } else { goal.estimate }, here.clone());
         for round in 0..if multiplier.is_normal() { self.options.rounds } else { 0 } {
-            let first = self.visited.len();
-            let mut barrier = Barrier { extremes: self, goal, multiplier, margin };
+            let (first, options) = (self.visited.len(), TrustRegionOptions { radius: self.radius, ..options });
+            let start = (!self.likelihood.has_corners()).then(|| here.clone());
+            let mut barrier = Barrier { extremes: self, goal, multiplier, margin, start };
             let Ok(stop) = minimiser.minimise(&mut barrier, &coordinates, &here.at.x, options) else { break };
             let Some(next) = self.visited[first..].iter().rfind(|station| station.at.x == minimiser.here().x) else {
                 break;
             };
             let (before, excess) = (here.rows[goal.row].0, next.deviance / goal.threshold - 1.0);
             let value = next.rows[goal.row].0;
+            let moved = |i: usize| ((next.at.x[i] - here.at.x[i]) / self.subproblem.size[i]).powi(2);
+            let length = (0..coordinates.len()).filter(|&i| coordinates[i].moves).map(moved).sum::<f64>().sqrt();
+            self.radius = length.clamp(self.options.radius[0], self.options.radius[1]);
             here = next.clone();
             multiplier *= 1.0 - excess / margin;
             // The multiplier is the slope of the cost by the end, which takes that the rest of the way.
@@ -263,13 +267,18 @@ struct Barrier<'a, 'b> {
     multiplier: f64,
     /// `w`, as a share of the threshold.
     margin: f64,
+    /// Where the search begins, which needs no second evaluation.
+    start: Option<Station>,
 }
 
 impl Objective for Barrier<'_, '_> {
     fn evaluate(&mut self, x: &[f64], order: Order, _: Accuracy, into: &mut Evaluation) -> Result<(), Undefined> {
         let Goal { row, side, threshold, estimate } = self.goal;
         let order = if matches!(order, Order::Search { .. }) { order } else { Order::Expected };
-        let Station { at, deviance, rows } = self.extremes.station_under(x, order, (1.0 + self.margin) * threshold)?;
+        let ceiling = (1.0 + self.margin) * threshold;
+        let known = self.start.take().filter(|start| start.at.x == x && start.deviance < ceiling);
+        self.extremes.visited.extend(known.clone());
+        let Station { at, deviance, rows } = known.map_or_else(|| self.extremes.station_under(x, order, ceiling), Ok)?;
         let (wall, pull) = (0.5 * self.margin * threshold, side * self.multiplier);
         let room = 1.0 - 0.5 * (deviance - threshold) / wall;
         *into = Evaluation { cost: -pull * (rows[row].0 - estimate) - wall * room.ln(), noise: at.noise / room, ..at };
