@@ -1,5 +1,6 @@
 """Each row runs a peer and fitbook on the same work, and checks that their answers agree."""
 
+import csv
 import math
 import re
 import statistics
@@ -8,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import cmdstan
 import problems
 from harness import HERE, Bench, Json, Unavailable, cell
 
@@ -216,6 +218,23 @@ def copula(bench: Bench) -> Iterator[Comparison]:
     yield Comparison(f"{rows} rows", peer["seconds"], bench.cost(session).cpu, differences, 1)
 
 
+def posterior(bench: Bench) -> Iterator[Comparison]:
+    """Each time is for 1,000 effective draws of the parameter that has the fewest, in the bulk or the tails."""
+    session = bench.find("lynx-hare.toml")[0]
+    cells = {each["kind"]: each for each in tomllib.loads(session.read_text())["cell"]}
+    peer = cmdstan.lynx_hare(bench, list(csv.DictReader(cells["data"]["text"].strip().splitlines())))
+    ours, theirs = bench.results(session)[cells["sample"]["id"]]["parameters"], peer["parameters"]
+    sizes = [min(each["ess"] for each in side.values()) for side in (theirs, ours)]
+    error = math.sqrt(sum(1 / size for size in sizes))
+    gaps = (abs(ours[name]["mean"] - their["mean"]) / their["sd"] for name, their in theirs.items())
+    differences = {
+        "means, in sd": (worst(gaps), 4 * error),
+        "sd": (worst(abs(ours[name]["sd"] / their["sd"] - 1) for name, their in theirs.items()), 4 * error),
+    }
+    seconds = [1000 * time / size for time, size in zip((peer["seconds"], bench.cost(session).cpu), sizes, strict=True)]
+    yield Comparison("lynx and hare, 1,000 draws", seconds[0], seconds[1], differences, 20)
+
+
 ROWS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
-    row.__name__: row for row in (boehm, petab, nist, tofts, voxels, scratch, diffsol, frap, copula)
+    row.__name__: row for row in (boehm, petab, nist, tofts, voxels, scratch, diffsol, frap, copula, posterior)
 }

@@ -21,6 +21,11 @@ pub enum Value {
     Fit(Fitted),
     Profile(Profiled),
     Copula(Joint),
+    /// The draws are in the table.
+    Sample {
+        /// The id of the fit.
+        fit: String,
+    },
 }
 
 impl Value {

@@ -11,6 +11,7 @@ pub mod identify;
 pub mod intervals;
 pub mod joint;
 pub mod likelihood;
+pub mod posterior;
 pub mod predict;
 pub mod profile;
 mod refine;

@@ -94,9 +94,33 @@ impl Cholesky {
         }
     }
 
+    /// Replaces `b` by `L b`, which undoes [`Cholesky::forward`].
+    pub fn multiply(&self, b: &mut [f64]) {
+        self.updates.iter().rev().for_each(|update| undo(update, b));
+        for i in (0..b.len()).rev() {
+            let (reciprocal, row) = self.row(i);
+            b[i] = b[i] / reciprocal + dot(row, &b[i - row.len()..]);
+        }
+    }
+
+    /// Replaces `b` by `L' b`, which undoes [`Cholesky::backward`].
+    pub fn multiply_transposed(&self, b: &mut [f64]) {
+        for i in 0..b.len() {
+            let ((reciprocal, row), given) = (self.row(i), b[i]);
+            b[i] = given / reciprocal;
+            add_scaled(&mut b[i - row.len()..i], given, row);
+        }
+        self.updates.iter().for_each(|update| undo(update, b));
+    }
+
     /// Replaces `b` by `A⁻¹ b`.
     pub fn solve(&self, b: &mut [f64]) {
         self.forward(b);
         self.backward(b);
     }
+}
+
+/// Replaces `b` by `M b`, by Sherman and Morrison's formula.
+fn undo((beta, p): &(f64, Vec<f64>), b: &mut [f64]) {
+    add_scaled(b, beta * dot(p, b) / (1.0 - beta * dot(p, p)), p);
 }

@@ -39,6 +39,7 @@ pub enum Command {
     Profile,
     Reparameterise,
     Predict,
+    Posterior,
     Population,
     Tune,
 
@@ -109,6 +110,7 @@ const CELLS: &[Row] = &[
     row(Profile, "profile", &["p"], "Profile the fit, for intervals that can be trusted"),
     row(Reparameterise, "reparameterise", &["m"], "Reduce the model to what the data can support"),
     row(Predict, "predict", &["n"], "Predict from the fit, with a band"),
+    row(Posterior, "posterior", &["B"], "Draw from the fit's Bayesian posterior"),
     row(Population, "population", &["P"], "Turn a fit with `by` or `per` into a population model, and fit that"),
     row(Tune, "tune", &["t"], "Change start values while the curve redraws over the data"),
     row(Zoom, "zoom", &["z"], "Fill the screen with the cell's plots and tables"),

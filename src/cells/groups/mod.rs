@@ -54,7 +54,7 @@ pub fn some_fits(
         figures: Vec::from_iter(figure::figure(done(), &labels)),
         warnings: warnings(&outcomes, &labels),
         method: done().next().map(|(_, output)| output.method.clone()).unwrap_or_default(),
-        unsound: failed > 0,
+        unsound: failed > 0 || done().any(|(_, output)| output.unsound),
         better: done().filter_map(|(k, output)| Some((chosen[k], output.better.first()?.1.clone()))).collect(),
         ..Output::of_table(Table::stack(&tables)?)
     })

@@ -16,12 +16,20 @@ const SOURCES: &[(&str, &str)] = &[
         "Dormand JR, Prince PJ (1980). A family of embedded Runge-Kutta formulae. Journal of Computational and Applied Mathematics 6, 19–26.",
     ),
     (
+        "Hoffman and Gelman 2014",
+        "Hoffman MD, Gelman A (2014). The No-U-Turn sampler: adaptively setting path lengths in Hamiltonian Monte Carlo. Journal of Machine Learning Research 15, 1593–1623.",
+    ),
+    (
         "Hyndman 1996",
         "Hyndman RJ (1996). Computing and graphing highest density regions. The American Statistician 50, 120–126.",
     ),
     (
         "Kreutz et al. 2012",
         "Kreutz C, Raue A, Timmer J (2012). Likelihood based observability analysis and confidence intervals for predictions of dynamic models. BMC Systems Biology 6, 120.",
+    ),
+    (
+        "Pompe et al. 2020",
+        "Pompe E, Holmes C, Łatuszyński K (2020). A framework for adaptive MCMC targeting multimodal distributions. The Annals of Statistics 48, 2930–2952.",
     ),
     (
         "Raue et al. 2009",
@@ -42,6 +50,10 @@ const SOURCES: &[(&str, &str)] = &[
     (
         "Simpson and Maclaren 2023",
         "Simpson MJ, Maclaren OJ (2023). Profile-wise analysis: a profile likelihood-based workflow for identifiability analysis, estimation, and prediction with mechanistic mathematical models. PLOS Computational Biology 19, e1011515.",
+    ),
+    (
+        "Vehtari et al. 2021",
+        "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner P-C (2021). Rank-normalization, folding, and localization: an improved R-hat for assessing convergence of MCMC. Bayesian Analysis 16, 667–718.",
     ),
 ];
 

@@ -3,6 +3,7 @@
 mod figure;
 mod report;
 mod rows;
+mod sample;
 
 use std::sync::Arc;
 
@@ -23,8 +24,11 @@ use crate::model::Model;
 use crate::table::Table;
 use crate::work::{Diagnostic, Error, Result, count, percent};
 use rows::{Given, Rows};
+use sample::{Sample, Whom};
 
 const MOST_SAMPLES: usize = 1_000_000;
+/// The draws of a `sample` cell that are used by default.
+const MOST_OF_A_SAMPLE: usize = 20_000;
 /// Of draws times rows, all of which are kept for their quantiles.
 const MOST_VALUES: usize = 100_000_000;
 
@@ -34,6 +38,8 @@ const MOST_VALUES: usize = 100_000_000;
 pub struct PredictCell {
     /// The fit; by default the nearest above.
     fit: Option<String>,
+    /// In place of a fit, a `sample` cell, over whose draws the band holds the central quantiles.
+    sample: Option<String>,
     /// In place of a fit, a copula to draw the parameters from.
     copula: Option<String>,
     /// With `copula`, the model; by default the nearest above. Without any copula its priors are drawn from.
@@ -77,7 +83,14 @@ impl Cell for PredictCell {
         }
         self.tables.declare(needs)?;
         let draws = self.copula.is_some() || self.model.is_some();
-        if self.fit.is_some() && draws {
+        if let Some(sample) = &self.sample {
+            if self.fit.is_some() || draws {
+                return Err(Error::new(
+                    "a `sample` brings its own fit and model, so `fit`, `copula` and `model` do not go with it",
+                ));
+            }
+            return needs.named("sample", sample);
+        } else if self.fit.is_some() && draws {
             let fault = Diagnostic::new("a prediction comes from `fit`, or from `copula` with `model`, not from both");
             return Err(fault.hint("a fit brings its own model").into());
         }
@@ -93,6 +106,9 @@ impl Cell for PredictCell {
     }
 
     fn run(&self, context: &dyn Context) -> Result<Output> {
+        if self.sample.is_some() {
+            return self.by_sample(context);
+        }
         if context.inputs("fit").is_empty() { self.by_draws(context) } else { self.by_fit(context) }
     }
 }
@@ -174,6 +190,22 @@ impl PredictCell {
             let better = Vec::from_iter(found.better.map(|optimum| (0, optimum)));
             Ok(Output { fields: json!({ "level": options.level, "df": found.df }), better, ..output })
         })
+    }
+
+    fn by_sample(&self, context: &dyn Context) -> Result<Output> {
+        let (options, sample) = (self.options(MOST_OF_A_SAMPLE)?, Sample::read(context)?);
+        if self.method.is_some() || self.df.is_some() || !self.fix.is_empty() {
+            return Err(Error::new(
+                "`method`, `df` and `fix` do not go with a `sample`, whose draws give their quantiles",
+            ));
+        }
+        let study = &sample.fits.study;
+        let asked = self.targets(context, study.model.clone(), &study.tables)?.1.table;
+        let names_subjects =
+            study.model.effects.iter().any(|effect| effect.per.iter().all(|key| asked.find(key).is_some()));
+        let whom = if names_subjects && self.tables.is_empty() { Whom::Named } else { Whom::Typical };
+        let targets = self.targets(context, sample.model(whom)?, &study.tables)?;
+        sample.predict(targets, (whom, self.tables.is_empty()), &options, context.work())
     }
 
     fn by_draws(&self, context: &dyn Context) -> Result<Output> {

@@ -3,6 +3,7 @@
 use super::band::{Band, Options};
 use super::forecast::{Forecast, Reading, Sites};
 use crate::infer::design::Belief;
+use crate::model::Parameter;
 use crate::numeric::{quantile, sorted};
 use crate::work::{Error, Result, Work};
 
@@ -14,21 +15,36 @@ const BATCH: usize = 50;
 /// Each row's median and central quantiles over draws, and how many draws could not be solved.
 /// The band for new data holds the quantiles of one noisy observation from each draw.
 pub fn central_bands(belief: &Belief, sites: &Sites, options: &Options, work: &Work) -> Result<(Vec<Band>, usize)> {
-    let rows = 0..sites.target_of.len();
-    let readouts = sites.readout_rows(rows.clone());
+    let draws = Vec::from_iter(belief.draws(options.samples, work)?.positions.iter().map(|x| belief.values(x)));
+    quantile_bands(&belief.parameters, &draws, sites, &Vec::from_iter(0..sites.target_of.len()), options, work)
+}
+
+/// The same at some `wanted` rows, which ascend, for given values of the parameters.
+pub fn quantile_bands(
+    parameters: &[Parameter],
+    draws: &[Vec<f64>],
+    sites: &Sites,
+    wanted: &[usize],
+    options: &Options,
+    work: &Work,
+) -> Result<(Vec<Band>, usize)> {
+    let (rows, readouts) = (0..wanted.len(), sites.readout_rows(wanted.iter().copied()));
     let readouts: Vec<&[usize]> = readouts.iter().map(Vec::as_slice).collect();
-    let experiment = sites.binding.experiment(&belief.parameters, &vec![false; belief.parameters.len()], &readouts)?;
-    let draws = belief.draws(options.samples, work)?;
-    let batches: Vec<_> = draws.positions.chunks(BATCH).collect();
+    let experiment = sites.binding.experiment(parameters, &vec![false; parameters.len()], &readouts)?;
+    let batches: Vec<_> = draws.chunks(BATCH).collect();
     let solved = work.round("batches of draws", batches.len(), |batch, work| {
-        let mut forecast = Forecast { sites, rows: rows.clone(), simulator: experiment.simulator(&work.cancel) };
+        let mut forecast =
+            Forecast { sites, rows: 0..sites.target_of.len(), simulator: experiment.simulator(&work.cancel) };
         forecast.simulator.set_tolerance(TOLERANCE);
         let (mut random, mut drawn) = (work.seed.random(), Vec::new());
-        let solve = |x: &Vec<f64>| {
+        let solve = |values: &Vec<f64>| {
             let mut readings = vec![[f64::NAN; 2]; rows.len()];
-            let outcome = forecast.visit(&belief.values(x), &mut |row, reading| match reading {
-                Reading::Centre(centre) => readings[row][0] = centre,
-                Reading::Noise(noise, part) => {
+            let outcome = forecast.visit(values, &mut |row, reading| match (
+                wanted.partition_point(|&other| other < row),
+                reading,
+            ) {
+                (row, Reading::Centre(centre)) => readings[row][0] = centre,
+                (row, Reading::Noise(noise, part)) => {
                     drawn.resize(part + 1, 0.0);
                     noise.draw(&mut random, &mut drawn);
                     readings[row][1] = drawn[part];
@@ -55,5 +71,5 @@ pub fn central_bands(belief: &Belief, sites: &Sites, options: &Options, work: &W
     };
     let defined = |row: usize| good.iter().flatten().filter(|draw| !draw[row][0].is_nan()).count();
     let fewest = rows.clone().map(defined).filter(|&count| 2 * count > good.len()).min().unwrap_or(good.len());
-    Ok((rows.map(band).collect(), options.samples - fewest))
+    Ok((rows.map(band).collect(), draws.len() - fewest))
 }

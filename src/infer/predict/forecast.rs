@@ -123,7 +123,7 @@ impl Sites {
     }
 
     /// The rows of each readout, without those that lack a value that it reads.
-    pub fn readout_rows(&self, rows: Range<usize>) -> Vec<Vec<usize>> {
+    pub fn readout_rows(&self, rows: impl Iterator<Item = usize>) -> Vec<Vec<usize>> {
         let observed = self.targets.all.iter().filter(|target| target.observed.is_some()).count();
         let mut all = vec![Vec::new(); self.targets.all.len() + observed];
         for row in rows {

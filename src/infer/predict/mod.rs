@@ -13,6 +13,6 @@ mod stretch;
 
 pub use band::{Band, Method, Options};
 pub use bands::{Prediction, predict};
-pub use draws::central_bands;
+pub use draws::{central_bands, quantile_bands};
 pub use forecast::{Sites, Target, Targets};
 pub use linearised::Linearised;

@@ -113,8 +113,22 @@ impl Workbench {
         self.follow(kind, fit)
     }
 
+    /// The sample that follows a fit is its posterior.
     pub(super) fn follow(&mut self, kind: &str, fit: usize) -> Result<()> {
-        self.reach(kind, &[("fit", fit)])?;
+        let (session, place) = self.room_after(fit)?;
+        let method = (kind == "sample").then(|| ("method", "posterior".into()));
+        let settings = Vec::from_iter([("fit", self.id(fit).into())].into_iter().chain(method));
+        self.find_or_add(session, place, kind, &settings)?;
+        self.run(vec![self.focus]);
+        Ok(())
+    }
+
+    /// From the focused sample, or else from the fit.
+    pub(super) fn predict(&mut self) -> Result<()> {
+        if self.session().cells()[self.focus].kind.name != "sample" {
+            return self.follow_fit("predict");
+        }
+        self.reach("predict", &[("sample", self.focus)])?;
         self.run(vec![self.focus]);
         Ok(())
     }

@@ -1,5 +1,8 @@
 //! The `sample` cell.
 
+mod figures;
+mod posterior;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -8,7 +11,7 @@ use super::fit::{conditional_warning, open};
 use super::groups::each_fit;
 use super::settings::checked_level;
 use super::spread::{MOMENTS_AND_TAILS, spread_table};
-use super::{Block, Cell, Context, Needs, Output, Role};
+use super::{Block, Cell, Context, Needs, Output, Role, Value};
 use crate::infer::fit::{Fit, Threshold};
 use crate::infer::groups::Fits;
 use crate::infer::likelihood::{Formulas, Quantity};
@@ -28,9 +31,9 @@ pub struct SampleCell {
     /// How to draw.
     #[serde(default)]
     method: Method,
-    /// How many; by default 1000.
+    /// How many; by default 1000, or of a posterior as many as it takes.
     n: Option<usize>,
-    /// The confidence level of the region; by default 0.95.
+    /// The level of the region, or of a posterior's intervals; by default 0.95.
     level: Option<f64>,
     /// Where the region's deviance threshold comes from.
     #[serde(default)]
@@ -45,6 +48,8 @@ enum Method {
     Bootstrap,
     /// Uniformly in the joint confidence region, on the scales of the search.
     Region,
+    /// From the posterior distribution, by the No-U-Turn sampler.
+    Posterior,
 }
 
 struct Drawn {
@@ -67,27 +72,31 @@ impl Cell for SampleCell {
         if !(1..=MOST_DRAWS).contains(&n) {
             return Err(Error::new(format!("`n` must be between 1 and {MOST_DRAWS}")));
         } else if self.level.is_some() && self.method == Method::Bootstrap {
-            return Err(Error::new("`level` is for `method = \"region\"`; a bootstrap has none"));
+            return Err(Error::new("`level` is for a region or a posterior; a bootstrap has none"));
+        } else if self.threshold != Threshold::default() && self.method == Method::Posterior {
+            return Err(Error::new("`threshold` is for `method = \"region\"`; a posterior has none"));
         }
         let derived = fits.study.derived()?;
-        each_fit(&fits, context.work(), &|fit, work| {
+        let output = each_fit(&fits, context.work(), &|fit, work| {
             if fit.problem.is_noise.iter().all(|&is_noise| is_noise) && self.method == Method::Region {
                 return Err(Error::new("there is no region: the fit estimates no parameter that moves a mean"));
             } else if fit.problem.free.is_empty() {
                 return Err(Error::new("there is nothing to sample: the fit estimates no parameter"));
+            } else if self.method == Method::Posterior {
+                let request = posterior::Request { fits: &fits, derived: &derived, n: self.n, level };
+                return request.run(fit, context, work);
             } else if let Some(why) = fit.without_intervals(&work.cancel)? {
                 return Err(Error::new(format!("there is nothing to sample: {why}")));
             }
-            let drawn = match self.method {
-                Method::Bootstrap => refits(&fit, n, work)?,
-                Method::Region => self.inside(&fit, n, level, work)?,
-            };
-            let method = match self.method {
-                Method::Bootstrap => super::methods::bootstrap(n),
-                Method::Region => super::methods::region(&fits, self.threshold, level, n),
+            let (drawn, method) = match self.method {
+                Method::Region => {
+                    (self.inside(&fit, n, level, work)?, super::methods::region(&fits, self.threshold, level, n))
+                }
+                _ => (refits(&fit, n, work)?, super::methods::bootstrap(n)),
             };
             Ok(Output { method, ..report(&fits, &fit, &derived, drawn, work)? })
-        })
+        })?;
+        Ok(Output { value: Value::Sample { fit: context.input("fit")? }, ..output })
     }
 }
 

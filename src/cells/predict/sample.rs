@@ -1,0 +1,133 @@
+//! Predictions from the rows of a `sample` cell.
+
+use indexmap::IndexMap;
+use serde_json::json;
+
+use super::rows::{Given, Rows};
+use super::{figure, report};
+use crate::cells::groups::some_fits;
+use crate::cells::{Context, Fitted, Output, Value};
+use crate::infer::groups::{Fits, key};
+use crate::infer::predict::{Options, Targets, quantile_bands};
+use crate::model::{Form, Model, Parameter};
+use crate::solve::parameters;
+use crate::table::Table;
+use crate::work::{Diagnostic, Error, Result, Work, count, percent};
+
+/// Of draws times rows, all of which are kept for their quantiles.
+const MOST_VALUES: usize = 100_000_000;
+
+/// A table of draws, with the fit that they are of.
+pub struct Sample {
+    id: String,
+    pub fits: Fits,
+    table: Table,
+    /// The rows of the table that each group has.
+    rows_of: IndexMap<Vec<Option<String>>, Vec<usize>>,
+    is_unsound: bool,
+}
+
+/// Whom a population's predictions are for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Whom {
+    Typical,
+    /// The fitted subjects that the rows name.
+    Named,
+}
+
+impl Sample {
+    pub fn read(context: &dyn Context) -> Result<Sample> {
+        let id = context.input("sample")?;
+        let output = context.output(&id)?;
+        let Value::Sample { fit } = &output.value else {
+            return Err(Error::new(format!("cell `{id}` holds no sample")));
+        };
+        let (fits, table) = (Fitted::read(context, fit)?.open(context)?, context.table(&id)?);
+        let mut rows_of = IndexMap::<_, Vec<usize>>::new();
+        (0..table.rows()).for_each(|row| rows_of.entry(key(&table, &fits.study.by, row)).or_default().push(row));
+        Ok(Sample { id, fits, table, rows_of, is_unsound: output.unsound })
+    }
+
+    /// The fit's model, in the form that predicts for them.
+    pub fn model(&self, whom: Whom) -> Result<Model> {
+        let model = &self.fits.study.model;
+        match whom {
+            Whom::Typical => Ok(model.clone()),
+            Whom::Named => model.in_form(Form::Conditional),
+        }
+    }
+
+    /// Quantiles over at most `options.samples` evenly spaced draws. `targets` are of [`Sample::model`].
+    pub fn predict(
+        &self,
+        (targets, given, tables): (std::sync::Arc<Targets>, Given, IndexMap<String, Table>),
+        (whom, shows_data): (Whom, bool),
+        options: &Options,
+        work: &Work,
+    ) -> Result<Output> {
+        let (study, given) = (&self.fits.study, given.by_group(&self.fits)?);
+        let mut output = some_fits(&self.fits, &Vec::from_iter(given.keys().copied()), work, &|group, fit, work| {
+            let (problem, model) = (&fit.problem, targets.plan.model());
+            let all = self.rows_of.get(&key(&study.table, &study.by, self.fits.rows[group].rows[0]));
+            let all = all.ok_or_else(|| Error::new(format!("`{}` has no draws of this group", self.id)))?;
+            let n = options.samples.min(all.len());
+            let chosen = Vec::from_iter((0..n).map(|k| all[k * all.len() / n]));
+            let rows = Rows::new(&targets, &given[&group], Some(problem))?;
+            if rows.table.rows().saturating_mul(n) > MOST_VALUES {
+                return Err(Error::new(format!("`samples` times the rows may be {MOST_VALUES} at most")));
+            }
+
+            let mut known = problem.parameters.clone();
+            let mut draws = vec![fit.best().values.clone(); n];
+            for &parameter in &problem.free {
+                draws
+                    .iter_mut()
+                    .zip(self.column(&known[parameter], &chosen)?)
+                    .for_each(|(all, own)| all[parameter] = own);
+            }
+            let mut only_effects = model.clone();
+            only_effects.parameters.drain(..model.first_effect());
+            for effect in parameters(&only_effects, &rows.table, &Vec::from_iter(0..rows.table.rows()))? {
+                let values = self.column(&effect, &chosen)?;
+                draws.iter_mut().zip(values).for_each(|(all, own)| all.push(own));
+                known.push(effect);
+            }
+
+            let (sites, wanted) = (rows.sites(&tables, &study.by)?, Vec::from_iter(0..rows.table.rows()));
+            let (bands, failed) = quantile_bands(&known, &draws, &sites, &wanted, options, work)?;
+            let label = format!("central {}", percent(options.level));
+            let mut output = report::describe(&rows, &bands, &label, shows_data.then_some(problem))?;
+            figure::name_quantiles(&mut output.figures, options.quantiles);
+            let each = match whom {
+                _ if model.effects.is_empty() => "",
+                Whom::Typical => ", for a typical subject",
+                Whom::Named => ", with each subject's own effects",
+            };
+            let source = format!("{} of `{}`{each}", count(n, "draw"), self.id);
+            output.verdict += &format!(" It comes from {source}.");
+            output.method = format!("The band holds the {label} of the predictions from {}{each}.", count(n, "draw"));
+            output.warnings.extend(
+                (failed > 0).then(|| format!("left out {} at which the model is undefined", count(failed, "draw"))),
+            );
+            output.fields = json!({ "level": options.level, "samples": n });
+            Ok(output)
+        })?;
+        if self.is_unsound {
+            output.warnings.insert(
+                0,
+                format!("some or all draws of `{}` cannot be trusted, and so neither can their band", self.id),
+            );
+        }
+        Ok(Output { unsound: output.unsound || self.is_unsound, ..output })
+    }
+
+    fn column(&self, parameter: &Parameter, rows: &[usize]) -> Result<Vec<f64>> {
+        let Some(column) = self.table.columns().iter().find(|column| column.name == parameter.name) else {
+            let fault = Diagnostic::new(format!("`{}` has no draws of `{}`", self.id, parameter.name));
+            let hint = "a posterior has the effects of fitted subjects";
+            return Err(fault.hint(hint).into());
+        };
+        let numbers = column.numbers()?;
+        Ok(rows.iter().map(|&row| numbers[row]).collect())
+    }
+}

@@ -1,0 +1,204 @@
+//! The posterior as a density on all of ℝⁿ.
+
+use super::hierarchy::Hierarchy;
+use super::transform::{Image, Transform};
+use crate::infer::fit::Fit;
+use crate::infer::groups::unless_cancelled;
+use crate::infer::likelihood::{Likelihood, Problem, Study};
+use crate::model::{Family, Form};
+use crate::optimise::{Accuracy, Coordinate, Evaluation, Objective, Order, Undefined};
+use crate::work::{Cancel, Result, options};
+
+options! {
+    /// Distances from a bound.
+    BoundOptions {
+        /// An estimate within this many standard errors of a bound is sampled on a logarithmic scale.
+        near: f64 = 3.0,
+        /// One within this many rests on it.
+        resting: f64 = 1e-6,
+        /// The search for a mode then starts this share of the parameter's magnitude inside.
+        inside: f64 = 1e-3,
+    }
+}
+const OPTIONS: BoundOptions = BoundOptions::DEFAULT;
+
+/// A position `x` holds the free parameters on their search scales, and then the coordinates of any random effects.
+/// A point `u` is the same without bounds.
+pub struct Target {
+    /// Of a population, in the conditional form.
+    pub problem: Problem,
+    pub hierarchy: Option<Hierarchy>,
+    pub coordinates: Vec<Coordinate>,
+    /// One for each of the fit's free parameters.
+    transforms: Vec<Transform>,
+    /// Their Wald errors, or their magnitudes where the data leave them open.
+    errors: Vec<f64>,
+    pub accuracy: Accuracy,
+}
+
+impl Target {
+    pub fn new(fit: &Fit, cancel: &Cancel) -> Result<Target> {
+        let (problem, x, information) = (&fit.problem, fit.position(), unless_cancelled(fit.information(cancel))?);
+        let error = |i: usize| match information.as_ref().map(|information| information.reach_of(i)) {
+            Ok(error) if error.is_normal() => error,
+            _ => problem.coordinates[i].magnitude(x[i]),
+        };
+        let errors: Vec<f64> = (0..x.len()).map(error).collect();
+        let transform = |(i, c): (usize, &Coordinate)| {
+            let family = problem.parameters[problem.free[i]].prior.as_ref().map(|prior| prior.family);
+            let spans_decades = |family: Family| family.is_logarithmic() || family == Family::LogUniform;
+            let is_scale = !c.log && c.lower >= 0.0 && (problem.is_noise[i] || family.is_some_and(spans_decades));
+            let is_near = (x[i] - c.lower).min(c.upper - x[i]) < OPTIONS.near * errors[i];
+            let softness = if is_scale || is_near { f64::INFINITY } else { errors[i] };
+            // A logarithm of a logarithm would make the far tail fall like a cliff.
+            Transform::new(c, if c.log && is_near { errors[i].clamp(1.0, 3.0) } else { softness })
+        };
+        let transforms = problem.coordinates.iter().enumerate().map(transform).collect();
+        let (coordinates, accuracy) = (problem.coordinates.clone(), Accuracy::Full);
+        let plain = Target { problem: problem.clone(), hierarchy: None, coordinates, transforms, errors, accuracy };
+        let Study { model, table, tables, by, setup, .. } = &*problem.study;
+        if model.effects.is_empty() {
+            return Ok(plain);
+        }
+        let model = model.in_form(Form::Conditional)?;
+        let study = Study::new(model, table.clone(), tables.clone(), by.clone(), setup.clone())?;
+        let conditional = study.problem(&problem.used_rows())?;
+        let mut hierarchy = Hierarchy::new(&conditional, x.len())?;
+        hierarchy.centre(&conditional, &plain.inside(&x), cancel).map_err(|_| problem.explain(&x, cancel))?;
+        let coordinates = hierarchy.coordinates.clone();
+        Ok(Target { problem: conditional, hierarchy: Some(hierarchy), coordinates, ..plain })
+    }
+
+    /// The count of the fit's free parameters.
+    pub fn declared(&self) -> usize {
+        self.transforms.len()
+    }
+
+    /// The fit's free parameters, moved off any bound that they rest on.
+    fn inside(&self, x: &[f64]) -> Vec<f64> {
+        let inside = |((&x, c), error): ((&f64, &Coordinate), &f64)| {
+            let bound = if x - c.lower < c.upper - x { c.lower } else { c.upper };
+            let size = if c.log { 1.0 } else { c.magnitude(bound).max(c.typical.min(1.0)).min(c.upper - c.lower) };
+            let margin = OPTIONS.inside * size.min(c.upper - c.lower);
+            if (x - bound).abs() > OPTIONS.resting * error { x } else { x.clamp(c.lower + margin, c.upper - margin) }
+        };
+        x.iter().zip(&self.coordinates).zip(&self.errors).map(inside).collect()
+    }
+
+    /// A position from which to search, with these values of the fit's free parameters.
+    pub fn start(&self, declared: &[f64], cancel: &Cancel) -> Result<Vec<f64>, Undefined> {
+        let inside = self.inside(declared);
+        match &self.hierarchy {
+            Some(hierarchy) => hierarchy.joint(&self.problem, cancel).typical(&inside),
+            None => Ok(inside),
+        }
+    }
+
+    /// The point of a position, and each `dx / du` there.
+    pub fn point(&self, x: &[f64]) -> (Vec<f64>, Vec<f64>) {
+        let (mut u, mut jacobians) = (x.to_vec(), vec![1.0; x.len()]);
+        for (i, transform) in self.transforms.iter().enumerate() {
+            u[i] = transform.inverse(x[i]);
+            jacobians[i] = transform.at(u[i]).jacobian;
+        }
+        (u, jacobians)
+    }
+
+    pub fn position(&self, u: &[f64]) -> Vec<f64> {
+        let mut x = u.to_vec();
+        x.iter_mut().zip(&self.transforms).for_each(|(x, transform)| *x = transform.at(*x).x);
+        x
+    }
+
+    pub fn density(&self, cancel: &Cancel) -> Density<'_> {
+        let likelihood = match &self.hierarchy {
+            Some(hierarchy) => Box::new(hierarchy.joint(&self.problem, cancel)),
+            None => self.problem.likelihood_holding(|_| true, cancel),
+        };
+        Density { target: self, likelihood, evaluation: Evaluation::default(), images: Vec::new(), x: Vec::new() }
+    }
+
+    /// Turns each prior into a density of its coordinate: it is one of the parameter, or of the parameter's logarithm.
+    fn add_prior_jacobians(&self, order: Order, into: &mut Evaluation) {
+        for (i, prior) in self.problem.priors() {
+            let (term, slope) = match (self.coordinates[i].log, prior.log_base) {
+                (true, None) => (-into.x[i], -1.0),
+                (false, Some(_)) => (into.x[i].ln(), into.x[i].recip()),
+                _ => continue,
+            };
+            into.cost += term;
+            if order != Order::Value {
+                into.gradient[i] += slope;
+            }
+            // At a mode the rest of the cost has the slope 1, which adds as much to its curvature in a logarithm.
+            if order.has_curvature() && self.coordinates[i].log && !prior.family.is_logarithmic() {
+                into.curvature.add_to_diagonal(i, 1.0);
+            }
+        }
+    }
+}
+
+/// Evaluates a target, with the scratch memory of one task.
+///
+/// As an [`Objective`] it is minus the same log density as a function of the position, to search for modes.
+pub struct Density<'a> {
+    pub target: &'a Target,
+    pub likelihood: Box<dyn Likelihood + 'a>,
+    evaluation: Evaluation,
+    images: Vec<Image>,
+    x: Vec<f64>,
+}
+
+impl Density<'_> {
+    /// The log density of a point, but for a constant.
+    pub fn at(&mut self, u: &[f64], gradient: Option<&mut [f64]>) -> Result<f64, Undefined> {
+        let Density { target, likelihood, evaluation, images, x } = self;
+        let order = if gradient.is_some() { Order::Gradient } else { Order::Value };
+        images.clear();
+        images.extend(target.transforms.iter().zip(u).map(|(transform, &u)| transform.at(u)));
+        x.clear();
+        x.extend(images.iter().map(|image| image.x).chain(u[images.len()..].iter().copied()));
+        likelihood.evaluate(x, order, target.accuracy, evaluation)?;
+        target.add_prior_jacobians(order, evaluation);
+        evaluation.cost -= images.iter().map(|image| image.jacobian.ln()).sum::<f64>();
+        evaluation.checked(order)?;
+        for (i, slope) in gradient.into_iter().flatten().enumerate() {
+            let of_cost = evaluation.gradient[i];
+            *slope = images.get(i).map_or(-of_cost, |image| image.slope - of_cost * image.jacobian);
+        }
+        Ok(-evaluation.cost)
+    }
+
+    /// Minus infinity where the model is undefined.
+    pub fn value(&mut self, u: &[f64]) -> f64 {
+        self.at(u, None).unwrap_or(f64::NEG_INFINITY)
+    }
+}
+
+impl Objective for Density<'_> {
+    fn evaluate(
+        &mut self,
+        x: &[f64],
+        order: Order,
+        accuracy: Accuracy,
+        into: &mut Evaluation,
+    ) -> Result<(), Undefined> {
+        self.likelihood.evaluate(x, order, accuracy, into)?;
+        self.target.add_prior_jacobians(order, into);
+        for (i, transform) in self.target.transforms.iter().enumerate() {
+            let Image { jacobian, slope, bend, .. } = transform.at(transform.inverse(x[i]));
+            into.cost -= jacobian.ln();
+            if order != Order::Value {
+                into.gradient[i] -= slope / jacobian;
+            }
+            if order.has_curvature() && bend != 0.0 {
+                into.curvature.add_to_diagonal(i, (slope * slope - bend) / jacobian / jacobian);
+            }
+        }
+        into.checked(order)
+    }
+
+    fn has_corners(&self) -> bool {
+        self.likelihood.has_corners()
+    }
+}

@@ -1,0 +1,71 @@
+//! Random effects, sampled with the parameters.
+
+use super::*;
+
+const MEANS: [f64; 7] = [3.1, -0.4, 1.9, 0.7, -2.2, 4.0, 1.2];
+
+/// Normal effects under normal noise integrate out: a group's value has the variance `tau² + se²`.
+#[test]
+fn the_spread_is_right_whether_each_group_says_little_or_much() {
+    let model = "param mu = 0 ~ normal(0, 5)\nparam tau = 1 log ~ cauchy(0, 2)\nrandom m per g ~ normal(mu, tau)\ny ~ normal(m, se)";
+    for errors in [[6.0; 7], [0.01; 7], [0.01, 8.0, 0.1, 3.0, 20.0, 1.0, 0.02]] {
+        let ran = sample(&table("g,y,se", (0..7).map(|g| [g as f64, MEANS[g], errors[g]])), model);
+        let density = |mu: f64, u: f64| {
+            let groups = (0..7).map(|g| log_normal(MEANS[g], mu, u.exp().hypot(errors[g]))).sum::<f64>();
+            groups + log_normal(mu, 0.0, 5.0) + u - (0.25 * (2.0 * u).exp()).ln_1p()
+        };
+        let cdf = marginal([[-10.0, 4.0], [-12.0, 12.0]], |u, mu| density(mu, u));
+        assert_follows(&ran, "tau", |tau| cdf(tau.ln()));
+        assert_follows(&ran, "mu", marginal([[-12.0, 12.0], [-10.0, 4.0]], density));
+        // A form that does not suit the data takes many times more.
+        assert!(ran.number("draws.evaluations") < 150_000.0, "{}", ran.at("draws.evaluations"));
+    }
+}
+
+#[test]
+fn a_correlation_of_effects_follows_their_scatter() {
+    const OTHERS: [f64; 7] = [1.0, -0.8, 0.2, 0.5, -0.9, 1.1, -0.3];
+    let model = "random a per g ~ normal(1, 2)\nrandom b per g ~ lognormal(1, 0.7)\ncorrelate a, b\ny ~ normal(a, 0.5)\nz ~ lognormal(b, 0.4)";
+    let ran = sample(&table("g,y,z", (0..7).map(|g| [g as f64, MEANS[g], OTHERS[g].exp()])), model);
+    let (first, second) = (2_f64.hypot(0.5), 0.7_f64.hypot(0.4));
+    let pair = |rho: f64, g: usize| {
+        let r = rho * 2.0 * 0.7 / (first * second);
+        log_normal(OTHERS[g], r * second * (MEANS[g] - 1.0) / first, second * (1.0 - r * r).sqrt())
+    };
+    assert_follows(&ran, "corr[a,b]", integrated([-1.0, 1.0], |rho| (0..7).map(|g| pair(rho, g)).sum()));
+}
+
+#[test]
+fn a_share_for_each_group_has_its_own_posterior() {
+    let model = "param m = 0.3 ~ beta(2, 2)\nrandom p per g ~ logitnormal(m, 1.5)\ny ~ binomial(n, p)";
+    let ran = sample("g,n,y\na,6,0", model);
+    let logit = |p: f64| (p / (1.0 - p)).ln();
+    let density = |eta: f64, m: f64| (m * (1.0 - m)).ln() + log_normal(eta, logit(m), 1.5) - 6.0 * eta.exp().ln_1p();
+    let cdf = marginal([[-14.0, 4.0], [0.0, 1.0]], density);
+    assert_follows(&ran, "p[a]", |p| cdf(logit(p)));
+}
+
+#[test]
+fn levels_within_levels_add_their_variances() {
+    let model = "param w = 1 log ~ normal(0, 2)\nrandom a per g ~ normal(0, 2)\nrandom b per g, visit ~ normal(0, w)\ny ~ normal(a + b, 0.3)";
+    let rows = (0..6).map(|k| [(k / 2) as f64, (k % 2) as f64, MEANS[k]]);
+    let density = |w: f64| {
+        let own = 2.0 * (w * w + 0.09);
+        let pair =
+            |y: &[f64]| log_normal(y[0] - y[1], 0.0, own.sqrt()) + log_normal(y[0] + y[1], 0.0, (16.0 + own).sqrt());
+        log_normal(w, 0.0, 2.0) + MEANS[..6].chunks(2).map(pair).sum::<f64>()
+    };
+    assert_follows(&sample(&table("g,visit,y", rows), model), "w", integrated([0.0, 10.0], density));
+}
+
+#[test]
+fn a_fitted_subject_is_predicted_from_its_own_draws() {
+    let model = "param mu = 0 ~ normal(0, 1)\nrandom m per g ~ normal(mu, 1)\ny ~ normal(m, 1)";
+    let bands = cell("own", "predict", "sample = \"draws\"\ngrid = { g = [\"a\"] }")
+        + &cell("typical", "predict", "sample = \"draws\"");
+    let ran = trusted(&(session("g,y\na,3", model, "", "") + &bands));
+    for (id, mean) in [("own", 2.0), ("typical", 1.0)] {
+        let score = (ran.number(&format!("{id}.table.upper.0")) - mean) / (2.0_f64 / 3.0).sqrt();
+        assert_share(fitbook::numeric::normal_cdf(score), 0.975, id);
+    }
+}
