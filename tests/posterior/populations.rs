@@ -38,7 +38,7 @@ fn a_correlation_of_effects_follows_their_scatter() {
 #[test]
 fn a_share_for_each_group_has_its_own_posterior() {
     let model = "param m = 0.3 ~ beta(2, 2)\nrandom p per g ~ logitnormal(m, 1.5)\ny ~ binomial(n, p)";
-    let ran = sample("g,n,y\na,6,0", model);
+    let ran = sample("g,n,y\na,6,0\nb,0,0", model);
     let logit = |p: f64| (p / (1.0 - p)).ln();
     let density = |eta: f64, m: f64| (m * (1.0 - m)).ln() + log_normal(eta, logit(m), 1.5) - 6.0 * eta.exp().ln_1p();
     let cdf = marginal([[-14.0, 4.0], [0.0, 1.0]], density);
@@ -60,10 +60,10 @@ fn levels_within_levels_add_their_variances() {
 
 #[test]
 fn a_fitted_subject_is_predicted_from_its_own_draws() {
-    let model = "param mu = 0 ~ normal(0, 1)\nrandom m per g ~ normal(mu, 1)\ny ~ normal(m, 1)";
+    let model = "param mu = 0 ~ normal(0, 1)\nrandom m per g ~ normal(mu, 1)\ny ~ normal(m, se)";
     let bands = cell("own", "predict", "sample = \"draws\"\ngrid = { g = [\"a\"] }")
         + &cell("typical", "predict", "sample = \"draws\"");
-    let ran = trusted(&(session("g,y\na,3", model, "", "") + &bands));
+    let ran = trusted(&(session("g,y,se\na,3,1\nb,0,1e4", model, "", "") + &bands));
     for (id, mean) in [("own", 2.0), ("typical", 1.0)] {
         let score = (ran.number(&format!("{id}.table.upper.0")) - mean) / (2.0_f64 / 3.0).sqrt();
         assert_share(fitbook::numeric::normal_cdf(score), 0.975, id);
