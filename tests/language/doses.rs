@@ -202,6 +202,18 @@ fn linear_compartments_are_solved_exactly() {
     assert!(rig.is_exact());
     assert_close(&rig.values(), &exact, 1e-12, text);
     assert_solves(text, &times(&AT), &table, &exact);
+
+    // Where absorption and elimination are equally fast, and where either is far faster.
+    for (ka, k) in [(0.2f64, 0.2f64), (0.2, 0.2 + 1e-9), (0.01, 40.0), (300.0, 0.1)] {
+        let text = format!(
+            "param ka = {ka}\nparam k = {k}\nA' = ka * gut - k * A\ngut' = -ka * gut\ndoses given into gut\ny ~ normal(A, 1)"
+        );
+        let (slow, gap) = (ka.min(k), (ka - k).abs().max(1e-300));
+        let exact = AT.map(|t| 100.0 * ka * (-slow * t).exp() * -(-gap * t).exp_m1() / gap);
+        let mut rig = Rig::build(&text, &times(&AT), &records("TIME AMT; 0 100"), Paths::Fastest).unwrap();
+        assert_close(&rig.values(), &exact, 1e-13, &text);
+        rig.assert_gradients();
+    }
 }
 
 #[test]

@@ -31,6 +31,8 @@ pub struct MatrixExponential {
     radius: f64,
     /// The step that `maps` is for.
     h: f64,
+    /// Whether `maps` has the integrals too, which only a forcing needs.
+    has_integrals: bool,
     /// `exp(A h)`, and its integrals against 1 and against the time, each `states` by `states`.
     maps: [Vec<f64>; 3],
     /// Where the maps can differ from zero: one state feeds the other, at any remove.
@@ -105,20 +107,21 @@ impl MatrixExponential {
         wide(
             #[inline(always)]
             || {
-                if self.h.is_nan() || (h - self.h).abs() > SAME_STEP * h {
-                    self.prepare(h);
+                let is_forced = forcing.iter().any(|&lane| lane != 0.0);
+                if self.h.is_nan() || (h - self.h).abs() > SAME_STEP * h || (is_forced && !self.has_integrals) {
+                    self.prepare_maps(h, is_forced);
                 }
-                let (states, width) = (self.states, self.width);
-                let (level, slope) = forcing.split_at(x.len());
+                let (width, (level, slope)) = (self.width, forcing.split_at(x.len()));
                 next.fill(0.0);
                 for &(row, column) in &self.reachable {
                     let (sum, from) = (&mut next[row * width..][..width], column * width);
-                    let [growth, once, twice] =
-                        self.maps.each_ref().map(|map| &map[(row * states + column) * width..][..width]);
-                    add_product(sum, 1.0, growth, &x[from..][..width]);
-                    add_product(sum, 1.0, once, &level[from..][..width]);
-                    add_product(sum, elapsed, once, &slope[from..][..width]);
-                    add_product(sum, 1.0, twice, &slope[from..][..width]);
+                    add_product(sum, 1.0, self.map(0, row, column), &x[from..][..width]);
+                    if is_forced {
+                        let (once, twice) = (self.map(1, row, column), self.map(2, row, column));
+                        add_product(sum, 1.0, once, &level[from..][..width]);
+                        add_product(sum, elapsed, once, &slope[from..][..width]);
+                        add_product(sum, 1.0, twice, &slope[from..][..width]);
+                    }
                 }
             },
         );
@@ -133,8 +136,16 @@ impl MatrixExponential {
     /// Finds the maps for a step.
     #[inline(always)]
     pub fn prepare(&mut self, h: f64) {
+        self.prepare_maps(h, true);
+    }
+
+    #[inline(always)]
+    fn prepare_maps(&mut self, h: f64, with_integrals: bool) {
+        self.has_integrals = with_integrals || self.reachable.len() == self.states;
         if self.reachable.len() == self.states {
             self.prepare_apart(h)
+        } else if (self.states, self.reachable.len()) == (2, 3) && !with_integrals {
+            self.prepare_chain(h)
         } else {
             wide(
                 #[inline(always)]
@@ -162,6 +173,28 @@ impl MatrixExponential {
         }
     }
 
+    /// One state feeds another at the rate `c`, as a gut does the blood. With `u ≥ v` their own rates times `h`, that
+    /// entry of the exponential is Bateman's `c h exp(u) φ1(v - u)`, which does not cancel where the rates are equal.
+    #[inline(always)]
+    fn prepare_chain(&mut self, h: f64) {
+        let (width, (to, from)) = (self.width, self.reachable[2]);
+        let lanes =
+            |wanted| self.entries.iter().position(|&entry| entry == wanted).map(|at| &self.matrix[at * width..]);
+        let lane = |lanes: Option<&[f64]>, k: usize| lanes.map_or(0.0, |lanes| h * lanes[k]);
+        let (own, feed) = ([lanes((0, 0)), lanes((1, 1))], lanes((to, from)));
+        let high = usize::from(lane(own[1], 0) > lane(own[0], 0));
+        let [u, v, c] = [lane(own[high], 0), lane(own[1 - high], 0), lane(feed, 0)];
+        let ([first, slope], upper, lower) = (exponential_integrals(v - u)[1], u.exp(), v.exp());
+        let (map, [at_u, at_v, at_c]) =
+            (&mut self.maps[0], [3 * high, 3 - 3 * high, 2 * to + from].map(|at| at * width));
+        for k in 1..width {
+            let [du, dv, dc] = [lane(own[high], k), lane(own[1 - high], k), lane(feed, k)];
+            (map[at_u + k], map[at_v + k]) = (upper * du, lower * dv);
+            map[at_c + k] = upper * (first * dc + c * (slope * dv + (first - slope) * du));
+        }
+        (map[at_u], map[at_v], map[at_c]) = (upper, lower, c * upper * first);
+    }
+
     #[inline(always)]
     fn prepare_coupled(&mut self, whole: f64) {
         let (states, width) = (self.states, self.width);
@@ -178,7 +211,7 @@ impl MatrixExponential {
         }
         for order in (1..orders + states + 1).rev() {
             (0..states).for_each(|state| sum[state * (states + 1) * width] += 1.0);
-            if order <= 2 {
+            if order <= 2 && self.has_integrals {
                 let factor = if order == 2 { 0.5 * h * h } else { h };
                 self.maps[order].iter_mut().zip(&*sum).for_each(|(map, sum)| *map = factor * sum);
             }
@@ -192,13 +225,14 @@ impl MatrixExponential {
         // A state's 1 on the diagonal is kept apart, so that slow rates stay exact beside fast ones; but only
         // until the state has decayed, or what is left of it would be lost beside that 1.
         let (mut apart, own) = ([1.0; MOST_STATES], |state: usize| state * (states + 1) * width);
+        let maps = if self.has_integrals { 3 } else { 1 };
         for _ in 0..doublings {
             for (state, one) in apart[..states].iter_mut().enumerate() {
                 if *one == 1.0 && self.maps[0][own(state)] < -0.5 {
                     self.maps[0][own(state)] += std::mem::take(one);
                 }
             }
-            for (which, (next, map)) in self.terms.iter_mut().zip(&self.maps).enumerate() {
+            for (which, (next, map)) in self.terms.iter_mut().zip(&self.maps).enumerate().take(maps) {
                 next.fill(0.0);
                 for &(row, column) in &self.reachable {
                     let factor = apart[row] + if which == 0 { apart[column] } else { 1.0 };
@@ -208,7 +242,9 @@ impl MatrixExponential {
                     add_product(&mut next[at(to)], 1.0, &self.maps[0][at(left)], &map[at(right)]);
                 }
             }
-            add_scaled(&mut self.terms[2], h, &self.maps[1]);
+            if self.has_integrals {
+                add_scaled(&mut self.terms[2], h, &self.maps[1]);
+            }
             std::mem::swap(&mut self.maps, &mut self.terms);
             h *= 2.0;
         }
