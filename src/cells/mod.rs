@@ -19,6 +19,7 @@ pub mod compare;
 pub mod copula;
 pub mod data;
 pub mod design;
+mod distribution;
 pub mod fit;
 pub mod hdr;
 pub mod identify;

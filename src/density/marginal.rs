@@ -44,6 +44,11 @@ impl Marginal {
         (span / step < 1e15).then(|| Marginal::smooth(&positions, scale, step))
     }
 
+    /// Of ascending positions on a given scale.
+    pub(super) fn at_positions(positions: &[f64], scale: Scale) -> Marginal {
+        Marginal::smooth(positions, scale, bandwidth(positions) / NODES_PER_BANDWIDTH)
+    }
+
     /// To a part of the same values, on the same scale. Bandwidths go as the number of rows to the power -1/5.
     pub(super) fn refit(&self, values: &[f64]) -> Marginal {
         let step = self.step * (self.rows as f64 / values.len() as f64).powf(0.2);

@@ -21,6 +21,14 @@ pub struct Scale {
     unit: f64,
 }
 
+/// A function that takes a variable's range to the whole line.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Link {
+    Identity,
+    Log,
+    Logit,
+}
+
 /// Opens the range from `a` to `b` into the whole line:
 ///
 /// `y = x + s ln(1 - exp(-(x - a) / s)) - s ln(1 - exp(-(b - x) / s))`
@@ -46,6 +54,21 @@ impl Scale {
         let quartiles = quantile(&opened, 0.75) - quantile(&opened, 0.25);
         let unit = if quartiles > 0.0 { quartiles } else { standard_deviation(&opened) };
         Scale { log, bounds, logit, origin: quantile(&opened, 0.5), unit }
+    }
+
+    /// The scale whose positions are `(link(value) - origin) / unit`.
+    pub(super) fn of_link(link: Link, origin: f64, unit: f64) -> Scale {
+        // On [0, 1] the soft logit is `1/2 + s logit(x)`, to within `1 / (24 s)`.
+        const SOFTNESS: f64 = 1e4;
+        let plain = SoftLogit { ends: UNBOUNDED, softness: 1.0, margins: [0.0; 2] };
+        match link {
+            Link::Identity => Scale { log: false, bounds: UNBOUNDED, logit: plain, origin, unit },
+            Link::Log => Scale { log: true, bounds: [0.0, f64::INFINITY], logit: plain, origin, unit },
+            Link::Logit => {
+                let logit = SoftLogit { ends: [0.0, 1.0], softness: SOFTNESS, margins: [ROUNDING; 2] };
+                Scale { log: false, bounds: logit.ends, logit, origin: 0.5 + SOFTNESS * origin, unit: SOFTNESS * unit }
+            }
+        }
     }
 
     /// Infinite beyond the bounds.

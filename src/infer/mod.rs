@@ -13,6 +13,7 @@ pub mod joint;
 pub mod likelihood;
 pub mod posterior;
 pub mod predict;
+pub mod predictive_check;
 pub mod profile;
 mod refine;
 pub mod reparameterise;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::check::scope::Scope;
@@ -257,6 +258,26 @@ impl Model {
             (Variable::Column(index), _) => &self.columns[index].name,
             (Variable::Coordinate(axis), Some(space)) => &space.axes[axis].name,
             _ => "t",
+        }
+    }
+
+    /// The columns that an effect's distribution reads.
+    pub fn covariates(&self, effect: &Effect) -> IndexSet<&str> {
+        let names = |variable| match variable {
+            Variable::Column(index) => std::slice::from_ref(&self.columns[index].name),
+            Variable::Parameter(slot) => self.slot_keys(slot),
+            _ => &[],
+        };
+        let read = self.graph.variables(&[&effect.loadings[..], &[effect.location]].concat());
+        read.into_iter().flat_map(names).map(String::as_str).collect()
+    }
+
+    /// The columns by which a slot differs between rows.
+    pub fn slot_keys(&self, slot: usize) -> &[String] {
+        match &self.slots[slot] {
+            Slot::Declared(index) => &self.parameters[*index].per,
+            Slot::Chosen(column, _) => std::slice::from_ref(column),
+            Slot::Level(..) => &[],
         }
     }
 

@@ -6,7 +6,9 @@ pub mod support;
 mod bands;
 mod compare;
 mod design;
+mod distributions;
 mod planes;
+mod populations;
 mod rows;
 mod samples;
 

@@ -6,6 +6,7 @@ pub mod support;
 mod faults;
 mod noise;
 mod rows;
+mod subjects;
 
 use support::Ran;
 

@@ -11,6 +11,7 @@ use serde_json::{Map, Value, json};
 pub(super) use prior::Prior;
 
 use super::fit::declare_numbers;
+use super::tables::Replacements;
 use super::{Block, Cell, Context, Grid, Names, Needs, Number, Output, Role};
 use crate::infer::design::{Belief, Design, Utility, names};
 use crate::infer::likelihood::bind;
@@ -28,19 +29,24 @@ const BEST_SHOWN: usize = 8;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DesignCell {
-    /// The model cell; by default the nearest above.
+    /// The model cell; by default the model of `fit`, or else the nearest above.
     model: Option<String>,
     /// A copula as the prior. By default the model's priors, or if it has none the nearest copula above.
     copula: Option<String>,
+    /// In place of a copula, a fit as the prior: the distribution of its random effects, or else the uncertainty of its estimates.
+    fit: Option<String>,
     /// The parameters to learn; by default all that have a prior. The others with one are nuisance.
     of: Option<Names>,
-    /// Parameters taken as known, by name. A copula is conditioned on them.
+    /// Parameters, or a population's covariates, taken as known, by name. A copula is conditioned on them.
     #[serde(default)]
     fix: IndexMap<String, Number>,
     /// What the experimenter can choose, as lists or ranges by name.
     candidates: Grid,
     /// What one experiment measures, as lists or ranges by name; by default one row.
     grid: Option<Grid>,
+    /// Other tables in the place of those that the model reads, such as new regimens: { records = "planned" }.
+    #[serde(default)]
+    tables: Replacements,
     /// Draws from the prior; by default 1000.
     samples: Option<usize>,
 }
@@ -49,24 +55,40 @@ impl Cell for DesignCell {
     const NAME: &'static str = "design";
 
     fn declare(&self, needs: &mut dyn Needs) -> Result<()> {
-        needs.input("model", self.model.as_deref(), Role::Model)?;
-        needs.optional(self.copula.as_deref(), Role::Copula)?;
+        if self.model.is_some() || self.fit.is_none() {
+            needs.input("model", self.model.as_deref(), Role::Model)?;
+        }
+        match (&self.copula, &self.fit) {
+            (Some(_), Some(_)) => return Err(Error::new("the prior comes from `copula` or from `fit`, not from both")),
+            (_, Some(fit)) => needs.input("fit", Some(fit), Role::Fit)?,
+            (copula, _) => needs.optional(copula.as_deref(), Role::Copula)?,
+        }
+        self.tables.declare(needs)?;
         declare_numbers(needs, self.fix.values())
     }
 
     fn run(&self, context: &dyn Context) -> Result<Output> {
-        let (prior, work) = (Prior::read(context, &self.fix, self.copula.is_some())?, context.work());
-        let model = &prior.model;
+        let prior = match self.fit {
+            Some(_) => Prior::of_fit(context, &self.fix, Names::of(&self.of))?,
+            None => Prior::read(context, &self.fix, self.copula.is_some())?,
+        };
+        if let Some(effect) = prior.model.effects.first().filter(|_| self.fit.is_none()) {
+            let fault = prior.model.fault("a design for a population takes its distribution from a fit", &effect.span);
+            return Err(fault.hint("name one in `fit`; with `method = \"none\"` a fit keeps the start values").into());
+        }
+        let (mut model, work) = (prior.model.clone(), context.work());
+        let tables = self.tables.apply(context, &mut model, |name| Ok(prior.tables[name].clone()))?;
+        let model = &model;
         check_noise(model)?;
         let candidates = self.candidates.rows_for(model)?;
-        let rows = self.rows(model, &candidates)?;
+        let rows = prior.with_covariates(self.rows(model, &candidates)?)?;
         let (each, samples) = (rows.rows() / candidates.rows(), self.samples.unwrap_or(1000));
         let most = MOST_VALUES / each;
         if !(FEWEST_SAMPLES..=most).contains(&samples) {
             return Err(Error::new(format!("`samples` must be between {FEWEST_SAMPLES} and {most} for this `grid`")));
         }
         let arguments: Vec<_> = model.observations.iter().map(|observation| observation.arguments.clone()).collect();
-        let binding = bind(&Plan::new(model.clone(), &arguments)?, &[&rows], &prior.tables, &[])?;
+        let binding = bind(&Plan::new(model.clone(), &arguments)?, &[&rows], &tables, &[])?;
         let belief = prior.belief(&rows)?;
         let of = self.wanted(&belief)?;
         let mut is_free = vec![false; belief.parameters.len()];
@@ -78,13 +100,17 @@ impl Cell for DesignCell {
         let design = Design::new(&belief, &of, samples, &experiment(candidates.rows() / 2)?, work)?;
         let utilities = design.utilities(candidates.rows(), &experiment, work)?;
         let learned = listed(of.iter().map(|&i| belief.name(i)));
-        Ok(Output {
-            method: format!(
-                "Experiments were ranked by their expected information gain about {learned}, by Monte Carlo from {samples} draws."
-            ),
-            figures: vec![figure::figure(&candidates, &utilities, &learned)?],
-            ..report(candidates, &utilities, &learned, samples)?
-        })
+        let figures = vec![figure::figure(&candidates, &utilities, &learned)?];
+        let mut output = report(candidates, &utilities, &learned, samples)?;
+        output.method = format!(
+            "Experiments were ranked by their expected information gain about {learned}, by Monte Carlo from {samples} draws."
+        );
+        if let Some(of_fit) = prior.of_fit {
+            let source = format!(" The prior is {}.", of_fit.meaning);
+            (output.verdict, output.method) = (output.verdict + &source, output.method + &source);
+            output.warnings.extend(of_fit.warnings);
+        }
+        Ok(Output { figures, ..output })
     }
 }
 

@@ -2,13 +2,14 @@
 
 use indexmap::IndexMap;
 
-use crate::cells::fit::{input_tables, resolve_all};
+use crate::cells::distribution::OfFit;
+use crate::cells::fit::{input_tables, open, resolve_all};
 use crate::cells::{Context, Number, Value};
 use crate::density::Joint;
 use crate::infer::design::Belief;
-use crate::model::Model;
+use crate::model::{Form, Model};
 use crate::solve::parameters;
-use crate::table::Table;
+use crate::table::{Column, Table};
 use crate::work::{Diagnostic, Result, listed, significant};
 
 pub struct Prior {
@@ -17,6 +18,8 @@ pub struct Prior {
     pub tables: IndexMap<String, Table>,
     joint: Option<Joint>,
     known: IndexMap<String, f64>,
+    /// If the distribution is a fit's.
+    pub of_fit: Option<OfFit>,
 }
 
 impl Prior {
@@ -30,13 +33,56 @@ impl Prior {
         {
             joint = Some(found.clone());
         }
-        Ok(Prior { model, tables: input_tables(context, &text)?, joint, known: resolve_all(context, fix)? })
+        Ok(Prior {
+            model,
+            tables: input_tables(context, &text)?,
+            joint,
+            known: resolve_all(context, fix)?,
+            of_fit: None,
+        })
+    }
+
+    /// From the input `fit`, for any `model` or else the fit's own. Random effects become parameters of one new subject.
+    pub fn of_fit(context: &dyn Context, fix: &IndexMap<String, Number>, of: &[String]) -> Result<Prior> {
+        let (fits, known) = (open(context)?, resolve_all(context, fix)?);
+        let text =
+            if context.inputs("model").is_empty() { fits.study.model.text.to_string() } else { context.model()? };
+        let mut model = Model::parse(&text)?.in_form(Form::Conditional)?;
+        let first = model.first_effect();
+        model.parameters[first..].iter_mut().for_each(|effect| effect.per.clear());
+        let of_fit = OfFit::new(&fits, of, false, &known, context.work())?;
+        let (tables, joint) = (input_tables(context, &text)?, Some(of_fit.joint.clone()));
+        Ok(Prior { model, tables, joint, known, of_fit: Some(of_fit) })
+    }
+
+    fn covariates(&self) -> &[String] {
+        self.of_fit.as_ref().map_or(&[], |of_fit| &of_fit.covariates)
+    }
+
+    /// The rows with the covariates of a population that are known. All candidates share one prior, so none may differ.
+    pub fn with_covariates(&self, mut rows: Table) -> Result<Table> {
+        for name in self.covariates() {
+            if rows.find(name).is_some() {
+                let fault = Diagnostic::new(format!("`{name}` shapes the population, which all candidates share"));
+                return Err(fault.hint(format!("give it one value in `fix`: {{ {name} = … }}")).into());
+            } else if let Some(&value) = self.known.get(name) {
+                rows.set(Column::of_numbers(name, vec![value; rows.rows()]));
+            }
+        }
+        Ok(rows)
     }
 
     /// About the parameters that these rows have.
     pub fn belief(&self, rows: &Table) -> Result<Belief> {
-        let parameters = parameters(&self.model, rows, &Vec::from_iter(0..rows.rows()))?;
-        let belief = Belief::new(parameters, self.joint.as_ref(), &self.known)?;
+        let (mut parameters, mut known) =
+            (parameters(&self.model, rows, &Vec::from_iter(0..rows.rows()))?, self.known.clone());
+        for parameter in &mut parameters {
+            if let Some(&estimate) = self.of_fit.as_ref().and_then(|of_fit| of_fit.held.get(&parameter.name)) {
+                (parameter.start, parameter.prior) = (Some(estimate), None);
+            }
+        }
+        known.retain(|name, _| !self.covariates().contains(name));
+        let belief = Belief::new(parameters, self.joint.as_ref(), &known)?;
         if belief.uncertain.is_empty() {
             let fault = Diagnostic::new("no parameter is uncertain, so there is nothing to draw");
             return Err(fault

@@ -34,6 +34,12 @@ pub fn single(fits: &Fits, diagnosis: &Diagnosis, method: Method, excluded: &Tab
         let wanted = group.estimates.iter().filter(|e| (e.role == Role::Derived) == derived);
         wanted.map(|e| (e.name.clone(), entry(e))).collect()
     };
+    let mut figures = figures::all(drawn, found, residuals, excluded, cancel)?;
+    if let Some(individuals) = diagnosis.variation.as_ref().map(|variation| &variation.individuals) {
+        let population =
+            figures::Population { fit: &fit, typical: &typical, conditional: drawn, own: residuals, individuals };
+        population.complete(&mut figures, cancel)?;
+    }
     let output = Output {
         fields: json!({
             "loglik": best.loglik(), "logprior": best.logprior, "n": group.n, "k": group.k,
@@ -45,7 +51,7 @@ pub fn single(fits: &Fits, diagnosis: &Diagnosis, method: Method, excluded: &Tab
         badge: format!("loglik {}", significant(best.loglik(), 6)),
         verdict: verdict(group, diagnosis, method),
         summary: vec![Block::Table(readable(&group.estimates, &diagnosis.withheld))],
-        figures: figures::all(drawn, found, residuals, excluded, cancel)?,
+        figures,
         warnings: advice::warnings(&fit, group, diagnosis, residuals, method),
         for_paper: Some(for_paper(group.estimates.iter())),
         unsound: !best.converged,

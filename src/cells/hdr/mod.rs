@@ -6,21 +6,24 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::copula::{Joint, exact_numbers};
-use super::fit::{declare_numbers, resolve_all};
+use super::distribution::OfFit;
+use super::fit::{declare_numbers, open, resolve_all};
 use super::settings::checked_levels;
 use super::{Cell, Context, Names, Needs, Number, Output, Role, Value};
 use crate::table::Table;
 use crate::work::{Error, Result, Work, count, listed, percent, significant};
 
-/// The smallest regions that hold given shares of a copula's distribution.
+/// The smallest regions that hold given shares of a copula's distribution, or of a fit's.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct HdrCell {
     /// The copula cell; by default the nearest above.
     copula: Option<String>,
-    /// One or more of its variables; by default all that are not given.
+    /// In place of a copula, a fit: the distribution of its random effects, or else the uncertainty of its estimates.
+    fit: Option<String>,
+    /// One or more of its variables; by default all that are not given, and of a fit none that only sets the noise.
     of: Option<Names>,
-    /// Variables whose values are known: `{ Ka = 7.5e-9 }`. A value may be a fit's estimate: "fit.Ka".
+    /// Variables, or a population's covariates, whose values are known: `{ Ka = 7.5e-9 }`. A value may be a fit's estimate: "fit.Ka".
     #[serde(default)]
     given: IndexMap<String, Number>,
     /// The shares that the regions hold; by default 0.5 and 0.95.
@@ -33,36 +36,62 @@ impl Cell for HdrCell {
     const NAME: &'static str = "hdr";
 
     fn declare(&self, needs: &mut dyn Needs) -> Result<()> {
-        needs.input("copula", self.copula.as_deref(), Role::Copula)?;
+        match (&self.copula, &self.fit) {
+            (Some(_), Some(_)) => {
+                return Err(Error::new("the distribution comes from `copula` or from `fit`, not from both"));
+            }
+            (None, fit) if fit.is_some() || (!needs.has_default(Role::Copula) && needs.has_default(Role::Fit)) => {
+                needs.input("fit", fit.as_deref(), Role::Fit)?
+            }
+            (copula, _) => needs.input("copula", copula.as_deref(), Role::Copula)?,
+        }
         declare_numbers(needs, self.given.values())?;
         self.check.iter().try_for_each(|id| needs.named("check", id))
     }
 
     fn run(&self, context: &dyn Context) -> Result<Output> {
-        let id = context.input("copula")?;
-        let Value::Copula(joint) = &context.output(&id)?.value else {
-            return Err(Error::new(format!("cell `{id}` is not a copula")));
-        };
-        let given = Vec::from_iter(resolve_all(context, &self.given)?);
-        let (whole, joint) = (joint, self.distribution(joint, &given)?);
-        let mut warnings = extrapolations(whole, &given, context.work())?;
         let levels = &checked_levels(self.levels.as_deref().or(Some(&[0.5, 0.95])))?;
+        let known = resolve_all(context, &self.given)?;
+        let of_fit = match context.inputs("fit").is_empty() {
+            true => None,
+            false => Some(OfFit::new(&open(context)?, Names::of(&self.of), true, &known, context.work())?),
+        };
+        let whole = of_fit.as_ref().map_or_else(|| copula(context), |own| Ok(own.joint.clone()))?;
+        let (given, is_exact) = (Vec::from_iter(known), of_fit.as_ref().is_some_and(|own| own.is_exact));
+        let is_variable = |pair: &(String, f64)| of_fit.as_ref().is_none_or(|own| !own.covariates.contains(&pair.0));
+        let conditions = Vec::from_iter(given.iter().cloned().filter(is_variable));
+        let joint = self.distribution(&whole, &conditions, of_fit.as_ref().filter(|_| is_exact))?;
+        let mut warnings = if is_exact { Vec::new() } else { extrapolations(&whole, &conditions, context.work())? };
         let checked =
             self.check.as_ref().map(|id| complete_rows(&joint, &context.table(id)?, &mut warnings)).transpose()?;
         let regions = joint.regions(levels, context.work())?;
-        warnings.extend(beyond_the_rows(levels, regions.unseen_rows));
-        let output = report::describe(&joint, &given, &regions, checked.as_deref());
+        warnings.extend(beyond_the_rows(levels, regions.unseen_rows).filter(|_| !is_exact));
+        let mut output = report::describe(&joint, &given, &regions, checked.as_deref());
+        if let Some(OfFit { meaning, warnings: own, .. }) = of_fit {
+            output.verdict += &format!(" This is {meaning}.");
+            output.method = format!("Highest-density regions (Hyndman 1996) were found for {meaning}.");
+            warnings.extend(own);
+        }
         Ok(Output { figures: vec![figure::figure(&joint, &regions)], warnings, ..output })
     }
 }
 
 impl HdrCell {
-    fn distribution(&self, joint: &Joint, given: &[(String, f64)]) -> Result<Joint> {
+    fn distribution(&self, joint: &Joint, given: &[(String, f64)], population: Option<&OfFit>) -> Result<Joint> {
         let Some(of) = self.of.as_ref().map(Names::as_slice) else { return joint.given(given) };
         if let Some(name) = of.iter().find(|name| self.given.contains_key(*name)) {
             return Err(Error::new(format!("`{name}` is both in `of` and given")));
         }
-        joint.given(given)?.of(of)
+        let varies = |name: &&String| population.is_none_or(|own| !own.held.contains_key(*name));
+        joint.given(given)?.of(&Vec::from_iter(of.iter().filter(varies).cloned()))
+    }
+}
+
+fn copula(context: &dyn Context) -> Result<Joint> {
+    let id = context.input("copula")?;
+    match &context.output(&id)?.value {
+        Value::Copula(joint) => Ok(joint.clone()),
+        _ => Err(Error::new(format!("cell `{id}` is not a copula"))),
     }
 }
 

@@ -33,7 +33,9 @@ pub fn figure(rows: &Rows, bands: &[Band], label: &str, fitted: Option<&Problem>
         let is_log = target.observed.is_some_and(|observed| observed.family.is_logarithmic());
         let named = fitted.map_or(table, |problem| &problem.study.table);
         let part = Part { table, bands, label, named, y: axis_in(named, &target.name).log(is_log) };
-        let (needs, own) = (Vec::from_iter(targets.needs(index)), Vec::from_iter(range.clone()));
+        let mut needs = targets.needs(index);
+        needs.extend(rows.keys.iter().map(String::as_str));
+        let (needs, own) = (Vec::from_iter(needs), Vec::from_iter(range.clone()));
         let layout = Layout::over(targets.plan.model(), table, needs.iter().copied(), &own);
         let Some(x) = &layout.x else {
             total += 1;

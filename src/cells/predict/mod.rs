@@ -1,6 +1,7 @@
 //! The `predict` cell.
 
 mod figure;
+mod population;
 mod report;
 mod rows;
 mod sample;
@@ -18,19 +19,19 @@ use super::groups::some_fits;
 use super::settings::checked_level;
 use super::tables::Replacements;
 use super::{Cell, Context, Grid, Names, Needs, Number, Output, Role};
-use crate::infer::fit::Threshold;
+use crate::infer::fit::{Fit, Threshold};
 use crate::infer::predict::{Method, Options, Targets, central_bands, predict};
+use crate::infer::simulate::of_one_subject;
 use crate::model::Model;
 use crate::table::Table;
-use crate::work::{Diagnostic, Error, Result, count, percent};
+use crate::work::{Diagnostic, Error, Result, Work, count, percent};
+use population::{Over, Subjects, marked};
 use rows::{Given, Rows};
 use sample::{Sample, Whom};
 
 const MOST_SAMPLES: usize = 1_000_000;
 /// The draws of a `sample` cell that are used by default.
 const MOST_OF_A_SAMPLE: usize = 20_000;
-/// Of draws times rows, all of which are kept for their quantiles.
-const MOST_VALUES: usize = 100_000_000;
 
 /// What the model predicts, with a band for the mean and another for new data.
 #[derive(Deserialize, JsonSchema)]
@@ -56,6 +57,9 @@ pub struct PredictCell {
     /// Other tables in the place of those that the model reads, such as a new regimen: { records = "planned" }.
     #[serde(default)]
     tables: Replacements,
+    /// For a population, whom to predict for. Rows that name a fitted subject get that subject's own prediction.
+    #[serde(default)]
+    over: Over,
     /// The level of the band; by default 0.95.
     level: Option<f64>,
     /// Where the deviance threshold comes from.
@@ -65,7 +69,7 @@ pub struct PredictCell {
     method: Option<Method>,
     /// The degrees of freedom of the threshold for `region` and `profiles`; by default the rank of the information.
     df: Option<usize>,
-    /// Points on the region's boundary (by default 500) or on each profile (50), or draws from a copula (1000).
+    /// Points on the region's boundary (by default 500) or on each profile (50), or draws from a copula or a population (1000).
     samples: Option<usize>,
     /// Quantiles of the noise, whose envelope is then the band for new data. By default that is a prediction interval at `level`.
     noise: Option<[f64; 2]>,
@@ -106,7 +110,9 @@ impl Cell for PredictCell {
     }
 
     fn run(&self, context: &dyn Context) -> Result<Output> {
-        if self.sample.is_some() {
+        if self.over == Over::Population && context.inputs("fit").is_empty() {
+            return Err(Error::new("`over = \"population\"` needs the `fit` of a model with `random` effects"));
+        } else if self.sample.is_some() {
             return self.by_sample(context);
         }
         if context.inputs("fit").is_empty() { self.by_draws(context) } else { self.by_fit(context) }
@@ -138,6 +144,12 @@ impl PredictCell {
     ) -> Result<(Arc<Targets>, Given, IndexMap<String, Table>)> {
         let tables = self.tables.apply(context, &mut model, |name| Ok(usual[name].clone()))?;
         let targets = Arc::new(Targets::new(model.clone(), Names::of(&self.of))?);
+        let table = self.tables.complete(&self.asked(context, &targets)?, &mut model, &tables)?;
+        Ok((targets, Given { table, is_grid: self.grid.is_some() }, tables))
+    }
+
+    /// The rows as the user gave them.
+    fn asked(&self, context: &dyn Context, targets: &Targets) -> Result<Table> {
         let needs_rows = (0..targets.all.len()).any(|target| !targets.needs(target).is_empty());
         let table = match (&self.grid, context.inputs("data").first()) {
             (Some(grid), _) => grid.rows_for(targets.plan.model())?,
@@ -147,8 +159,7 @@ impl PredictCell {
         if table.rows() == 0 && self.data.is_some() {
             return Err(Error::new("the data have no rows"));
         }
-        let table = self.tables.complete(&table, &mut model, &tables)?;
-        Ok((targets, Given { table, is_grid: self.grid.is_some() }, tables))
+        Ok(table)
     }
 
     fn by_fit(&self, context: &dyn Context) -> Result<Output> {
@@ -159,11 +170,22 @@ impl PredictCell {
             return Err(Error::new("a pointwise band has one degree of freedom; `df` is for `region` and `profiles`"));
         }
         let fits = open(context)?;
-        let (targets, given, tables) = self.targets(context, fits.study.model.clone(), &fits.study.tables)?;
+        let (model, usual) = (&fits.study.model, &fits.study.tables);
+        if self.over == Over::Population && model.effects.is_empty() {
+            return Err(Error::new("`over = \"population\"` needs a model with `random` effects"));
+        } else if self.over == Over::Population && (self.method.is_some() || self.df.is_some()) {
+            return Err(Error::new(
+                "`method` and `df` are for the band of the typical subject; new subjects give their quantiles",
+            ));
+        }
+        let (targets, given, tables) = self.targets(context, model.clone(), usual)?;
+        let of_subjects = (!model.effects.is_empty()).then(|| self.targets(context, of_one_subject(model)?, usual));
+        let (of_subjects, asked, drawn) =
+            (of_subjects.transpose()?, self.asked(context, &targets)?, self.options(1000)?);
         let given = given.by_group(&fits)?;
-        some_fits(&fits, &Vec::from_iter(given.keys().copied()), context.work(), &|group, fit, work| {
+        let from_likelihood = |fit: Fit, given: &Given, work: &Work| {
             let (problem, study) = (fit.problem.clone(), &fits.study);
-            let rows = Rows::new(&targets, &given[&group], Some(&problem))?;
+            let rows = Rows::new(&targets, given, Some(&problem))?;
             let sites = rows.sites(&tables, &study.by)?;
             let found = predict(fit, &sites, &options, work)?;
             let (method, kind) = match options.method {
@@ -189,6 +211,20 @@ impl PredictCell {
             }
             let better = Vec::from_iter(found.better.map(|optimum| (0, optimum)));
             Ok(Output { fields: json!({ "level": options.level, "df": found.df }), better, ..output })
+        };
+        some_fits(&fits, &Vec::from_iter(given.keys().copied()), context.work(), &|group, fit, work| {
+            let Some((targets, ..)) = &of_subjects else { return from_likelihood(fit, &given[&group], work) };
+            let subjects =
+                Subjects { fit: &fit, targets, tables: &tables, options: &drawn, shows_data: self.tables.is_empty() };
+            let others = |given: &Given| match self.over {
+                Over::Typical => from_likelihood(fit.clone(), given, work).map(|output| marked(output, "typical")),
+                Over::Population => subjects.of_new(given, work),
+            };
+            // The subjects of a table in `tables` only label its regimens.
+            match subjects.keys().iter().all(|key| asked.find(key).is_some()) {
+                true => subjects.predict(&given[&group], &others, work),
+                false => others(&given[&group]),
+            }
         })
     }
 
@@ -216,9 +252,7 @@ impl PredictCell {
         let prior = Prior::read(context, &self.fix, true)?;
         let (targets, given, tables) = self.targets(context, prior.model.clone(), &prior.tables)?;
         let rows = Rows::new(&targets, &given, None)?;
-        if rows.table.rows().saturating_mul(options.samples) > MOST_VALUES {
-            return Err(Error::new(format!("`samples` times the rows may be {MOST_VALUES} at most")));
-        }
+        rows.check_draws(options.samples)?;
         let (sites, belief) = (rows.sites(&tables, &[])?, prior.belief(&rows.table)?);
         let (bands, failed) = central_bands(&belief, &sites, &options, context.work())?;
         let mut output = report::describe(&rows, &bands, &format!("central {}", percent(options.level)), None)?;
@@ -228,9 +262,7 @@ impl PredictCell {
         let draws = format!("{} of {}", count(options.samples, "draw"), Prior::describe(&belief));
         output.method =
             format!("The band holds the central {} of the predictions from {draws}.", percent(options.level));
-        output.warnings.extend(
-            (failed > 0).then(|| format!("left out {} at which the model is undefined", count(failed, "draw"))),
-        );
+        output.warnings.extend(report::undefined_draws(failed));
         Ok(Output { fields: json!({ "level": options.level, "samples": options.samples }), ..output })
     }
 }

@@ -78,6 +78,10 @@ pub fn mark_conditional(output: &mut Output, is_moved: &[bool]) {
     }
 }
 
+pub fn undefined_draws(failed: usize) -> Option<String> {
+    (failed > 0).then(|| format!("left out {} at which the model is undefined", count(failed, "draw")))
+}
+
 /// What the search for a fit's bands came across.
 pub fn warnings(problem: &Problem, found: &Prediction) -> Vec<String> {
     let mut warnings = Vec::new();

@@ -14,6 +14,8 @@ use crate::work::{Diagnostic, Error, Result, listed};
 /// Along the time or predictor, besides the measured values.
 const POINTS: usize = 61;
 const MOST_ROWS: usize = 1_000_000;
+/// Of draws times rows, all of which are kept for their quantiles.
+const MOST_VALUES: usize = 100_000_000;
 
 /// The user's rows. Without any, the table has no columns.
 #[derive(Clone)]
@@ -50,6 +52,8 @@ pub struct Rows {
     pub ranges: Vec<Range<usize>>,
     /// Columns that only the noise reads, and that some rows have no value for.
     pub lacking: IndexSet<String>,
+    /// Columns that tell curves apart, besides those that the model reads.
+    pub keys: IndexSet<String>,
 }
 
 impl Rows {
@@ -70,7 +74,14 @@ impl Rows {
             check_size(first + table.rows())?;
             tables.push(table);
         }
-        Ok(Rows { targets: targets.clone(), table: Table::stack(&tables)?, ranges, lacking })
+        Ok(Rows { targets: targets.clone(), table: Table::stack(&tables)?, ranges, lacking, keys: IndexSet::new() })
+    }
+
+    pub fn check_draws(&self, samples: usize) -> Result<()> {
+        match self.table.rows().saturating_mul(samples) {
+            ..=MOST_VALUES => Ok(()),
+            _ => Err(Error::new(format!("`samples` times the rows may be {MOST_VALUES} at most"))),
+        }
     }
 
     /// `named` are the tables that the model's text names.

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::infer::likelihood::Noise;
+use crate::infer::simulate::EXPERIMENT;
 use crate::model::syntax::{ExprKind, parse_expression};
 use crate::model::{Family, Model};
 use crate::table::{Column, Table};
@@ -29,7 +30,7 @@ impl Draw {
         if !(1..=MOST_DRAWS).contains(&self.n) {
             return Err(Error::new(format!("`n` in `draw` must be between 1 and {MOST_DRAWS}")));
         }
-        let mut settings = Table::new([Column::of_numbers("experiment", (1..=self.n).map(|number| number as f64))]);
+        let mut settings = Table::new([Column::of_numbers(EXPERIMENT, (1..=self.n).map(|number| number as f64))]);
         for (name, text) in &self.distributions {
             let (family, arguments) = distribution(name, text)?;
             // A stream for each name keeps its draws when another is added.

@@ -14,7 +14,7 @@ pub use fields::Fields;
 use super::fit::{declare_numbers, input_table, open, resolve_all};
 use super::tables::Replacements;
 use super::{Cell, Context, Grid, Names, Needs, Number, Output, Role};
-use crate::infer::simulate::{Simulation, Values};
+use crate::infer::simulate::{Simulation, Values, draw_scores, of_one_subject};
 use crate::model::Model;
 use crate::table::{Column, Table};
 use crate::work::{Diagnostic, Error, Result, count, significant};
@@ -101,14 +101,19 @@ impl Cell for SimulateCell {
             Some(fits) if self.model.is_none() => fits.study.model.text.to_string(),
             _ => context.model()?,
         };
-        let (mut model, work) = (Model::parse(&text)?, context.work());
+        let (mut model, work) = (of_one_subject(&Model::parse(&text)?)?, context.work());
         let tables = self.tables.apply(context, &mut model, |name| input_table(context, name))?;
         let (mut table, made) = self.rows(context)?;
         table = self.tables.complete(&table, &mut model, &tables)?;
         if let Some(fit) = fit.as_ref().filter(|fit| fit.study.by.iter().any(|name| table.find(name).is_none())) {
             table = table.cross(&fit.labels()?)?;
         }
-        let values = Values::new(&model, &table, &made, resolve_all(context, &self.values)?, fit.as_ref())?;
+        let mut values = Values::new(&model, &table, &made, resolve_all(context, &self.values)?, fit.as_ref())?;
+        let apart = [&values.by[..], &values.swept].concat();
+        values.scores = Table::new(draw_scores(&model, &table, &made, &apart, work.seed.named("effects"))?);
+        let levels = values.scores.names().map(|name| values.scores.groups(&[name.to_owned()]).map(|all| all.len()));
+        let subjects = levels.collect::<Result<Vec<_>>>()?.into_iter().min();
+        let subjects = subjects.map_or(String::new(), |subjects| format!(" of {}", count(subjects, "new subject")));
         let is_unread = |name: &&str| !values.swept.iter().chain(&values.by).any(|read| read == name);
         let unread = model.parameters.iter().map(|parameter| parameter.name.as_str()).filter(is_unread);
         let unread: Vec<String> = unread
@@ -118,13 +123,14 @@ impl Cell for SimulateCell {
         let (keep, noise) = (Names::of(&self.keep), self.noise.unwrap_or(true));
         let mut simulation = Simulation::new(model, table, tables, values, keep, noise)?;
         let solved = simulation.solve(work)?;
-        let series = simulation.series(&solved, &mut work.seed.named("noise").random())?;
+        let mut series = simulation.series(&solved, &mut work.seed.named("noise").random())?;
 
         let mut table = simulation.table.clone();
         for each in &series {
             let name = table.find(&each.name).filter(|_| each.is_observed).map_or(&each.name, |known| &known.name);
             table.set(Column::of_numbers(name.clone(), each.drawn.as_ref().unwrap_or(&each.centres).iter().copied()));
         }
+        series.retain(|each| !simulation.is_effect(each));
         let mut figures = vec![figures::rows(&simulation, &solved.plan, &series)?];
         if let Some((row, values)) = simulation.first_solved(&solved)? {
             figures.extend(Fields { scenario: simulation.scenario(), values: &values, row }.figures(&work.cancel)?);
@@ -147,7 +153,7 @@ impl Cell for SimulateCell {
             format!("the results still moved by {share}% when the grid was refined to {nodes}; for a finer one, add `nodes` to the `space` line")
         });
         Ok(Output {
-            verdict: format!("Simulated {rows} {noisy} noise{grid}."),
+            verdict: format!("Simulated {rows}{subjects} {noisy} noise{grid}."),
             badge: rows,
             warnings: empty.into_iter().chain(unread).chain(unsettled).collect(),
             method: super::methods::simulation(&solved.plan, noisy == "with"),

@@ -2,9 +2,11 @@
 
 mod belief;
 mod modes;
+mod population;
 mod posterior;
 mod trial;
 mod utility;
 
 pub use belief::{Belief, names};
+pub use population::Population;
 pub use utility::{Design, Utility};

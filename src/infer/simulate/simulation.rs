@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::Values;
+use super::{EXPERIMENT, Values};
 use crate::infer::likelihood::{Noise, Timeline, correlate};
 use crate::infer::refine::{Change, refine};
 use crate::infer::scenario::Scenario;
@@ -27,7 +27,9 @@ pub struct Simulation {
     tables: IndexMap<String, Table>,
     /// The observations' arguments, then one for each of `kept`.
     readouts: Vec<Vec<NodeId>>,
+    /// What was asked for, and from `shown` on the other random effects.
     kept: Vec<String>,
+    shown: usize,
     /// For each observation that the table has measurements of: its first column.
     measured: Vec<Option<Arc<Vec<f64>>>>,
     /// For each row, whether dosing records mark it as no observation. Empty without them.
@@ -71,6 +73,9 @@ impl Simulation {
         if model.observations.is_empty() && kept.is_empty() {
             kept = model.states.iter().map(|state| quoted_if_needed(&state.name).into_owned()).collect();
         }
+        let effects = model.effects.iter().map(|effect| quoted_if_needed(&effect.name).into_owned());
+        let shown = kept.len();
+        kept.extend(Vec::from_iter(effects.filter(|name| !kept.contains(name))));
         // Without noise the spread is not needed, nor the columns and parameters that only it reads.
         let one = model.graph.number(1.0);
         let mut readouts: Vec<Vec<NodeId>> = Vec::new();
@@ -90,11 +95,17 @@ impl Simulation {
         let column = |observation: &Observation| table.find(&observation.columns[0])?.numbers().ok();
         let measured = model.observations.iter().map(|each| column(each).filter(|y| y.iter().any(|y| !y.is_nan())));
         let (measured, unobserved) = (measured.collect(), Vec::new());
-        let mut simulation = Simulation { measured, unobserved, model, table, values, tables, readouts, kept, noise };
+        let mut simulation =
+            Simulation { measured, unobserved, model, table, values, tables, readouts, kept, shown, noise };
         if simulation.model.dosing.is_some() {
             simulation.unobserved = simulation.scenario().bind(&simulation.readouts)?.unobserved()?;
         }
         Ok(simulation)
+    }
+
+    /// Whether a series is only a random effect's record.
+    pub fn is_effect(&self, series: &Series) -> bool {
+        series.readout >= self.model.observations.len() + self.shown
     }
 
     pub fn is_observed(&self, row: usize) -> bool {
@@ -142,7 +153,14 @@ impl Simulation {
     fn groups(&self, plan: &Plan) -> Result<Vec<Group>> {
         let mut keys: IndexSet<&str> = self.values.by.iter().chain(&self.values.swept).map(String::as_str).collect();
         keys.extend(plan.conditions().into_iter().filter(|_| self.solves(plan)));
-        self.table.groups(&keys.into_iter().map(str::to_owned).collect::<Vec<_>>())
+        keys.extend(self.values.scores.names());
+        self.with_scores().groups(&keys.into_iter().map(str::to_owned).collect::<Vec<_>>())
+    }
+
+    fn with_scores(&self) -> Table {
+        let mut table = self.table.clone();
+        self.values.scores.columns().iter().for_each(|score| table.set(score.clone()));
+        table
     }
 
     fn experiment(&self, binding: &Binding, rows: &[usize]) -> Result<Experiment> {
@@ -313,10 +331,10 @@ impl Simulation {
 
     /// Correlates an observation's draws, if its noise is serial. Each setting of the parameters has its own series.
     fn make_serial(&self, solved: &Solved, readout: usize, drawn: &mut [f64]) -> Result<()> {
-        let repeats = self.table.names().filter(|&name| name == "experiment");
+        let repeats = self.table.names().filter(|&name| name == EXPERIMENT).chain(self.values.scores.names());
         let apart: Vec<&str> =
             self.values.by.iter().chain(&self.values.swept).map(String::as_str).chain(repeats).collect();
-        let Some(timeline) = Timeline::new(&solved.plan, readout, &self.table, &apart)? else { return Ok(()) };
+        let Some(timeline) = Timeline::new(&solved.plan, readout, &self.with_scores(), &apart)? else { return Ok(()) };
         (0..drawn.len()).filter(|&row| !timeline.has(row)).for_each(|row| drawn[row] = f64::NAN);
         let rows: Vec<usize> = (0..drawn.len()).filter(|&row| !drawn[row].is_nan()).collect();
         let arguments = |row: usize| [0, 1, 2].map(|argument| solved.outputs[readout][argument][row]);

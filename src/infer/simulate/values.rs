@@ -15,6 +15,8 @@ pub struct Values {
     pub by: Vec<String>,
     /// The columns that hold a parameter.
     pub swept: Vec<String>,
+    /// For each random effect, its score at every row. These are the last parameters.
+    pub scores: Table,
     /// By the labels in `by`; a group whose fit failed has none.
     of_groups: IndexMap<Vec<Option<String>>, Option<Vec<f64>>>,
 }
@@ -31,7 +33,10 @@ impl Values {
         let parameters = parameters(model, table, &Vec::from_iter(0..table.rows()))?;
         let names = || model.parameters.iter().chain(&parameters).map(|parameter| parameter.name.as_str());
         for (name, value) in &given {
-            if !names().any(|known| known == name) {
+            if model.effects.iter().any(|effect| effect.name == *name) {
+                let fault = Diagnostic::new(format!("`values` names `{name}`, which is drawn for each subject"));
+                return Err(fault.hint("give its typical value, and 0 for its spread").into());
+            } else if !names().any(|known| known == name) {
                 let fault = Diagnostic::new(format!("`values` names `{name}`, which is not a parameter"))
                     .suggest(name, names());
                 let all = listed(parameters.iter().map(|parameter| &parameter.name));
@@ -69,7 +74,7 @@ impl Values {
             None => [(Vec::new(), Some(values(IndexMap::new())))].into(),
             Some(fits) => fits.keys(&by).zip(fits.groups.iter().map(of_group)).collect(),
         };
-        Ok(Values { parameters, by, swept, of_groups })
+        Ok(Values { parameters, by, swept, scores: Table::default(), of_groups })
     }
 
     /// `None` in a group whose fit failed.
@@ -85,6 +90,9 @@ impl Values {
                     *value = swept;
                 }
             }
+        }
+        for (value, score) in values.iter_mut().rev().zip(self.scores.columns().iter().rev()) {
+            *value = score.numbers()?[row];
         }
         Ok(Some(values))
     }

@@ -36,19 +36,10 @@ pub struct Columns {
     is_full: bool,
 }
 
-/// The columns by which a slot differs between rows.
-pub fn slot_keys(model: &Model, slot: usize) -> &[String] {
-    match &model.slots[slot] {
-        Slot::Declared(index) => &model.parameters[*index].per,
-        Slot::Chosen(column, _) => std::slice::from_ref(column),
-        Slot::Level(..) => &[],
-    }
-}
-
 impl Ingredients {
     /// The columns that pick a parameter or a part of another table.
     pub fn keys<'m>(&self, model: &'m Model) -> impl Iterator<Item = &'m str> {
-        let of_slots = self.slots.iter().flat_map(|&slot| slot_keys(model, slot));
+        let of_slots = self.slots.iter().flat_map(|&slot| model.slot_keys(slot));
         of_slots.chain(self.inputs.iter().flat_map(|&input| &model.inputs[input].per)).map(String::as_str)
     }
 
@@ -156,7 +147,7 @@ impl Columns {
     }
 
     fn find_levels(&mut self, model: &Model, slot: usize) -> Result<()> {
-        let keys = slot_keys(model, slot);
+        let keys = model.slot_keys(slot);
         if !keys.is_empty() {
             let place = match &model.slots[slot] {
                 Slot::Declared(index) => model.place(&model.parameters[*index].span),

@@ -2,7 +2,6 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::columns::slot_keys;
 use super::lookup::{find_all, label_of, placed};
 use crate::model::{Model, NodeId, Parameter, Reads, Slot};
 use crate::solve::ingredients::Ingredients;
@@ -63,7 +62,7 @@ pub fn instances(model: &Model, node: NodeId, table: &Table, rows: &[usize]) -> 
     if !solves && (reads.any(Reads::COLUMN) || ingredients.slots.iter().any(is_chosen)) {
         return Err(Error::new("it reads a column, so it differs from row to row"));
     }
-    let own = |&slot: &usize| if is_chosen(&slot) { &[] } else { slot_keys(model, slot) };
+    let own = |&slot: &usize| if is_chosen(&slot) { &[] } else { model.slot_keys(slot) };
     let per: Vec<String> =
         ingredients.slots.iter().flat_map(own).cloned().collect::<IndexSet<_>>().into_iter().collect();
     let mut shared = if solves { ingredients.condition_names(model) } else { ingredients.keys(model).collect() };

@@ -2,6 +2,9 @@
 
 mod curves;
 mod diagnostics;
+mod population;
+
+pub use population::Population;
 
 use crate::cells::simulate::Fields;
 use crate::infer::fit::{Fit, Found};

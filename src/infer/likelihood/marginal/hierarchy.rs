@@ -1,8 +1,6 @@
 //! How the columns of random effects divide the rows, level within level.
 
-use indexmap::IndexSet;
-
-use crate::model::{Effect, Model, Slot, Variable};
+use crate::model::{Effect, Model};
 use crate::table::Table;
 use crate::work::Result;
 
@@ -114,18 +112,8 @@ fn check_levels(model: &Model, effect: &Effect, table: &Table, levels: &[Vec<usi
             .hint(format!("make `{name}` a `param`, or fit several levels together"))
             .into());
     }
-    let columns_of = |variable: Variable| match variable {
-        Variable::Column(index) => vec![model.columns[index].name.clone()],
-        Variable::Parameter(slot) => match &model.slots[slot] {
-            Slot::Declared(index) => model.parameters[*index].per.clone(),
-            Slot::Chosen(column, _) => vec![column.clone()],
-            Slot::Level(..) => Vec::new(),
-        },
-        _ => Vec::new(),
-    };
-    let read = model.graph.variables(&[&effect.loadings[..], &[effect.location]].concat());
-    for column in IndexSet::<String>::from_iter(read.into_iter().flat_map(columns_of)) {
-        let column = [column];
+    for column in model.covariates(effect) {
+        let column = [column.to_owned()];
         if let Some(pair) = varying(table, &column, levels) {
             let [first, second] = pair.map(|row| format!("{} at {}", labelled(table, &column, row), table.place(row)));
             let (level, column) = (labelled(table, per, pair[0]), &column[0]);

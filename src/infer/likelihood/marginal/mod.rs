@@ -5,6 +5,7 @@
 //! independent of its siblings, so both the search for the mode and the quadrature recurse through the tree.
 
 mod conditional;
+mod draws;
 mod hierarchy;
 mod individuals;
 mod laplace;

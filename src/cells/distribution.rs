@@ -1,0 +1,154 @@
+//! A fit in the place of a copula: the population's distribution, or else the uncertainty of the estimates.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::fit::conditional_warning;
+use crate::density::{self, Joint, UNBOUNDED, Variable};
+use crate::infer::design::{Population, names};
+use crate::infer::fit::Fit;
+use crate::infer::groups::Fits;
+use crate::infer::likelihood::Quantity;
+use crate::infer::sample::{bootstrap, measure};
+use crate::work::{Diagnostic, Error, Result, Work, listed, quoted};
+
+/// Of the bootstrap: where a refit costs little, and elsewhere.
+const REFITS: [usize; 2] = [4000, 1000];
+/// The share of them that may fail without a warning.
+const MOST_FAILED: f64 = 0.01;
+
+pub struct OfFit {
+    pub joint: Joint,
+    /// Of each parameter and effect that the distribution leaves out.
+    pub held: IndexMap<String, f64>,
+    /// The columns that the distribution reads.
+    pub covariates: Vec<String>,
+    /// What the distribution is, as part of a sentence.
+    pub meaning: String,
+    pub is_exact: bool,
+    pub warnings: Vec<String>,
+}
+
+impl OfFit {
+    /// `of` are the variables that are asked for, if any. With `is_alone` it has only those and the `known` ones.
+    pub fn new(
+        fits: &Fits,
+        of: &[String],
+        is_alone: bool,
+        known: &IndexMap<String, f64>,
+        work: &Work,
+    ) -> Result<OfFit> {
+        if fits.is_grouped() {
+            let fault = Diagnostic::new("the fit has a result for each group, and so no one distribution");
+            return Err(fault.hint("for the spread between the groups, fit a population with `random`").into());
+        }
+        let (fit, effects) = (fits.fit(0)?, &fits.study.model.effects);
+        let is_effect = |name: &String| effects.iter().any(|effect| effect.name == *name);
+        let is_wanted =
+            |name: &str| of.is_empty() || !is_alone || of.iter().any(|own| own == name) || known.contains_key(name);
+        match (effects.is_empty(), of.iter().find(|name| !is_effect(name))) {
+            (false, None) => population(&fit, is_wanted, known, work),
+            (false, Some(other)) if !is_alone || of.iter().any(is_effect) => {
+                let fault = Diagnostic::new(format!("`of` names `{other}`, which is not a random effect"));
+                Err(fault.hint(format!("the effects are {}", listed(effects.iter().map(|effect| &effect.name)))).into())
+            }
+            _ => uncertainty(
+                fits,
+                &fit,
+                &Vec::from_iter(of.iter().chain(known.keys())),
+                of.is_empty() || !is_alone,
+                work,
+            ),
+        }
+    }
+}
+
+fn estimates(fit: &Fit) -> IndexMap<String, f64> {
+    fit.problem
+        .parameters
+        .iter()
+        .map(|parameter| parameter.name.clone())
+        .zip(fit.best().values.iter().copied())
+        .collect()
+}
+
+fn population(
+    fit: &Fit,
+    is_wanted: impl Fn(&str) -> bool,
+    known: &IndexMap<String, f64>,
+    work: &Work,
+) -> Result<OfFit> {
+    let model = &fit.problem.study.model;
+    let read: IndexSet<&str> = model.effects.iter().flat_map(|effect| model.covariates(effect)).collect();
+    let mut given = known.clone();
+    given.retain(|name, _| read.contains(name.as_str()));
+    let population = Population::of(fit, &given, &work.cancel)?;
+    let (joint, constants) = (population.joint(&is_wanted)?, population.constants());
+    let mut meaning = "the distribution of new subjects at the fit's estimates".to_owned();
+    if population.is_mixed() {
+        let others = read.iter().filter(|&&name| !given.contains_key(name));
+        meaning += &format!(", with {} as in the fit's subjects", listed(others));
+    }
+    let lost = quoted(constants.keys().filter(|name| is_wanted(name)));
+    let warnings =
+        Vec::from_iter((!lost.is_empty()).then(|| format!("left out {lost}, in which the fit finds no spread")));
+    let (held, covariates) =
+        (estimates(fit).into_iter().chain(constants).collect(), read.into_iter().map(str::to_owned).collect());
+    Ok(OfFit { joint, held, covariates, meaning, is_exact: true, warnings })
+}
+
+/// Of the `named` quantities and, `with_means`, of all parameters that move a mean: their parametric bootstrap.
+fn uncertainty(fits: &Fits, fit: &Fit, named: &[&String], with_means: bool, work: &Work) -> Result<OfFit> {
+    let problem = &fit.problem;
+    if let Some(why) = fit.without_intervals(&work.cancel)? {
+        return Err(Error::new(format!("the fit gives no distribution: {why}")));
+    }
+    let is_named = |i: usize| named.iter().any(|name| names(name, &problem.parameters[problem.free[i]]));
+    let wanted = (0..problem.free.len()).filter(|&i| is_named(i) || (with_means && !problem.is_noise[i]));
+    let mut quantities = Vec::from_iter(wanted.map(|i| Quantity::parameter(problem, i)));
+    quantities.extend(fits.study.derived()?.quantities(problem)?.into_iter().filter(|own| named.contains(&&own.name)));
+    if quantities.is_empty() {
+        let fault = Diagnostic::new("the fit estimates nothing of what is asked for");
+        return Err(fault
+            .hint(format!("it estimates {}", listed((0..problem.free.len()).map(|i| problem.name(i)))))
+            .into());
+    }
+    let is_flat =
+        |own: &&Quantity| fits.groups[0].estimates.iter().any(|estimate| estimate.name == own.name && estimate.is_flat);
+    let flat = quoted(quantities.iter().filter(is_flat).map(|own| &own.name));
+    if !flat.is_empty() {
+        let fault =
+            Diagnostic::new(format!("the data do not determine {flat}, so the fit gives no distribution there"));
+        return Err(fault
+            .hint("add a prior, `fix` a parameter in the fit, or reduce the model with `reparameterise`")
+            .into());
+    }
+    let n = REFITS[usize::from(fits.study.binding.plan().is_exact() == Some(false) || problem.is_population())];
+    let optima = bootstrap(fit, n, &work.part(0))?;
+    let points = Vec::from_iter(optima.iter().map(|optimum| problem.position(&optimum.values)));
+    let variable = |(quantity, values): (&Quantity, Vec<f64>)| {
+        let parameter = quantity.coordinate().map(|i| &problem.parameters[problem.free[i]]);
+        let (name, log) = (quantity.name.clone(), quantity.log && values.iter().all(|&value| value > 0.0));
+        Variable { name, log, bounds: parameter.map_or(UNBOUNDED, |own| [own.lower, own.upper]), values }
+    };
+    let variables =
+        Vec::from_iter(quantities.iter().zip(measure(problem, &quantities, &points, &work.part(1))?.0).map(variable));
+    if let Some(wild) = variables.iter().find(|own| !own.values.iter().all(|value| value.is_finite())) {
+        return Err(Error::new(format!("`{}` is undefined in some refits, so it has no distribution", wild.name)));
+    }
+    let failed = n - optima.iter().filter(|optimum| optimum.converged).count();
+    let mut warnings = Vec::from_iter((failed as f64 > MOST_FAILED * n as f64).then(|| {
+        format!("{failed} of {n} refits did not converge, so the distribution may be too narrow; `profile` shows why")
+    }));
+    if fit.is_loose(&fit.information(&work.cancel)?) {
+        warnings.push("the data hardly limit some parameter, and refits can then spread too little; `profile` shows the intervals".to_owned());
+    }
+    warnings.extend(conditional_warning(&quoted(fits.conditional(fit, &quantities, &work.cancel)?)));
+    Ok(OfFit {
+        joint: density::fit(&variables, &[], None, &work.part(2))?.joint,
+        held: estimates(fit),
+        covariates: Vec::new(),
+        meaning: format!("the uncertainty of the estimates, from {n} refits of simulated data"),
+        is_exact: false,
+        warnings,
+    })
+}
