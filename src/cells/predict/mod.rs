@@ -187,6 +187,12 @@ impl PredictCell {
             let (problem, study) = (fit.problem.clone(), &fits.study);
             let rows = Rows::new(&targets, given, Some(&problem))?;
             let sites = rows.sites(&tables, &study.by)?;
+            if !fits.is_grouped() {
+                let shows_data = self.tables.is_empty();
+                context.preview(&|| {
+                    report::rough(&fit, &rows, &sites, &options, shows_data, &work.cancel).unwrap_or_default()
+                });
+            }
             let found = predict(fit, &sites, &options, work)?;
             let (method, kind) = match options.method {
                 Method::Pointwise => (Method::Pointwise, "pointwise"),

@@ -6,10 +6,11 @@ use super::figure::figure;
 use super::rows::Rows;
 use crate::cells::Output;
 use crate::cells::fit::conditional_warning;
+use crate::infer::fit::Fit;
 use crate::infer::likelihood::Problem;
-use crate::infer::predict::{Band, Prediction};
+use crate::infer::predict::{Band, Linearised, Options, Prediction, Sites};
 use crate::table::Column;
-use crate::work::{Error, Result, count, listed, quoted, significant};
+use crate::work::{Cancel, Error, Result, count, listed, percent, quoted, significant};
 
 /// `label` says which band it is: `95% pointwise`.
 pub fn describe(rows: &Rows, bands: &[Band], label: &str, fitted: Option<&Problem>) -> Result<Output> {
@@ -50,6 +51,28 @@ pub fn describe(rows: &Rows, bands: &[Band], label: &str, fitted: Option<&Proble
         figures: vec![figure(rows, bands, label, fitted)?],
         warnings,
         ..Output::of_table(table)
+    })
+}
+
+/// The delta method's band, to look at while the true one is found.
+pub fn rough(
+    fit: &Fit,
+    rows: &Rows,
+    sites: &Sites,
+    options: &Options,
+    shows_data: bool,
+    cancel: &Cancel,
+) -> Result<Output> {
+    let bands = Linearised::new(fit, &fit.uncertainty(cancel)?, sites, options, cancel)?.bands;
+    Ok(Output {
+        verdict: "This band is rough: it comes from the delta method, and the true one is being found.".to_owned(),
+        figures: vec![figure(
+            rows,
+            &bands,
+            &format!("rough {}", percent(options.level)),
+            shows_data.then_some(&fit.problem),
+        )?],
+        ..Output::default()
     })
 }
 

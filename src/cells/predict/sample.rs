@@ -14,9 +14,6 @@ use crate::solve::parameters;
 use crate::table::Table;
 use crate::work::{Diagnostic, Error, Result, Work, count, percent};
 
-/// Of draws times rows, all of which are kept for their quantiles.
-const MOST_VALUES: usize = 100_000_000;
-
 /// A table of draws, with the fit that they are of.
 pub struct Sample {
     id: String,
@@ -73,9 +70,7 @@ impl Sample {
             let n = options.samples.min(all.len());
             let chosen = Vec::from_iter((0..n).map(|k| all[k * all.len() / n]));
             let rows = Rows::new(&targets, &given[&group], Some(problem))?;
-            if rows.table.rows().saturating_mul(n) > MOST_VALUES {
-                return Err(Error::new(format!("`samples` times the rows may be {MOST_VALUES} at most")));
-            }
+            rows.check_draws(n)?;
 
             let mut known = problem.parameters.clone();
             let mut draws = vec![fit.best().values.clone(); n];

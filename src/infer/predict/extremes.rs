@@ -107,7 +107,11 @@ impl<'a> Extremes<'a> {
             unfinished,
             fresh,
             likelihood,
-            shared, subproblem, radius: options.radius[1], options }
+            shared,
+            subproblem,
+            radius: options.radius[1],
+            options,
+        }
     }
 
     pub fn station(&mut self, x: &[f64]) -> Result<Station, Undefined> {
@@ -278,7 +282,8 @@ impl Objective for Barrier<'_, '_> {
         let ceiling = (1.0 + self.margin) * threshold;
         let known = self.start.take().filter(|start| start.at.x == x && start.deviance < ceiling);
         self.extremes.visited.extend(known.clone());
-        let Station { at, deviance, rows } = known.map_or_else(|| self.extremes.station_under(x, order, ceiling), Ok)?;
+        let Station { at, deviance, rows } =
+            known.map_or_else(|| self.extremes.station_under(x, order, ceiling), Ok)?;
         let (wall, pull) = (0.5 * self.margin * threshold, side * self.multiplier);
         let room = 1.0 - 0.5 * (deviance - threshold) / wall;
         *into = Evaluation { cost: -pull * (rows[row].0 - estimate) - wall * room.ln(), noise: at.noise / room, ..at };

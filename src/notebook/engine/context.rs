@@ -28,7 +28,7 @@ impl Previews {
     const INTERVAL: Duration = Duration::from_millis(100);
 
     pub fn new() -> Self {
-        Previews { latest: Mutex::default(), due: Mutex::new(Instant::now() + Self::INTERVAL) }
+        Previews { latest: Mutex::default(), due: Mutex::new(Instant::now()) }
     }
 }
 
