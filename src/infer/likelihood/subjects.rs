@@ -12,7 +12,7 @@ impl Problem {
     }
 
     /// The levels of the coarsest random effect.
-    fn subjects(&self) -> usize {
+    pub fn subjects(&self) -> usize {
         self.population.as_ref().map_or(0, |population| population.subjects.len())
     }
 
