@@ -1,7 +1,5 @@
 //! SVG, PDF and PNG.
 
-use std::io::Read;
-
 use fitbook::plot::{Axis, Figure, Mark, Panel, Shading};
 use roxmltree::{Document, Node};
 
@@ -19,13 +17,7 @@ pub fn texts(svg: &str) -> Vec<String> {
     Document::parse(svg).unwrap().descendants().filter(|node| node.has_tag_name("text")).map(words).collect()
 }
 
-fn inflated(data: &[u8]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    flate2::read::ZlibDecoder::new(data).read_to_end(&mut bytes).unwrap();
-    bytes
-}
-
-/// A PNG file's pixels, read by the standard's own description.
+/// A PNG file's pixels.
 pub struct Picture {
     size: [usize; 2],
     rows: Vec<u8>,
@@ -34,17 +26,17 @@ pub struct Picture {
 impl Picture {
     pub fn of(figure: &Figure) -> Picture {
         let file = figure.printed().png().unwrap();
-        let word = |at: usize| u32::from_be_bytes(file[at..at + 4].try_into().unwrap()) as usize;
-        let find = |name: &[u8]| file.windows(4).position(|bytes| bytes == name).unwrap() + 4;
-        assert_eq!(word(find(b"pHYs")), 23_622, "600 to the inch");
-        assert!(file.ends_with(b"IEND\xae\x42\x60\x82"));
-        Picture { size: [word(16), word(20)], rows: inflated(&file[find(b"IDAT")..]) }
+        let mut reader = png::Decoder::new(std::io::Cursor::new(file)).read_info().unwrap();
+        assert_eq!(reader.info().pixel_dims.unwrap().xppu, 23_622, "600 to the inch");
+        let mut rows = vec![0; reader.output_buffer_size().unwrap()];
+        let frame = reader.next_frame(&mut rows).unwrap();
+        Picture { size: [frame.width as usize, frame.height as usize], rows }
     }
 
     /// In points.
     pub fn at(&self, place: [f64; 2]) -> [u8; 3] {
         let [x, y] = place.map(|at| (at * 600.0 / 72.0) as usize);
-        self.rows[y * (3 * self.size[0] + 1) + 1 + 3 * x..][..3].try_into().unwrap()
+        self.rows[y * 3 * self.size[0] + 3 * x..][..3].try_into().unwrap()
     }
 }
 

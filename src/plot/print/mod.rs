@@ -12,6 +12,5 @@ mod pdf;
 mod png;
 mod scene;
 mod svg;
-mod zlib;
 
 pub use scene::Scene;

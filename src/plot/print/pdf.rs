@@ -1,7 +1,7 @@
 //! Scenes as PDF: one page of vector shapes, with the font embedded so that its text can be found and edited.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
+use std::io::{self, Write};
 
 use pdf_writer::types::{CidFontType, FontFlags, LineJoinStyle, SystemInfo, UnicodeCmap};
 use pdf_writer::{Content, Filter, Finish, Name, Pdf, Rect, Ref, Str, TextStr};
@@ -9,7 +9,6 @@ use pdf_writer::{Content, Filter, Finish, Name, Pdf, Rect, Ref, Str, TextStr};
 use super::font::{FACES, FILES};
 use super::palette::Colour;
 use super::scene::{Image, Item, Look, Scene, Segment, Shape, Text};
-use super::zlib::deflated;
 
 const FONT_NAMES: [Name; 2] = [Name(b"Arimo-Regular"), Name(b"Arimo-Bold")];
 /// Character codes are the font's glyph ids.
@@ -73,6 +72,12 @@ impl Scene {
         leaf.finish();
         Ok(pdf.finish())
     }
+}
+
+fn deflated(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::new(4));
+    encoder.write_all(bytes)?;
+    encoder.finish()
 }
 
 fn shares(colour: Colour) -> [f32; 3] {

@@ -2,12 +2,12 @@
 
 use std::io;
 
+use png::{ColorType, Encoder, PixelDimensions, Unit};
 use ttf_parser::OutlineBuilder;
 use zeno::{Command, Fill, Join, Mask, Style, Transform};
 
 use super::palette::{Colour, WHITE};
 use super::scene::{Image, Item, Look, Scene, Segment, Shape, Text};
-use super::zlib::deflated;
 use crate::plot::shapes::Point;
 
 /// What journals ask of figures that mix lines and tones.
@@ -34,28 +34,30 @@ impl Scene {
                 Item::Image(image) => canvas.image(image),
             }
         }
-        let per_metre = ((scale * 72.0 / 0.0254).round() as u32).to_be_bytes();
-        file(size, 2, (b"pHYs", &[&per_metre[..], &per_metre, &[1]].concat()), canvas.pixels.as_flattened())
+        let per_metre = (scale * 72.0 / 0.0254).round() as u32;
+        encoded(size, canvas.pixels.as_flattened(), |encoder| {
+            encoder.set_color(ColorType::Rgb);
+            encoder.set_pixel_dims(Some(PixelDimensions { xppu: per_metre, yppu: per_metre, unit: Unit::Meter }));
+        })
     }
 }
 
 impl Image {
     pub fn png(&self) -> io::Result<Vec<u8>> {
-        file(self.pixels, 3, (b"PLTE", self.palette.as_flattened()), &self.levels)
+        encoded(self.pixels, &self.levels, |encoder| {
+            encoder.set_color(ColorType::Indexed);
+            encoder.set_palette(self.palette.as_flattened().to_vec());
+        })
     }
 }
 
-/// ISO 15948, with 8 bits a sample and unfiltered rows. The colour type is 2 for RGB and 3 for a palette.
-fn file(size: [usize; 2], colour_type: u8, chunk: (&[u8; 4], &[u8]), samples: &[u8]) -> io::Result<Vec<u8>> {
-    let [width, height] = size.map(|side| (side as u32).to_be_bytes());
-    let header = [&width[..], &height, &[8, colour_type, 0, 0, 0]].concat();
-    let rows = samples.chunks(samples.len() / size[1]).flat_map(|row| [&[0], row]).collect::<Vec<_>>().concat();
-    let mut file = b"\x89PNG\r\n\x1a\n".to_vec();
-    for (name, data) in [(b"IHDR", &header[..]), chunk, (b"IDAT", &deflated(&rows)?), (b"IEND", &[])] {
-        let (named, mut sum) = ([name, data].concat(), flate2::Crc::new());
-        sum.update(&named);
-        file.extend([&(data.len() as u32).to_be_bytes()[..], &named, &sum.sum().to_be_bytes()].concat());
-    }
+fn encoded(size: [usize; 2], samples: &[u8], describe: impl Fn(&mut Encoder<&mut Vec<u8>>)) -> io::Result<Vec<u8>> {
+    let mut file = Vec::new();
+    let mut encoder = Encoder::new(&mut file, size[0] as u32, size[1] as u32);
+    describe(&mut encoder);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(samples)?;
+    writer.finish()?;
     Ok(file)
 }
 
