@@ -207,6 +207,16 @@ fn dates_count_from_the_earliest_and_an_excluded_one_is_hollow() {
 }
 
 #[test]
+fn a_prediction_shows_an_excluded_point_with_its_own_group() {
+    let excluding =
+        LINES.replace("kind = \"data\"", "kind = 'data'\nexclude = [{ row = { level = 21 }, reason = 'spilt' }]");
+    let sandbox = Sandbox::default();
+    let ran = sandbox.run_with(&format!("{excluding}[[cell]]\nid = 'band'\nkind = 'predict'"), &["--out", "out"]).ok();
+    let hollow = Exported { sandbox, ran }.rows("band", "hollow");
+    assert_eq!(Vec::from_iter(hollow.iter().map(|row| (&*row["group"], number(row, "y")))), [("drug = a", 21.0)]);
+}
+
+#[test]
 fn pdf_and_png_come_on_request() {
     let out = export("figure = { title = '濃度' }");
     assert!(!out.sandbox.path("out/fit.pdf").exists());

@@ -56,6 +56,15 @@ pub fn rows(excluded: &Table, column: &str) -> Vec<usize> {
     (0..excluded.rows()).filter(is_left_out).collect()
 }
 
+/// Those of [`rows`] that agree with other columns, each at a row of its own.
+pub fn rows_like<'a>(excluded: &Table, column: &str, labels: impl Iterator<Item = (&'a Column, usize)>) -> Vec<usize> {
+    let mut own = rows(excluded, column);
+    for (key, at) in labels {
+        own.retain(|&row| excluded.find(&key.name).is_some_and(|theirs| theirs.label(row) == key.label(at)));
+    }
+    own
+}
+
 /// The panel of two columns, with a hollow mark for each of these rows that has numbers in both.
 pub fn marked(panel: Panel, excluded: &Table, rows: &[usize], [x, y]: [&str; 2]) -> Panel {
     let number = |name: &str, row: usize| excluded.find(name)?.label(row)?.parse().ok();

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 
 use super::rows::Rows;
+use crate::cells::data::excluded;
 use crate::cells::labels::axis_in;
 use crate::infer::groups::key;
 use crate::infer::likelihood::{Layout, Problem};
@@ -28,7 +29,7 @@ struct Part<'a> {
 
 pub fn figure(rows: &Rows, bands: &[Band], label: &str, fitted: Option<&Problem>) -> Result<Figure> {
     let (targets, table, mut panels, mut total) = (&rows.targets, &rows.table, Vec::new(), 0);
-    let room = (MOST_PANELS / targets.all.len()).max(1);
+    let (room, left_out) = ((MOST_PANELS / targets.all.len()).max(1), &rows.excluded);
     for (index, (target, range)) in targets.all.iter().zip(&rows.ranges).enumerate() {
         let is_log = target.observed.is_some_and(|observed| observed.family.is_logarithmic());
         let named = fitted.map_or(table, |problem| &problem.study.table);
@@ -60,7 +61,16 @@ pub fn figure(rows: &Rows, bands: &[Band], label: &str, fitted: Option<&Problem>
             total += 1;
             if place < room {
                 let [exact, censored] = measured.swap_remove(&key(table, &keys, rows[0])).unwrap_or_default();
+                let own = keys.iter().filter_map(|key| Some((table.find(key)?, rows[0])));
+                let group = fitted.iter().flat_map(|problem| {
+                    let (study, first) = (&problem.study, problem.rows.iter().flatten().next());
+                    study.by.iter().filter_map(move |key| Some((study.table.find(key)?, *first?)))
+                });
+                let hollow = excluded::rows_like(left_out, &target.name, own.chain(group));
                 let mut panel = part.curve(x, rows)?;
+                if fitted.is_some() && target.observed.is_some() {
+                    panel = excluded::marked(panel, left_out, &hollow, [x, &target.name]);
+                }
                 if !exact.is_empty() {
                     panel.add(NEUTRAL, "data", Mark::Points(exact));
                 }

@@ -13,6 +13,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::Fitted;
+use super::data::excluded;
 use super::design::Prior;
 use super::fit::{declare_numbers, open};
 use super::groups::some_fits;
@@ -183,9 +185,11 @@ impl PredictCell {
         let (of_subjects, asked, drawn) =
             (of_subjects.transpose()?, self.asked(context, &targets)?, self.options(1000)?);
         let given = given.by_group(&fits)?;
+        let data = Fitted::read(context, &context.input("fit")?)?.recipe.data;
+        let excluded = context.table(&format!("{data}.{}", excluded::TABLE)).unwrap_or_default();
         let from_likelihood = |fit: Fit, given: &Given, work: &Work| {
             let (problem, study) = (fit.problem.clone(), &fits.study);
-            let rows = Rows::new(&targets, given, Some(&problem))?;
+            let rows = Rows { excluded: excluded.clone(), ..Rows::new(&targets, given, Some(&problem))? };
             let sites = rows.sites(&tables, &study.by)?;
             if !fits.is_grouped() {
                 let shows_data = self.tables.is_empty();

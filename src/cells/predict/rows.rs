@@ -54,6 +54,8 @@ pub struct Rows {
     pub lacking: IndexSet<String>,
     /// Columns that tell curves apart, besides those that the model reads.
     pub keys: IndexSet<String>,
+    /// What the fit's data cell left out, for the figure.
+    pub excluded: Table,
 }
 
 impl Rows {
@@ -74,7 +76,14 @@ impl Rows {
             check_size(first + table.rows())?;
             tables.push(table);
         }
-        Ok(Rows { targets: targets.clone(), table: Table::stack(&tables)?, ranges, lacking, keys: IndexSet::new() })
+        Ok(Rows {
+            excluded: Table::default(),
+            targets: targets.clone(),
+            table: Table::stack(&tables)?,
+            ranges,
+            lacking,
+            keys: IndexSet::new(),
+        })
     }
 
     pub fn check_draws(&self, samples: usize) -> Result<()> {

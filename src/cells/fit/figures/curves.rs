@@ -60,12 +60,8 @@ pub fn figure(
                     panel.add(series, spread_label(&study.table, sd, rows[0]), Mark::Ranges(bars.collect()));
                 }
             }
-            let mut own = excluded::rows(left_out, &residuals.column);
-            for key in layout.keys.iter().chain(&study.by).filter_map(|key| study.table.find(key)) {
-                own.retain(|&row| {
-                    left_out.find(&key.name).is_some_and(|theirs| theirs.label(row) == key.label(rows[0]))
-                });
-            }
+            let keys = layout.keys.iter().chain(&study.by).filter_map(|key| study.table.find(key));
+            let own = excluded::rows_like(left_out, &residuals.column, keys.map(|key| (key, rows[0])));
             panels.push(excluded::marked(panel, left_out, &own, [name, &residuals.column]).of_group(&group));
         }
     }
