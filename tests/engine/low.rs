@@ -85,9 +85,11 @@ fn events_read_low_states_rightly_or_say_that_they_cannot() {
         let text = format!("{model}\nwhen x < {threshold:e}: z = t\ny ~ normal(z, 1)");
         assert_close(&values(&text, &[200.0]), &[-threshold.ln()], 1e-6, &text);
     }
-    for event in ["when x < 1e-200: z = t", "at 400: x = sqrt(x)"] {
+    for event in
+        ["when x < 1e-200: z = t", "when log(x) < -1000: z = t", "at 400: x = sqrt(x)", "at 500: x = max(x, 1e-200)"]
+    {
         let text = format!("{model}\n{event}\ny ~ lognormal(x, 1)");
-        assert!(refusal(&text, &times(&[600.0]), &Table::default()).contains("make its logarithm the state"));
+        assert!(refusal(&text, &times(&[1200.0]), &Table::default()).contains("make its logarithm the state"));
     }
 }
 

@@ -44,45 +44,62 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
                 let is_slow =
                     ALLOWED * job.tolerance * (self.t - self.origin) * self.scratch.rates[state].abs() < doubt.error;
                 if is_slow && switch.margin(frame, self.pieces[index]).abs() < shift {
-                    self.scales.lessons.weigh(Harm::Digits).map_err(|_| self.stuck(job))?;
+                    self.scales.lessons.weigh(Harm::Result).map_err(|_| self.stuck(job))?;
                 }
             }
         }
         Ok(())
     }
 
-    /// Fails if a switch would be thrown at the true values of states that are shown higher than they are.
-    pub(super) fn check_sunk_switches(&mut self, t: f64) -> Result<(), Failure> {
+    /// The solution with sunk states at their true values, or at the least number. `None` if none has sunk.
+    fn truth(&mut self) -> Option<Vec<f64>> {
         let truth = self.stepper.true_values(&self.y);
-        if std::ptr::eq(truth, &self.y[..]) {
-            return Ok(());
-        }
         let kept_from_zero = |(&value, &shown): (&f64, &f64)| {
             if value == 0.0 && shown != 0.0 { f64::MIN_POSITIVE.copysign(shown) } else { value }
         };
-        let (truth, frame) = (Vec::from_iter(truth.iter().zip(&self.y).map(kept_from_zero)), self.body.frame());
-        frame.set(t, &truth, frame.width);
-        let mut switches = self.protocol.switches.iter().zip(&self.pieces);
-        let has_left =
-            switches.any(|(switch, &piece)| switch.motion == Motion::WithStates && switch.has_left(frame, piece));
-        if has_left { Err(too_deep("a test", t)) } else { Ok(()) }
+        (!std::ptr::eq(truth, &self.y[..])).then(|| truth.iter().zip(&self.y).map(kept_from_zero).collect())
+    }
+
+    /// Fails if a switch would be thrown at the true values of states that are shown higher than they are, or may be
+    /// where those are too small for a number.
+    pub(super) fn check_sunk_switches(&mut self, t: f64) -> Result<(), Failure> {
+        let Some(truth) = self.truth() else { return Ok(()) };
+        let frame = self.body.frame();
+        let has_underflowed = truth.iter().step_by(frame.width).any(|value| value.abs() == f64::MIN_POSITIVE);
+        let switches = self.protocol.switches.iter().zip(&self.pieces);
+        for (switch, &piece) in switches.filter(|pair| pair.0.motion == Motion::WithStates) {
+            let [shown, own] = [&self.y, &truth].map(|y| {
+                frame.set(t, y, frame.width);
+                switch.margin(frame, piece)
+            });
+            // A margin that vanishes with the state, as that of `x > 0` does, never changes sign.
+            let is_closing = 1e-9 * shown < own && own < (1.0 - 1e-9) * shown;
+            if switch.has_left(frame, piece) || (has_underflowed && is_closing) {
+                return Err(too_deep("a test", t));
+            }
+        }
+        Ok(())
     }
 
     /// Applies an event. Each value must ignore the states that are shown higher than they are, or be in proportion to them.
     pub(super) fn assign_in_proportion(&mut self, event: usize, width: usize) -> Result<(), Failure> {
-        let truth = self.stepper.true_values(&self.y);
-        let doubled = (!std::ptr::eq(truth, &self.y[..])).then(|| {
-            let lanes = self.y.iter().zip(truth);
-            let mut y = Vec::from_iter(lanes.map(|(&shown, &value)| if shown == value { shown } else { 2.0 * shown }));
-            self.body.assign(Some(event), self.t, &mut y, &self.scratch.shift);
-            y
+        let probes = self.truth().map(|truth| {
+            let double = |(&shown, &value): (&f64, &f64)| if shown == value { shown } else { 2.0 * shown };
+            [self.y.iter().zip(&truth).map(double).collect(), truth].map(|mut y: Vec<f64>| {
+                self.body.assign(Some(event), self.t, &mut y, &self.scratch.shift);
+                y
+            })
         });
         self.body.assign(Some(event), self.t, &mut self.y, &self.scratch.shift);
-        let is_neither = |(other, own): (&f64, &f64)| {
-            [1.0, 2.0].iter().all(|factor| (other - factor * own).abs() > 1e-9 * own.abs())
+        let Some([doubled, truth]) = probes else { return Ok(()) };
+        let carried = self.stepper.true_values(&self.y);
+        let is_right = |at: usize| {
+            let is_near = |value: f64, wanted: f64| (value - wanted).abs() <= 1e-9 * wanted.abs();
+            let own = self.y[at];
+            (is_near(doubled[at], 2.0 * own) || (is_near(doubled[at], own) && is_near(truth[at], own)))
+                && truth[at].abs() <= 2.0 * carried[at].abs() + 1e-280
         };
-        let is_bent = doubled.is_some_and(|y| y.iter().zip(&self.y).step_by(width).any(is_neither));
-        if is_bent { Err(too_deep("an event", self.t)) } else { Ok(()) }
+        if (0..truth.len()).step_by(width).all(is_right) { Ok(()) } else { Err(too_deep("an event", self.t)) }
     }
 }
 

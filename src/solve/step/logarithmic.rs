@@ -100,7 +100,7 @@ impl Logarithmic {
         {
             return Err(scales.lessons.follow_further());
         }
-        scales.lessons.weigh(if is_plain && watch.is_magnified(scales) { Harm::Digits } else { Harm::None })
+        scales.lessons.weigh(if is_plain && watch.is_magnified(scales) { Harm::Result } else { Harm::None })
     }
 
     /// Gives up the attempt if its errors decide when states leave an unstable point.
