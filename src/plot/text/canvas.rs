@@ -184,8 +184,12 @@ impl Canvas {
     fn shows_edge(&mut self, dot: (usize, usize), pen: Pen) -> bool {
         let (own, column) = (Ink::Fill(pen.colour), dot.0 / self.sheet.glyphs.dots().0);
         let is_filled = self.cells.iter().skip(column).step_by(self.sheet.width).any(|cell| cell.halves.contains(&own));
-        let is_covered = self.cell(dot).0.halves.iter().any(|&half| half != Ink::Blank && half != own);
-        !self.is_solid(pen) || (self.sheet.has_colours && (is_covered || !is_filled))
+        let halves = self.cell(dot).0.halves;
+        if !self.is_solid(pen) {
+            // A dot would widen half a block to a whole one, and leave the band's edge ragged.
+            return (halves[0] == Ink::Blank) == (halves[1] == Ink::Blank);
+        }
+        self.sheet.has_colours && (!is_filled || halves.iter().any(|&half| half != Ink::Blank && half != own))
     }
 
     pub fn print(&self, drawing: &mut Drawing, left: usize, top: usize) {
