@@ -23,7 +23,8 @@ impl Latent {
     /// A value's coordinate, and the log of the Jacobian.
     pub(super) fn coordinate(self, marginal: &Marginal, value: f64) -> (f64, f64) {
         match self {
-            Latent::Scales => marginal.scale.position_and_log_slope(value),
+            // Student's tails outlast the logit, so the density would grow without limit in a sliver at each bound.
+            Latent::Scales => marginal.scale.position_and_log_slope(marginal.scale.resolved(value)),
             Latent::Scores => {
                 let (share, log_density) = marginal.share_and_log_density(value);
                 let score = normal_quantile(inside(share));

@@ -83,6 +83,13 @@ impl Scale {
         ((opened - self.origin) / self.unit, (slope / self.unit).ln() - if self.log { logged } else { 0.0 })
     }
 
+    /// The bound that a value is nearer to than the data resolve, or else the value.
+    pub fn resolved(&self, value: f64) -> f64 {
+        let logged = if self.log { value.max(0.0).ln() } else { value };
+        let is_within = |&side: &usize| (0.0..self.logit.margins[side]).contains(&self.logit.distance(side, logged));
+        (0..2).find(is_within).map_or(value, |side| self.bounds[side])
+    }
+
     pub fn value(&self, position: f64) -> f64 {
         let logged = self.logit.close(self.origin + self.unit * position);
         (if self.log { logged.exp() } else { logged }).clamp(self.bounds[0], self.bounds[1])
