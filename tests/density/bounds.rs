@@ -55,6 +55,20 @@ fn all_the_probability_lies_within_the_bounds_even_with_rows_on_them() {
 }
 
 #[test]
+fn a_mixture_has_no_sliver_of_high_density_at_a_bound() {
+    // Two clusters along a line, which a mixture follows on the columns' own scales.
+    let [along, across] = [1, 2].map(|seed| drawn(Normal::new(0.0, 1.0).unwrap(), 200, seed));
+    let a = Vec::from_iter(along.iter().enumerate().map(|(row, z)| [0.25, 0.75][row % 2] + 0.04 * z));
+    let b = a.iter().zip(across).map(|(a, z)| 1.0 - a + 0.01 * z).collect();
+    let variable =
+        |(name, values): (&str, Vec<f64>)| Variable { name: name.to_owned(), values, log: false, bounds: [0.0, 1.0] };
+    let joint = fitted(&[("a", a), ("b", b)].map(variable), Family::Mixture).joint;
+    for edge in [1e-3, 1e-30, 1e-300] {
+        assert!(joint.log_density(&[edge, 0.75]) < joint.log_density(&[0.25, 0.75]) - 5.0, "{edge}");
+    }
+}
+
+#[test]
 fn only_evident_bounds_are_guessed() {
     let beta = |a: f64, b: f64, top: f64| drawn(Beta::new(a, b).unwrap().map(move |x: f64| top * x), 300, 1);
     assert_eq!(evident_bounds(&beta(5.0, 0.7, 1.0)), [0.0, 1.0]);

@@ -182,3 +182,16 @@ fn tiny_starts_solve_as_zeros_do() {
     }
     assert_curve("param r = 1\nx' = r * x * (1 - x)\nx(0) = 1e-26\ny ~ normal(x, 1)", &[26.0 * 10f64.ln()], &[0.5]);
 }
+
+/// Until it has all but run out, `x` falls at the rate 1. With the feed it then rests at `K / 3`.
+#[test]
+fn a_saturated_loss_stops_at_zero() {
+    for (feed, stiff) in [(0.0, ""), (0.25, ""), (0.0, "z' = 1e6 * (x - z)"), (0.25, "z' = 1e6 * (x - z)")] {
+        for half in [1e-5, 1e-7, 1e-10, 1e-14] {
+            let text =
+                format!("param v = 1\nx' = {feed} - v * x / ({half:e} + x)\n{stiff}\nx(0) = 1\ny ~ normal(1 + x, 1)");
+            let mut rig = Rig::build(&text, &times(&[0.5, 2.0, 20.0]), &Table::default(), Paths::Fastest).unwrap();
+            assert_close(&rig.values(), &[1.5 + 0.5 * feed, 1.0, 1.0], 2.0 * half + 1e-6, &text);
+        }
+    }
+}

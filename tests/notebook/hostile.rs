@@ -109,7 +109,7 @@ fn tables_and_models_past_the_limits_are_refused() {
     let models = [
         (format!("param a\ny ~ normal({}a{}, 1)", "(".repeat(10_000), ")".repeat(10_000)), "256"),
         (format!("param a\nf0(u) = sin(u)\n{doubling}y ~ normal(f39(a), 1)"), "1000000"),
-        ("param a per t\ny ~ normal(a, 1)".to_owned(), "`by`"),
+        ("param a\nparam s log per t\ny ~ normal(a, s)".to_owned(), "`by`"),
         ("param a\nspace x in [0, 9] nodes 50000000\nu' = a * lap(u)\ny ~ normal(u, 1)".to_owned(), "200000"),
     ];
     for (text, limit) in models {

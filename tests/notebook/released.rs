@@ -10,7 +10,9 @@ fn stored(name: &str) -> String {
 
 fn paths(value: &Value, path: String, all: &mut Vec<String>) {
     match value.as_object() {
-        Some(fields) => fields.iter().for_each(|(key, field)| paths(field, format!("{path}/{key}"), all)),
+        Some(fields) => {
+            fields.iter().for_each(|(key, field)| paths(field, format!("{path}/{}", key.replace('/', "~1")), all))
+        }
         None => all.push(path),
     }
 }

@@ -6,7 +6,7 @@
 use super::Scales;
 use super::differences::{BackwardDifferences, HIGHEST, error_constant, leading_coefficient};
 use super::pack::{Pack, Quad, clear};
-use super::system::{Corrector, LinearSolver, MOST_REJECTIONS, Stuck, System};
+use super::system::{Corrector, LEAP, LinearSolver, MOST_REJECTIONS, Stuck, System};
 
 /// The BDF of order `k` in its NDF variant (Shampine and Reichelt 1997, section 2):
 ///
@@ -97,9 +97,13 @@ impl<Factors> Bdf<Factors> {
                 (self.h, self.equal_steps) = (self.h * factor, 0);
             }
             let correction = self.correct(system, algebra, scales, end);
-            let BackwardDifferences { order, update, predicted, .. } = &mut self.history;
-            let [update, predicted] = [update, predicted].map(|each| &each.as_flattened()[..self.length]);
-            let error = error_constant(*order) * correction;
+            let BackwardDifferences { order, update, predicted, solution, .. } = &mut self.history;
+            let [update, predicted, before] =
+                [update, predicted, solution].map(|each| &each.as_flattened()[..self.length]);
+            let mut error = error_constant(*order) * correction;
+            if error <= 1.0 && scales.leaps_over_zero(system, [self.t, end], before, |at| predicted[at] + update[at]) {
+                error = LEAP;
+            }
             scales.count_trial(error <= 1.0, update, predicted);
             if error <= 1.0 {
                 self.history.accept();

@@ -1,7 +1,7 @@
 //! The Runge-Kutta pair of Dormand and Prince (1980), with Shampine's (1986) interpolant.
 
 use super::pack::{Pack, Quad, clear, end_turn, unrolled};
-use super::system::{LinearSolver, MOST_REJECTIONS, Stuck, System};
+use super::system::{LEAP, LinearSolver, MOST_REJECTIONS, Stuck, System};
 use super::{Scales, SparseLu};
 
 const TIMES: [f64; 7] = [0.0, 0.2, 0.3, 0.8, 8.0 / 9.0, 1.0, 1.0];
@@ -84,7 +84,11 @@ impl DormandPrince {
                 self.slope(system, sparsity, scales, self.start + TIMES[stage] * h, stage);
             }
             combine::<7>(None, h, &ERROR, &self.slopes, &mut self.spare);
-            let error = scales.norm(&self.spare.as_flattened()[..self.length], self.solution());
+            let mut error = scales.norm(&self.spare.as_flattened()[..self.length], self.solution());
+            let (before, after) = (&self.before.as_flattened()[..self.length], self.solution());
+            if error <= 1.0 && scales.leaps_over_zero(system, [self.start, self.t], before, |at| after[at]) {
+                error = LEAP;
+            }
             let factor = if error.is_nan() { 0.2 } else { (0.9 * error.powf(-0.2)).clamp(0.1, 10.0) };
             if error <= 1.0 {
                 // A step cut short by the limit says little about the next.

@@ -33,6 +33,43 @@ impl Scales {
         }
     }
 
+    /// Whether a step of an ODE has taken a state below zero, though at zero its rate would not. It has then leapt over a
+    /// feature too narrow for its stages to see, as in `-x / (K + x)` with a tiny `K`. That turns the guard on.
+    #[inline(always)]
+    pub fn leaps_over_zero(
+        &mut self,
+        system: &mut dyn System,
+        times: [f64; 2],
+        before: &[f64],
+        after: impl Fn(usize) -> f64,
+    ) -> bool {
+        let (states, width) = (self.floors.len(), self.width);
+        // In floors: the lowest start that counts, and how far the guard reaches or one step's error could.
+        let (lowest, reach) =
+            if self.guarded { (1.0, 1.0) } else { (0.0, 10.0 * self.tolerance * (states as f64).sqrt()) };
+        let falls = |state: usize| {
+            let floor = self.floors[state];
+            after(state * width) < -reach * floor
+                && before[state * width] >= -lowest * floor
+                && self.peaks[state].is_finite()
+        };
+        let is_stopped = |state: usize| {
+            let ends = [
+                Vec::from_iter(before.iter().step_by(width).copied()),
+                (0..states).map(|k| after(k * width)).collect(),
+            ];
+            times.into_iter().zip(ends).all(|(t, mut y)| {
+                let mut rates = vec![0.0; states];
+                y[state] = 0.0;
+                system.rates(t, &y, &mut rates);
+                rates[state] >= 0.0
+            })
+        };
+        let leaps = before.len() == states * width && (0..states).filter(|&state| falls(state)).any(is_stopped);
+        self.guarded |= leaps;
+        leaps
+    }
+
     /// After a guarded evaluation: carries the rates on in a straight line to where the states really are.
     /// A Newton step whose rates and Jacobian disagree would be unstable.
     pub fn extend_rates(&mut self, algebra: &impl LinearSolver, jacobian: &[f64], y: &[f64], forcing: &mut [f64]) {

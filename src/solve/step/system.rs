@@ -81,3 +81,5 @@ pub struct Stuck;
 
 /// After this many rejections in a row a step has shrunk by some forty orders of magnitude.
 pub const MOST_REJECTIONS: usize = 60;
+/// The error that stands for a step which has leapt over zero, so that the next is about half as long.
+pub const LEAP: f64 = 20.0;
