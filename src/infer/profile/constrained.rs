@@ -4,8 +4,10 @@ use super::holds::Holds;
 use super::point::{Point, least_deviance};
 use crate::infer::fit::{Fit, Information, polish};
 use crate::infer::likelihood::{Likelihood, Quantity};
-use crate::numeric::{add_scaled, dot};
-use crate::optimise::{Accuracy, AugmentedLagrangian, Coordinate, Minimiser, Stop, Subproblem, TrustRegionOptions};
+use crate::numeric::{Directions, add_scaled, dot};
+use crate::optimise::{
+    Accuracy, AugmentedLagrangian, Coordinate, Evaluation, Minimiser, Stop, Subproblem, TrustRegionOptions,
+};
 use crate::work::{Cancel, Result, rule};
 
 /// Leaves an error of about 1e-5 in the deviance, most of which is then extrapolated away.
@@ -154,15 +156,20 @@ impl<'a> ConstrainedFit<'a> {
     /// Whether the first held value can still move by a good part of `length` for free at a point, as it can at the
     /// estimate. The multiplier is then zero at a true optimum, so a rise shows only that the arithmetic has given out.
     pub fn is_free_at(&self, point: &Point, length: f64) -> bool {
-        if self.fit.problem.has_kinks() || !self.information.is_flat(&self.origin.gradients[0]) {
-            return false;
-        }
-        let (x, coordinates) = (&point.at.x, &self.fit.problem.coordinates);
-        let flat = Information::about(|i| !coordinates[i].is_bound(x[i]), &point.at.curvature, point.at.flat).flat;
-        flat.some(MOST_DIRECTIONS).any(|direction| {
-            let sizes = (0..x.len()).map(|i| direction[i].abs() / coordinates[i].magnitude(x[i]));
-            dot(direction.as_slice(), &point.gradients[0]).abs() > 0.1 * length * sizes.fold(0.0, f64::max)
-        })
+        let coordinates = &self.fit.problem.coordinates;
+        let moves = |flat: &Directions, Point { at: Evaluation { x, .. }, gradients, .. }: &Point| {
+            flat.some(MOST_DIRECTIONS).any(|direction| {
+                let sizes = (0..x.len()).map(|i| direction[i].abs() / coordinates[i].magnitude(x[i]));
+                dot(direction.as_slice(), &gradients[0]).abs() > 0.1 * length * sizes.fold(0.0, f64::max)
+            })
+        };
+        // A quantity that nears a limit as parameters run off moves little along their way, yet as much as the steps do.
+        let was_free =
+            self.information.is_flat(&self.origin.gradients[0]) || moves(&self.information.flat, &self.origin);
+        let varies = |i: usize| !coordinates[i].is_bound(point.at.x[i]);
+        was_free
+            && !self.fit.problem.has_kinks()
+            && moves(&Information::about(varies, &point.at.curvature, point.at.flat).flat, point)
     }
 
     /// As `step`, with every held value at its target. `None` also where the quantities cannot take those values.
