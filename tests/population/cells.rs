@@ -39,6 +39,25 @@ fn bad_input_is_an_error_with_its_place() {
 }
 
 #[test]
+fn occasions_may_not_share_their_doses() {
+    let records = |second: u32| {
+        let occasion = |k: u32| {
+            let (id, own, start) = (k / 2, k % 2, 10 * (k % 2));
+            let sample = |t: u32| format!("{id},{own},{},0,0,{}\n", start + t, 10.0 / f64::from(t + k % 3));
+            format!("{id},{own},{start},10,{},\n{}{}", if own == 0 { 1 } else { second }, sample(1), sample(4))
+        };
+        format!("ID,OCC,TIME,AMT,EVID,DV\n{}", String::from_iter((0..6).map(occasion)))
+    };
+    let model = "param m = 0.4 log\nrandom k per ID ~ lognormal(m, 0.2)\nrandom shift per ID, OCC ~ normal(0, 0.2)
+        x' = -k * exp(shift) * x\ndoses data into x per ID\nDV ~ normal(x, 1)";
+    let ran = fit(&records(1), model, "").exits(1);
+    assert!(ran.error("fit").contains("`shift` changes between line 3"), "{}", ran.error("fit"));
+    let reset = fit(&records(4), model, "").ok();
+    let apart = fit(&records(1), &model.replace("x per ID", "x per ID, OCC"), "").ok();
+    assert_within(reset.number("fit.loglik"), apart.number("fit.loglik"), 1e-3);
+}
+
+#[test]
 fn a_row_without_its_level_is_left_out() {
     let ran = fit(&(csv(NAMES, &trial()) + ",0,0,99\n"), PLAIN, "").ok();
     assert!(ran.number("fit.n") == 30.0 && ran.warnings("fit").contains("1 row is left out"));

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Binding;
 use super::columns::Columns;
 use super::records::{Record, or_zero};
-use crate::model::Variable;
+use crate::model::{Effect, Variable};
 use crate::work::{Diagnostic, Error, Result};
 
 impl Binding {
@@ -31,14 +31,29 @@ impl Binding {
         };
         let unobserved =
             Vec::from_iter((0..data.rows()).map(|row| kinds[row] != 0.0 || missing[row] == 1.0 || is_dose(row)));
-        if is_own && !self.plan.conditions.columns.is_empty() {
-            self.refuse_changing_conditions(columns, index, &unobserved)?;
+        let has_subjects = is_own || self.plan.model.effects.iter().any(|effect| effect.per == side.keys);
+        let numbers = if is_own { &self.plan.conditions.columns[..] } else { &[] };
+        if has_subjects && (!numbers.is_empty() || self.solved_effects().next().is_some()) {
+            self.refuse_changing_conditions(columns, index, numbers, &unobserved)?;
         }
         Ok(unobserved)
     }
 
+    /// The random effects that a solve reads as parameters, each with its slot.
+    fn solved_effects(&self) -> impl Iterator<Item = (usize, &Effect)> {
+        let model = &self.plan.model;
+        let all = (model.first_effect()..model.parameters.len()).zip(&model.effects);
+        all.filter(|(slot, _)| self.plan.conditions.slots.contains(slot))
+    }
+
     /// A condition holds all through a row's solve, so one that changes between resets would rewrite the subject's past.
-    fn refuse_changing_conditions(&self, columns: &Columns, side: usize, unobserved: &[bool]) -> Result<()> {
+    fn refuse_changing_conditions(
+        &self,
+        columns: &Columns,
+        side: usize,
+        numbers: &[usize],
+        unobserved: &[bool],
+    ) -> Result<()> {
         let (model, table, times) = (&self.plan.model, &columns.table, columns.values(Variable::Time));
         let (doses, mut resets, mut first_rows) = (&self.sides.all()[side], FxHashMap::default(), FxHashMap::default());
         let is_used =
@@ -53,13 +68,25 @@ impl Binding {
             let line_of = |reset: &Record| doses.table.origin(reset.row).map_or(0, |origin| origin.line);
             let passed = own.iter().filter(|reset| (reset.time, line_of(reset)) <= (times[row], line)).count();
             let first = *first_rows.entry((subject, passed)).or_insert(row);
+            let differs = |(slot, _): &(usize, &Effect)| {
+                columns.slots[*slot].as_ref().is_some_and(|levels| levels.codes[row] != levels.codes[first])
+            };
+            if let Some((_, effect)) = self.solved_effects().find(differs) {
+                let [before, after] = [first, row].map(|row| table.place(row));
+                let message =
+                    format!("`{}` changes between {before} and {after}, which share their doses", effect.name);
+                let hint = format!(
+                    "a state cannot carry over from one level to the next; if nothing does, begin each with `EVID` 4, \
+                     or write `per {}` in the `doses` line",
+                    effect.per.join(", ")
+                );
+                return Err(model.fault(message, &effect.span).hint(hint).into());
+            }
             let changes = |&&column: &&usize| {
                 let values = columns.values(Variable::Column(column));
                 (values[row] - values[first]).abs() > 0.0
             };
-            if let Some(column) =
-                self.plan.conditions.columns.iter().find(changes).map(|&column| &model.columns[column])
-            {
+            if let Some(column) = numbers.iter().find(changes).map(|&column| &model.columns[column]) {
                 let (name, [before, after]) = (&column.name, [first, row].map(|row| table.place(row)));
                 let message = format!("`{name}` changes between {before} and {after}, which share their doses");
                 let per = if doses.keys.is_empty() { String::new() } else { format!(" per {}", doses.keys.join(", ")) };
