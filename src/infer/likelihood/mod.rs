@@ -17,6 +17,7 @@ mod interface;
 mod layout;
 mod marginal;
 mod noise;
+mod posing;
 mod prior;
 mod problem;
 mod quantity;
