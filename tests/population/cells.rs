@@ -58,6 +58,20 @@ fn occasions_may_not_share_their_doses() {
 }
 
 #[test]
+fn levels_that_follow_each_other_in_time_get_a_warning() {
+    let model = "param m = 0.2 log\nrandom k per ID ~ lognormal(m, 0.2)\nrandom shift per ID, OCC ~ normal(0, 0.2)
+        x' = -k * exp(shift) * x\nx(0) = 10\ny ~ normal(x, 1)";
+    for gap in [0.0, 5.0] {
+        let row = |k: u32| {
+            let t = f64::from(1 + k % 2) + gap * f64::from(k / 2 % 2);
+            [f64::from(k / 4), f64::from(k / 2 % 2), t, 10.0 * (-0.2 * t).exp()]
+        };
+        let ran = fit(&csv(["ID", "OCC", "t", "y"], &Vec::from_iter((0..12).map(row))), model, "").ok();
+        assert_eq!(ran.warnings("fit").contains("`shift` follow each other in time"), gap > 0.0);
+    }
+}
+
+#[test]
 fn a_row_without_its_level_is_left_out() {
     let ran = fit(&(csv(NAMES, &trial()) + ",0,0,99\n"), PLAIN, "").ok();
     assert!(ran.number("fit.n") == 30.0 && ran.warnings("fit").contains("1 row is left out"));

@@ -53,6 +53,8 @@ pub struct Variation {
     pub individuals: Individuals,
     /// The parameters that are spreads, and whose best value is zero.
     pub vanished: Vec<usize>,
+    /// The pooled rows have an equally good optimum, which was not followed since the user's values chose another.
+    pub has_renaming: bool,
 }
 
 /// Where a search ended, and how many starts led there.
@@ -156,14 +158,16 @@ impl Search {
 
     fn in_stages(&self, problem: &Problem, work: &Work) -> Result<(Found, Variation)> {
         let (cancel, plain) = (&work.cancel, problem.plain_start());
+        let mut has_renaming = false;
         let (ends, starts, evaluations) = if self.method == Method::None || problem.free.is_empty() {
             let at = Evaluation { x: plain.clone(), ..Evaluation::default() };
             (vec![End { at, converged: true, hits: 1 }], Vec::new(), 1)
         } else {
             let few = problem.with_fewer_subjects(OPTIONS.pilot[usize::from(problem.expense() > Expense::Formula)]);
             let pilot = few.as_ref().unwrap_or(problem);
-            let (starts, mut stage) =
-                (self.population_starts(pilot, work)?, Stage::new(pilot, Integration::Laplace, cancel));
+            let (starts, mut stage);
+            (starts, has_renaming) = self.population_starts(pilot, work)?;
+            stage = Stage::new(pilot, Integration::Laplace, cancel);
             starts.iter().for_each(|start| stage.search(start, 1));
             if few.is_some() {
                 stage = stage.then(problem, Integration::Laplace, OPTIONS.relevant[0]);
@@ -198,12 +202,13 @@ impl Search {
         };
         let vanished = (0..best.at.gradient.len()).filter(has_vanished).map(|i| problem.free[i]).collect();
         let found = Found { optima, costs, hits: best.hits, settled: true, evaluations, alias: None };
-        Ok((found, Variation { individuals, vanished }))
+        Ok((found, Variation { individuals, vanished, has_renaming }))
     }
 
-    /// The user's values if they are enough, and then the optima of the pooled rows.
-    fn population_starts(&self, problem: &Problem, work: &Work) -> Result<Vec<Vec<f64>>> {
-        let pooled = problem.pooled()?;
+    /// The user's values if they are enough, and then the optima of the pooled rows. Also says whether one of those was
+    /// left out as a renaming.
+    fn population_starts(&self, problem: &Problem, work: &Work) -> Result<(Vec<Vec<f64>>, bool)> {
+        let (pooled, mut has_renaming) = (problem.pooled()?, false);
         let is_given = |i: usize| !problem.start[i].is_nan();
         let is_enough = pooled.free.iter().all(|&p| problem.free_index(p).is_none_or(is_given));
         let mut starts = Vec::from_iter(is_enough.then(|| problem.plain_start()));
@@ -216,6 +221,7 @@ impl Search {
             let is_renamed = |k: usize| {
                 is_enough && optima[..k].iter().any(|other| (other.cost - optima[k].cost).abs() < OPTIONS.tie)
             };
+            has_renaming = optima.len() > 1 && is_renamed(1);
             for optimum in (0..optima.len())
                 .filter(|&k| !is_renamed(k))
                 .map(|k| &optima[k])
@@ -230,7 +236,7 @@ impl Search {
             starts.push(problem.plain_start());
         }
         starts.iter_mut().for_each(|start| choose_spreads(problem, start, &work.cancel));
-        Ok(starts)
+        Ok((starts, has_renaming))
     }
 }
 
