@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use crate::cells::labels::axis_of;
-use crate::infer::simulate::{Series, Simulation};
+use crate::infer::simulate::{EXPERIMENT, Series, Simulation};
 use crate::plot::{Axis, COLOURS, Figure, Mark, Panel, Shading, histogram};
 use crate::solve::Plan;
 use crate::table::{Column, Table};
@@ -40,6 +40,8 @@ fn panel(simulation: &Simulation, plan: &Plan, series: &Series, curves: &mut usi
     let mut names: IndexSet<&str> = plan.predictors(series.readout).into_iter().collect();
     names.extend(plan.conditions().into_iter().filter(|_| plan.is_dynamic(series.readout)));
     names.extend(values.by.iter().chain(&values.swept).map(String::as_str));
+    names.extend(model.effects.iter().flat_map(|effect| &effect.per).map(String::as_str));
+    names.extend((!model.effects.is_empty()).then_some(EXPERIMENT));
     let varies = |column: &&Column| (1..table.rows()).any(|row| column.label(row) != column.label(0));
     let mut varying: Vec<&Column> = names.into_iter().filter_map(|name| table.find(name)).filter(varies).collect();
     let axes = model.space.iter().flat_map(|space| &space.axes);
