@@ -36,7 +36,7 @@ impl LocalSearch<'_> {
             best: best.map(|at| Evaluation { cost: end.cost, noise: end.noise, ..at }),
             // Between kinks, distinct optima lie close together.
             is_joinable: end.converged && !self.problem.has_kinks(),
-            is_unfinished: !end.converged && !end.hopped,
+            is_unfinished: !end.converged && !end.is_spike && !end.hopped,
             leaders: leaders.iter().map(|end| end.x.clone()).collect(),
             steps,
         }
