@@ -48,9 +48,12 @@ pub struct Summary {
     pub simulated: Vec<[f64; 3]>,
 }
 
+/// A row, with the factor and the term that correct it.
+type Correction = (usize, f64, f64);
+
 struct Bins {
-    /// For each bin its median predictor, and for each of its rows the row with the factor and the term that correct it.
-    all: Vec<(f64, Vec<(usize, f64, f64)>)>,
+    /// For each bin, its median predictor and its rows.
+    all: Vec<(f64, Vec<Correction>)>,
     shares: Vec<Option<f64>>,
 }
 

@@ -59,7 +59,7 @@ impl Cell for HdrCell {
         let whole = of_fit.as_ref().map_or_else(|| copula(context), |own| Ok(own.joint.clone()))?;
         let (given, is_exact) = (Vec::from_iter(known), of_fit.as_ref().is_some_and(|own| own.is_exact));
         let is_variable = |pair: &(String, f64)| of_fit.as_ref().is_none_or(|own| !own.covariates.contains(&pair.0));
-        let conditions = Vec::from_iter(given.iter().cloned().filter(is_variable));
+        let conditions = Vec::from_iter(given.iter().filter(|pair| is_variable(pair)).cloned());
         let joint = self.distribution(&whole, &conditions, of_fit.as_ref().filter(|_| is_exact))?;
         let mut warnings = if is_exact { Vec::new() } else { extrapolations(&whole, &conditions, context.work())? };
         let checked =

@@ -84,7 +84,7 @@ pub fn find(fit: &Fit, target: &Target, work: &Work) -> Result<Modes> {
         }
         let count = OPTIONS.starts[usize::from(problem.expense() > Expense::Formula)];
         let task = |k: usize, work: &Work| {
-            climb(&random_start(problem, k % 2 == 0, &mut work.seed.random()), lowest + relevant, work)
+            climb(&random_start(problem, k.is_multiple_of(2), &mut work.seed.random()), lowest + relevant, work)
         };
         ends = work.part(round).round("starts", count, task)?;
     }
