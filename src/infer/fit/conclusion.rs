@@ -74,6 +74,13 @@ pub fn conclude(
     let is_cheap = tally.effort < CHEAP;
     let mut conclusion = Conclusion { local, ends, options, lowest, is_cheap, is_isolated: None, distinct: Vec::new() };
     tally.levels.iter().for_each(|level| conclusion.finish_level(level.clone()));
+    // A rough end may prove to have been on its way up a spike, and then the others have to be judged without it.
+    let has_spike = conclusion.distinct.iter().any(|&(number, _)| conclusion.ends[number].is_spike);
+    if has_spike && conclusion.ends.iter().any(|end| end.converged && !end.is_spike) {
+        let Conclusion { local, ends, .. } = conclusion;
+        let tally = Tally::of(&ends, local.problem, options);
+        return conclude(local, ends, &tally, options, cancel);
+    }
     let (order, alias) = conclusion.order(cancel);
     let Conclusion { local, ends, .. } = conclusion;
     let best = order.first().map(|&best| &ends[best]);
@@ -145,7 +152,8 @@ impl Conclusion<'_, '_> {
             end = local.finish(&end.x);
         }
         let curvature = if end.dropped_out { None } else { local.curvature(&end.x) };
-        self.ends[number] = LocalOptimum { is_spike: rough.is_spike, ..end };
+        let is_spike = rough.is_spike || (end.cost.is_finite() && local.problem.is_spike(&end.x, &local.cancel));
+        self.ends[number] = LocalOptimum { is_spike, ..end };
         if self.ends[number].cost.is_finite() && !self.is_known(number) {
             self.distinct.push((number, curvature));
         }

@@ -71,7 +71,7 @@ pub struct Tally {
     /// Something other than the starts' disagreement hints at a better optimum: a kink, a trend in the residuals, a
     /// parameter that has lost its influence or a start that failed.
     is_doubtful: bool,
-    /// Only spikes were found, and no number of starts will make them agree.
+    /// Only spikes were found, which no number of starts will make agree.
     is_unbounded: bool,
 }
 
@@ -122,7 +122,8 @@ impl Tally {
     pub fn is_settled(&self) -> bool {
         let MultistartOptions { hits: [least, ample], fewest_to_settle, round, .. } = self.options;
         if self.is_unbounded {
-            return self.starts >= 2 * round;
+            // A spike draws in most starts, and an ordinary optimum may still lie beside it.
+            return self.starts >= 16 * round;
         }
         let fewest = if self.is_doubtful {
             fewest_to_settle + 1
