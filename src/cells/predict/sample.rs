@@ -101,9 +101,7 @@ impl Sample {
             let source = format!("{} of `{}`{each}", count(n, "draw"), self.id);
             output.verdict += &format!(" It comes from {source}.");
             output.method = format!("The band holds the {label} of the predictions from {}{each}.", count(n, "draw"));
-            output.warnings.extend(
-                (failed > 0).then(|| format!("left out {} at which the model is undefined", count(failed, "draw"))),
-            );
+            output.warnings.extend(report::undefined_draws(failed));
             output.fields = json!({ "level": options.level, "samples": n });
             Ok(output)
         })?;
