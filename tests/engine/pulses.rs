@@ -79,12 +79,33 @@ fn nor_one_that_a_field_sets_or_that_is_narrow_in_space_too() {
         ("exp(-((t - 33.3 - x) / 0.01)^2 - ((x - 0.37) / 0.02)^2)", both),
         ("exp(-((v - 3) / 0.001)^2)", 0.001 / 0.06 * PI.sqrt()),
         ("abs(v - 2.999) + abs(v - 3.001) - 2 * abs(v - 3)", 2e-6 / 0.06),
+        ("(v > 2.999) * (v < 3.001)", 0.002 / 0.06),
+        ("if(t > 33.3 + x, if(t < 33.31 + x, 1, 0), 0)", 0.01),
+        ("floor(v / 3) - (v > 3.001) - (v > 6)", 0.001 / 0.06),
+        ("floor(1000 * v) == 3000", 0.001 / 0.06),
+        ("floor(10 + 2 / (1 + ((v - 3) / 0.001)^2)) - 10", 0.002 / 0.06),
         ("exp(-((integral(v) - 3) / 0.001)^2)", 0.001 / 0.06 * PI.sqrt()),
     ] {
         let text = format!(
             "space x in [0, 1] nodes 101\nv' = 0.02 * v\nv(0) = 1\nu' = 0.001 * lap(u) + {source}\nu(0) = 1\ny ~ normal(integral(u) - 1, 1)"
         );
         assert_close(&values(&text, &[100.0]), &[total], 2e-3, &text);
+    }
+}
+
+#[test]
+fn nor_a_narrow_peak_in_a_table_that_a_field_reads() {
+    let samples = table(&[("at", &[0.0, 2.999, 3.0, 3.001]), ("level", &[0.25, 0.25, 0.5, 0.25])]);
+    let area = 0.25 * 0.001;
+    for (argument, total) in [("v", area / 0.06), ("v^2 / 3", area / 0.12), ("(t - x) / 10", 10.0 * area)] {
+        for shape in ["", "step"] {
+            let text = format!(
+                "space x in [0, 1] nodes 11\ninput peak(at) = s.level {shape}\nv' = 0.02 * v\nv(0) = 1
+                u' = 0.001 * lap(u) + peak({argument}) - 0.25\nu(0) = 0.01\ny ~ normal(integral(u) - 0.01, 1)"
+            );
+            let got = Rig::build(&text, &times(&[100.0]), &samples, Paths::Fastest).unwrap().values();
+            assert_close(&got, &[total], 2e-3, &text);
+        }
     }
 }
 

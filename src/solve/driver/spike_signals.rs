@@ -3,6 +3,8 @@
 //! Such a pulse cannot be foreseen. Each function that can make one gets a signal, which is never negative and is
 //! highest at the feature. A step has passed over the feature unseen if its signal has a *spike* within the step.
 
+use std::f64::consts::PI;
+
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -62,7 +64,7 @@ struct Builder<'a> {
     forms: FxHashMap<NodeId, Form>,
     signals: Vec<NodeId>,
     tests: Vec<NodeId>,
-    /// What changes sign at each `abs`, `min` and `max`.
+    /// What changes sign at each `abs`, `min` and `max`, and on a grid at each switch.
     kinks: Vec<NodeId>,
 }
 
@@ -163,27 +165,63 @@ impl Builder<'_> {
                 self.add_edge(argument, if below.turns { always } else { never });
             }
             Node::Binary(Subtract, a, b) if below.turns && self.dividing.binary_search(&id).is_ok() => {
-                self.add_excess([(a, b), (b, a)]);
+                self.add_sides(a, b);
             }
             Node::Unary(Abs, argument) => self.add_kink(argument, never, below),
             Node::Binary(Min | Max, a, b) => self.add_kink(a, b, below),
-            // A straight argument can cross and come back only where the states themselves turn round.
-            Node::Binary(operator, a, b) if operator.is_comparison() && below.is_curved => {
-                self.add_excess([(a, b), (b, a)])
-            }
-            Node::Unary(Floor, _) if below.is_curved && self.is_on_grid => self.add_excess([(id, never), (never, id)]),
-            // The value of a switch is held through the step.
-            Node::Unary(Floor, argument) if below.is_curved => {
-                let next = self.graph.binary(Add, id, always);
-                self.add_excess([(argument, next), (id, argument)]);
-            }
-            Node::Piece(_, Coefficient::Knot, at) if below.is_curved => self.add_excess([(at, id), (id, at)]),
             Node::Binary(And, ..) => self.add(id, always),
             Node::Binary(Multiply, a, b)
                 if self.form(a).is_kinked && self.form(b).is_kinked && self.states(a) == self.states(b) =>
             {
                 let size = self.graph.unary(Abs, id);
                 self.add(size, always);
+            }
+            _ if self.is_on_grid => self.add_free_switch(id, below),
+            // The solver stops wherever a straight argument leaves its piece.
+            _ if below.is_curved => self.add_held_switch(id),
+            _ => {}
+        }
+    }
+
+    /// A switch whose value is held through the step, while its argument may leave the piece and come back.
+    fn add_held_switch(&mut self, id: NodeId) {
+        match self.graph.node(id) {
+            Node::Binary(operator, a, b) if operator.is_comparison() => self.add_sides(a, b),
+            Node::Unary(Unary::Floor, argument) => {
+                let one = self.graph.number(1.0);
+                let next = self.graph.binary(Binary::Add, id, one);
+                self.add_excess(argument, next);
+                self.add_excess(id, argument);
+            }
+            Node::Piece(_, Coefficient::Knot, at) => self.add_sides(at, id),
+            _ => {}
+        }
+    }
+
+    /// A switch that each node of a grid throws at its own time, so that the solver stops at none.
+    fn add_free_switch(&mut self, id: NodeId, below: Form) {
+        let (node, graph) = (self.graph.node(id), &mut *self.graph);
+        let [zero, always, pi] = [0.0, 1.0, PI].map(|value| graph.number(value));
+        match node {
+            Node::Binary(Binary::Equal | Binary::NotEqual, a, b) => {
+                let is_equal = graph.binary(Binary::Equal, a, b);
+                self.add(is_equal, always);
+            }
+            Node::Binary(operator, a, b) if operator.is_comparison() => self.add_kink(a, b, below),
+            // `sin(π x)` changes sign wherever `floor(x)` jumps.
+            Node::Unary(Unary::Floor, argument) => {
+                let angle = graph.binary(Binary::Multiply, pi, argument);
+                let sine = graph.unary(Unary::Sin, angle);
+                self.add_kink(sine, zero, below);
+            }
+            // A peak in a table is steep, or stands out from the level at one of the table's ends.
+            Node::Piece(_, Coefficient::Slope, _) => self.add_sides(id, zero),
+            Node::Piece(input, Coefficient::Level, _) => {
+                for end in [f64::MIN, f64::MAX] {
+                    let end = self.graph.number(end);
+                    let level = self.graph.add(Node::Piece(input, Coefficient::Level, end));
+                    self.add_sides(id, level);
+                }
             }
             _ => {}
         }
@@ -192,24 +230,27 @@ impl Builder<'_> {
     fn add_kink(&mut self, a: NodeId, b: NodeId, below: Form) {
         self.kinks.push(self.graph.binary(Binary::Subtract, a, b));
         if below.is_curved || !self.is_on_grid {
-            self.add_excess([(a, b), (b, a)]);
+            self.add_sides(a, b);
         }
     }
 
-    /// For each pair, how far the first is above the second.
-    fn add_excess(&mut self, pairs: [(NodeId, NodeId); 2]) {
+    fn add_sides(&mut self, a: NodeId, b: NodeId) {
+        self.add_excess(a, b);
+        self.add_excess(b, a);
+    }
+
+    /// How far `a` is above `b`.
+    fn add_excess(&mut self, a: NodeId, b: NodeId) {
         let [zero, always] = [0.0, 1.0].map(|value| self.graph.number(value));
-        for (a, b) in pairs {
-            let difference = self.graph.binary(Binary::Subtract, a, b);
-            let excess = self.graph.binary(Binary::Max, difference, zero);
-            self.add(excess, always);
-        }
+        let difference = self.graph.binary(Binary::Subtract, a, b);
+        let excess = self.graph.binary(Binary::Max, difference, zero);
+        self.add(excess, always);
     }
 
     /// Two kinks on the same states can make a pulse between them, as two ramps do that cancel.
     fn add_pairs_of_kinks(&mut self) {
         let mut by_states = FxHashMap::<Vec<Variable>, Vec<NodeId>>::default();
-        for &kink in &self.kinks {
+        for &kink in self.kinks.iter().unique() {
             by_states.entry(self.states(kink)).or_default().push(kink);
         }
         let [zero, one] = [0.0, 1.0].map(|value| self.graph.number(value));
@@ -218,7 +259,7 @@ impl Builder<'_> {
                 // At a front some node is always passing a kink, so the signal is to lie between two.
                 for (a, b) in kinks.into_iter().tuple_combinations() {
                     let product = self.graph.binary(Binary::Multiply, a, b);
-                    self.add_excess([(product, zero), (zero, product)]);
+                    self.add_sides(product, zero);
                 }
                 continue;
             }
