@@ -80,7 +80,7 @@ impl<'a> Plane<'a> {
     /// `values` has one for each of the mesh's [points](Mesh::points).
     pub fn table(&self, mesh: &Mesh, name: &str, values: &[f64]) -> Table {
         let mut places: Vec<[usize; 2]> = mesh.places().collect();
-        places.sort_by_key(|place| place[mesh.slowest]);
+        places.sort_by_cached_key(|place| place[mesh.slowest]);
         let column = |k: usize| Column {
             log: self.quantities[k].log,
             ..Column::of_numbers(&self.quantities[k].name, places.iter().map(|place| mesh.own[k][place[k]]))

@@ -9,7 +9,7 @@ use super::bandwidth::usual_step;
 use super::copula::clamped_share;
 use super::scale::UNBOUNDED;
 use super::variable::Variable;
-use crate::numeric::{doubled_ranks, normal_cdf, normal_quantile, sorted};
+use crate::numeric::{doubled_ranks, normal_cdf, normal_quantile, ordered, sorted};
 use crate::work::{Result, Work};
 
 /// Of the Gibbs sampler that orders tied rows. It starts near its goal, at the average ranks.
@@ -106,7 +106,7 @@ fn ordered_ties(columns: &[Vec<f64>], counts: &[usize], work: &Work) -> Result<V
     let mut scores =
         DMatrix::from_fn(n, columns.len(), |row, j| normal_quantile(f64::from(ranks[j][row] - 1) / (2 * n) as f64));
     let ties = |&j: &usize| {
-        let rows = (0..n).sorted_by_key(|&row| ranks[j][row]).collect_vec();
+        let rows = (0..n).sorted_by_cached_key(|&row| ranks[j][row]).collect_vec();
         Vec::from_iter(rows.chunk_by(|&one, &other| ranks[j][one] == ranks[j][other]).map(<[usize]>::to_vec))
     };
     let mut ties = Vec::from_iter(counts.iter().map(ties));
@@ -128,7 +128,7 @@ fn ordered_ties(columns: &[Vec<f64>], counts: &[usize], work: &Work) -> Result<V
         }
     }
     for (&j, ties) in counts.iter().zip(&mut ties) {
-        ties.iter_mut().for_each(|rows| rows.sort_by(|&one, &other| scores[(one, j)].total_cmp(&scores[(other, j)])));
+        ties.iter_mut().for_each(|rows| rows.sort_by_cached_key(|&row| ordered(scores[(row, j)])));
     }
     Ok(ties)
 }

@@ -6,7 +6,7 @@ use nalgebra::{DMatrix, DVector};
 use super::bandwidth::least_bandwidth;
 use super::mixture::Mixture;
 use super::multivariate::MultivariateT;
-use crate::numeric::sorted;
+use crate::numeric::{ordered, sorted};
 use crate::work::{Cancel, options};
 
 options! {
@@ -174,8 +174,7 @@ impl Sample {
         }
         let normals = self.normals(components)?;
         let split = |index: usize| Some((index, self.best_split(&members[index], &normals[index].scatter())?));
-        let splits =
-            (0..components.len()).filter_map(split).sorted_by(|(_, one), (_, other)| other.0.total_cmp(&one.0));
+        let splits = (0..components.len()).filter_map(split).sorted_by_cached_key(|(_, split)| ordered(-split.0));
         let mut grown = components.to_vec();
         for (index, (_, [first, second])) in splits.take(wanted.saturating_sub(components.len())) {
             grown[index] = first;
@@ -194,7 +193,7 @@ impl Sample {
             columns.iter().zip(&principal).fold(DVector::zeros(rows.len()), |sum, (x, &weight)| sum + x * weight);
         let centred = columns.iter().chain([&along]).map(|values| values.add_scalar(-values.mean()));
         let mut directions: Vec<_> = centred.map(|values| (jarque_bera(&values), values)).collect();
-        directions.sort_by(|one, other| other.0.total_cmp(&one.0));
+        directions.sort_by_cached_key(|direction| ordered(-direction.0));
 
         let n = rows.len() as f64;
         let loglik = |part: &Moments| {

@@ -15,7 +15,7 @@ use super::marginal::Marginal;
 use super::selection::{Selected, select};
 use super::significance::vuong;
 use super::variable::Variable;
-use crate::numeric::doubled_ranks;
+use crate::numeric::{doubled_ranks, ordered};
 use crate::work::{Diagnostic, Result, Work, significant};
 
 /// How well the best of one family fits.
@@ -198,7 +198,7 @@ fn parametric(
         fit.map(|(copula, loglik)| (Candidate::new(family, loglik, parameters), copula))
     };
     let mut fits: Vec<_> = families.iter().zip(fits).map(candidate).collect::<Option<_>>().unwrap_or_default();
-    fits.sort_by(|one, other| one.0.aic.total_cmp(&other.0.aic));
+    fits.sort_by_cached_key(|fit| ordered(fit.0.aic));
     let (candidates, copulas): (Vec<_>, Vec<_>) = fits.into_iter().unzip();
     Ok(copulas.into_iter().next().map(|copula| {
         let refit = |split: &Split| copula.refit(candidates[0].family, &split.training, &work.cancel);

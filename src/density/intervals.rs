@@ -1,7 +1,7 @@
 //! The pieces of a region of one variable.
 
 use super::distribution::Distribution;
-use crate::numeric::bisect;
+use crate::numeric::{bisect, ordered};
 
 /// The 1% point of chi-squared on one degree of freedom. A gap whose deviance is less is taken for noise.
 const CRITICAL_DEVIANCE: f64 = 6.63;
@@ -28,7 +28,7 @@ impl Piece {
 /// An estimate from a few `rows` ripples, above all beside a bound. So gaps that the rows do not bear out are closed,
 /// between pieces and up to a bound, and the outer ends then give back the probability that this added.
 pub fn intervals(distribution: &Distribution, mut draws: Vec<[f64; 2]>, edge: f64, rows: usize) -> Vec<[f64; 2]> {
-    draws.sort_unstable_by(|one, other| one[0].total_cmp(&other[0]));
+    draws.sort_by_cached_key(|draw| ordered(draw[0]));
     let mut pieces = pieces(distribution, &draws, edge);
     let held = |pieces: &[Piece]| pieces.iter().map(|piece| piece.end - piece.first).sum::<usize>();
     let (wanted, bounds) = (held(&pieces), distribution.marginals[0].scale.bounds);

@@ -173,7 +173,8 @@ impl ProfileOptions {
                 }
             }
         }
-        all.profiles = groups.concat().into_iter().zip(found).sorted_by_key(|each| each.0).map(|each| each.1).collect();
+        all.profiles =
+            groups.concat().into_iter().zip(found).sorted_by_cached_key(|each| each.0).map(|each| each.1).collect();
         Ok(())
     }
 

@@ -7,7 +7,7 @@
 use super::fit::Fit;
 use super::likelihood::{Problem, Residual, Residuals};
 use crate::model::Family;
-use crate::numeric::{mean, quantile, sorted};
+use crate::numeric::{mean, ordered, quantile, sorted};
 use crate::work::{Cancel, Result, Seed, options};
 
 options! {
@@ -62,7 +62,7 @@ impl Bins {
     fn new(typical: &Residuals, x: &[f64], family: Family) -> Bins {
         let mut rows = typical.rows.clone();
         rows.retain(|r| x[r.row].is_finite() && r.fitted.is_finite());
-        rows.sort_by(|a, b| x[a.row].total_cmp(&x[b.row]));
+        rows.sort_by_cached_key(|r| ordered(x[r.row]));
         let size = OPTIONS.rows_in_a_bin.max(rows.len() / OPTIONS.bins);
         let mut bins = Vec::<Vec<&Residual>>::new();
         for same in rows.chunk_by(|a, b| x[a.row] == x[b.row]) {

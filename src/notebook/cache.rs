@@ -97,7 +97,7 @@ impl Cache {
         let is_draft = |item: &Item| item.path.file_name().is_some_and(|name| name.as_encoded_bytes()[0] == b'.');
         items.retain(|item| !(spared.contains(&item.path) || is_draft(item) && is_live(item)));
         items.extend(abandoned);
-        items.sort_by_key(|item| item.used);
+        items.sort_by_cached_key(|item| item.used);
         for item in items {
             if bytes > self.most_bytes && item.remove().is_ok() {
                 bytes -= item.bytes;

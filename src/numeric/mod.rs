@@ -17,5 +17,7 @@ pub use distributions::*;
 pub use roots::{bisect, invert};
 pub use shape::Shape;
 pub use soft_logit::{Jacobian, SoftLogit};
-pub use statistics::{distinct, doubled_ranks, log_sum_exp, mean, min_max, quantile, sorted, standard_deviation};
+pub use statistics::{
+    distinct, doubled_ranks, log_sum_exp, mean, min_max, ordered, quantile, sorted, standard_deviation,
+};
 pub use vector::{add_scaled, difference, dot, project_out, replaced};

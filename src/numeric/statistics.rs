@@ -15,6 +15,13 @@ pub fn sorted(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
     values
 }
 
+/// A key in the order of [`f64::total_cmp`], for `sort_by_cached_key`. That sort is compiled once for each type of key,
+/// where `sort_by` and `sort_by_key` are compiled for each closure.
+pub fn ordered(value: f64) -> i64 {
+    let bits = value.to_bits() as i64;
+    if bits < 0 { bits ^ i64::MAX } else { bits }
+}
+
 /// Ascending, and each once.
 pub fn distinct(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
     let mut values = sorted(values);

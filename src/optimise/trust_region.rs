@@ -11,7 +11,7 @@ use super::plateaus::{linear_newton, second_derivative_at_fold};
 use super::progress::Progress;
 use super::subproblem::{Proposal, Subproblem};
 use super::workspace::{Workspace, advance, stiffen};
-use crate::numeric::{Arrow, dot};
+use crate::numeric::{Arrow, dot, ordered};
 use crate::work::rule;
 
 /// The steps over which the pace is measured.
@@ -228,7 +228,7 @@ impl<'a> TrustRegion<'a> {
         let (Workspace { here, subproblem, .. }, coordinates) = (&*self.work, self.coordinates);
         let moving = coordinates.iter().enumerate().filter(|(_, c)| c.moves);
         let bend = |i: usize| here.curvature.diagonal(i) * subproblem.size[i].powi(2);
-        for (i, c) in moving.sorted_by(|a, b| bend(a.0).total_cmp(&bend(b.0))).take(MOST_FOLDS) {
+        for (i, c) in moving.sorted_by_cached_key(|each| ordered(bend(each.0))).take(MOST_FOLDS) {
             let here = &mut self.work.here;
             let second = second_derivative_at_fold(objective, here, i, c, self.options.accuracy);
             let Some(second) = second.filter(|_| rule("fold")) else { continue };

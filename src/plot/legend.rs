@@ -150,7 +150,7 @@ impl<'a> Pens<'a> {
                 add(&mut labels.entry((label, pen.colour)).or_insert((layer.series, Vec::new())).1, pen);
             }
         }
-        labels.sort_by_key(|_, (series, pens)| {
+        labels.sort_by_cached_key(|_, (series, pens)| {
             let front = pens.iter().map(|pen| {
                 (pen.kind, pen.is_outline(), *series, (pen.kind == Kind::Band).then_some(Reverse(pen.variant)))
             });

@@ -108,7 +108,8 @@ impl Plan {
     pub fn predictors(&self, readout: usize) -> Vec<&str> {
         let readout = &self.readouts[readout];
         let mut variables = readout.variables.clone();
-        variables.sort_by_key(|variable| (*variable != Variable::Time, !matches!(variable, Variable::Coordinate(_))));
+        variables
+            .sort_by_cached_key(|variable| (*variable != Variable::Time, !matches!(variable, Variable::Coordinate(_))));
         let own = variables.iter().map(|&variable| self.model.column_name(variable));
         own.chain(readout.ingredients.keys(&self.model)).unique().collect()
     }

@@ -153,7 +153,7 @@ impl Survey {
 
     /// The columns that may tell curves apart, the likeliest first.
     pub fn groupings(&self) -> Vec<&String> {
-        self.ids.iter().chain(&self.settings).sorted_by_key(|name| has_word(name, PLACES)).collect()
+        self.ids.iter().chain(&self.settings).sorted_by_cached_key(|name| has_word(name, PLACES)).collect()
     }
 
     /// The measurement that is likeliest to be fitted.

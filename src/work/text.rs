@@ -7,11 +7,16 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Up to three of the known names that a mistyped one most resembles, the closest first.
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    nearest_of(typed, &mut known.into_iter())
+}
+
+/// Not generic, so that its many callers share one copy.
+fn nearest_of<'a>(typed: &str, known: &mut dyn Iterator<Item = &'a str>) -> Vec<&'a str> {
     // Edit distance is quadratic, and nobody mistypes a name this long.
     const LONGEST: usize = 200;
     let typed = typed.to_lowercase();
     let allowed = (typed.chars().count() / 3).max(1);
-    let close = known.into_iter().filter(|name| name.len().max(typed.len()) <= LONGEST).filter_map(|name| {
+    let close = known.filter(|name| name.len().max(typed.len()) <= LONGEST).filter_map(|name| {
         let lower = name.to_lowercase();
         let distance = strsim::osa_distance(&typed, &lower);
         let abbreviates = typed.len().min(lower.len()) >= 3 && (lower.starts_with(&typed) || typed.starts_with(&lower));
@@ -28,8 +33,13 @@ pub fn count(n: usize, noun: &str) -> String {
 
 /// `a, b and c`; a long list ends in `and 12 more`.
 pub fn listed<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String {
+    list(&mut items.into_iter().map(|item| item.as_ref().to_owned()))
+}
+
+/// Not generic, so that its many callers share one copy.
+fn list(items: &mut dyn Iterator<Item = String>) -> String {
     const SHOWN: usize = 8;
-    let mut items: Vec<String> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
+    let mut items = items.collect_vec();
     if items.len() > SHOWN + 1 {
         let more = format!("{} more", items.len() - SHOWN);
         items.truncate(SHOWN);
@@ -43,7 +53,7 @@ pub fn listed<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String {
 
 /// As [`listed`], with each name between backticks.
 pub fn quoted<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
-    listed(names.into_iter().map(|name| format!("`{}`", name.as_ref())))
+    list(&mut names.into_iter().map(|name| format!("`{}`", name.as_ref())))
 }
 
 /// `stem`, or if that is taken the first of `stem2`, `stem3`, … that is not, with `separator` before the number.

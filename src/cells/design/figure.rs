@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use crate::cells::labels::{axis_of, level};
 use crate::infer::design::Utility;
+use crate::numeric::ordered;
 use crate::plot::{Axis, Figure, Mark, Panel, Shading};
 use crate::table::{Column, Table};
 use crate::work::Result;
@@ -15,7 +16,7 @@ pub fn figure(candidates: &Table, utilities: &[Utility], learned: &str) -> Resul
     let levels = |column: &Column| candidates.groups(std::slice::from_ref(&column.name)).map_or(0, |all| all.len());
     let mut varying: Vec<&Column> = candidates.columns().iter().filter(|column| levels(column) > 1).collect();
     // The axes take the numbers with most values, and the others get a panel for each of theirs.
-    varying.sort_by_key(|column| (column.is_text(), std::cmp::Reverse(levels(column))));
+    varying.sort_by_cached_key(|column| (column.is_text(), std::cmp::Reverse(levels(column))));
     let (axes, facets) = varying.split_at(varying.iter().take(2).filter(|column| !column.is_text()).count());
     let title = format!("Expected information about {learned}");
     if axes.is_empty() {
@@ -34,7 +35,7 @@ pub fn figure(candidates: &Table, utilities: &[Utility], learned: &str) -> Resul
             let panel = Panel { shading: Shading::Smooth, ..Panel::new(axis_of(axes[0]), axis_of(up)) };
             panel.shaded(Axis::new(LABEL).spanning(range)).with(0, "", heat)
         } else {
-            rows.sort_by(|&a, &b| x[a].total_cmp(&x[b]));
+            rows.sort_by_cached_key(|&row| ordered(x[row]));
             let line = || rows.iter().map(|&row| [x[row], utilities[row].value]).collect();
             let band = |&row: &usize| {
                 let Utility { value, stderr, .. } = utilities[row];

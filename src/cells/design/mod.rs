@@ -18,6 +18,7 @@ use super::{Block, Cell, Context, Grid, Names, Needs, Number, Output, Role};
 use crate::infer::design::{Belief, Design, Utility, names};
 use crate::infer::likelihood::bind;
 use crate::model::{Family, Model, Observation};
+use crate::numeric::ordered;
 use crate::solve::Plan;
 use crate::table::{Column, Table};
 use crate::work::{Diagnostic, Error, Result, listed, significant};
@@ -164,7 +165,7 @@ fn check_noise(model: &Model) -> Result<()> {
 
 fn report(candidates: Table, utilities: &[Utility], learned: &str, samples: usize) -> Result<Output> {
     let mut ranked: Vec<usize> = (0..utilities.len()).filter(|&k| utilities[k].value.is_finite()).collect();
-    ranked.sort_by(|&a, &b| utilities[b].value.total_cmp(&utilities[a].value));
+    ranked.sort_by_cached_key(|&k| ordered(-utilities[k].value));
     let setting =
         |row: usize| listed(candidates.columns().iter().map(|c| format!("{} = {}", c.name, c.display(row, 4))));
     let fault = |k: usize| utilities[k].fault.as_deref().unwrap_or("its likelihood cannot be integrated");

@@ -2,7 +2,7 @@
 
 use crate::cells::copula::{STEPS, axis};
 use crate::density::{Joint, Region, Regions};
-use crate::numeric::{quantile, sorted};
+use crate::numeric::{ordered, quantile, sorted};
 use crate::plot::{Axis, Figure, Mark, NEUTRAL, Panel};
 use crate::work::percent;
 
@@ -12,7 +12,7 @@ const DRAWS_SHOWN: usize = 1500;
 
 pub fn figure(joint: &Joint, found: &Regions) -> Figure {
     let mut regions: Vec<_> = found.regions.iter().collect();
-    regions.sort_by(|one, other| other.level.total_cmp(&one.level));
+    regions.sort_by_cached_key(|region| ordered(-region.level));
     match joint.names().len() {
         1 => Figure::new("Highest-density regions", vec![density(joint, &regions, &found.draws[0])]),
         2 => Figure::new("Highest-density regions", vec![contours(joint, &regions, &found.mode)]),

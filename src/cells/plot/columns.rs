@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::settings::{PlotCell, Style};
 use crate::cells::Names;
 use crate::cells::labels::{axis_of, level, named_places};
+use crate::numeric::ordered;
 use crate::plot::{Axis, Figure, Mark, Panel, joined};
 use crate::table::{Column, Table};
 use crate::work::{Diagnostic, Error, Result, count, listed};
@@ -107,7 +108,7 @@ pub fn draw(cell: &PlotCell, table: &Table) -> Result<(Figure, Vec<String>)> {
 
 fn curves(style: Style, x: &Positions, ys: &[Positions], series: &Grouping, mut rows: Vec<usize>) -> Panel {
     if style == Style::Line {
-        rows.sort_by(|&a, &b| x.at[a].total_cmp(&x.at[b]));
+        rows.sort_by_cached_key(|&row| ordered(x.at[row]));
     }
     let label = ys.iter().map(|y| y.axis.label.as_str()).join(", ");
     let mut panel = Panel::new(x.axis.clone(), Axis { label, ..ys[0].axis.clone() });

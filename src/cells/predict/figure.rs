@@ -9,6 +9,7 @@ use crate::cells::labels::axis_in;
 use crate::infer::groups::key;
 use crate::infer::likelihood::{Layout, Problem};
 use crate::infer::predict::Band;
+use crate::numeric::ordered;
 use crate::plot::{Axis, Figure, Mark, NEUTRAL, Panel, joined};
 use crate::table::{Censoring, Table};
 use crate::work::{Result, percent};
@@ -98,7 +99,7 @@ impl Part<'_> {
     fn curve(&self, x: &str, mut rows: Vec<usize>) -> Result<Panel> {
         let column = self.table.column(x)?;
         let (xs, bands) = (column.numbers()?, self.bands);
-        rows.sort_by(|&a, &b| xs[a].total_cmp(&xs[b]));
+        rows.sort_by_cached_key(|&row| ordered(xs[row]));
         let mut panel = Panel::new(axis_in(self.named, x).log(column.log), self.y.clone());
         for (label, ends) in self.kinds(&rows) {
             let band = rows.iter().map(|&row| [xs[row], ends(&bands[row])[0], ends(&bands[row])[1]]);

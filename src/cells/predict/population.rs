@@ -13,6 +13,7 @@ use crate::cells::columns::{is_constant, without};
 use crate::infer::fit::Fit;
 use crate::infer::groups::key;
 use crate::infer::predict::{Band, Options, Targets, own_bands, population_bands};
+use crate::numeric::ordered;
 use crate::table::{Column, Table};
 use crate::work::{Result, Work, count};
 
@@ -126,7 +127,7 @@ fn merged(mut first: Output, second: Output) -> Result<Output> {
     let all = Table::stack(&[first.tables["table"].clone(), second.tables["table"].clone()])?;
     let (order, mut rows) = (all.column(ORDER)?.numbers()?, Vec::new());
     for mut target in all.groups(&["of".to_owned()])? {
-        target.rows.sort_by(|&a, &b| order[a].total_cmp(&order[b]));
+        target.rows.sort_by_cached_key(|&row| ordered(order[row]));
         rows.extend(target.rows);
     }
     first.tables["table"] = without(&all.take(&rows), |column| column.name == ORDER);

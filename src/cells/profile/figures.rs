@@ -7,6 +7,7 @@ use crate::cells::groups::succeeded;
 use crate::cells::labels::group_label;
 use crate::infer::groups::group_name;
 use crate::infer::intervals::{GroupProfiles, Profiles, Summary};
+use crate::numeric::ordered;
 use crate::plot::{Axis, COLOURS, Figure, Mark, Panel};
 use crate::table::Table;
 use crate::work::{Result, percent};
@@ -63,9 +64,9 @@ fn compensation(x: Axis, all: &Profiles, index: usize, table: &Table) -> Result<
         let change = line.iter().map(|point| (point[1] - 1.0).abs()).fold(0.0, f64::max);
         lines.extend((others[centre] != 0.0).then_some((change, series, &column.name, line)));
     }
-    lines.sort_by(|a, b| b.0.total_cmp(&a.0));
+    lines.sort_by_cached_key(|line| ordered(-line.0));
     lines.truncate(MOST_LINES);
-    lines.sort_by_key(|line| line.1);
+    lines.sort_by_cached_key(|line| line.1);
     let panel = Panel::new(x, Axis::new("Multiple of estimate"));
     // A parameter's place in the fit is its series, so it has the same colour in every panel.
     let draw = |panel: Panel, (_, series, name, line): (_, _, &String, _)| panel.with(series, name, Mark::Line(line));
@@ -131,7 +132,7 @@ fn interval_panel(summaries: &[Option<&Summary>], labels: &Table, axis: Axis) ->
         let panel = Panel::new(axis, y).with(0, "", Mark::Ranges(placed.iter().map(span).collect()));
         return panel.with(0, "", Mark::Points(placed.iter().map(|(at, s)| [s.value, *at]).collect()));
     }
-    placed.sort_by(|a, b| a.1.value.total_cmp(&b.1.value));
+    placed.sort_by_cached_key(|each| ordered(each.1.value));
     placed.iter_mut().zip(1..).for_each(|(place, rank)| place.0 = f64::from(rank));
     let panel =
         Panel::new(Axis::counting("Group, sorted"), axis).with(0, "", Mark::Band(placed.iter().map(span).collect()));

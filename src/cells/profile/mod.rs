@@ -49,7 +49,7 @@ impl Cell for ProfileCell {
 
     fn run(&self, context: &dyn Context) -> Result<Output> {
         let (levels, fits, work) = (checked_levels(self.levels.as_deref())?, open(context)?, context.work());
-        let of = self.of.as_ref().map(Names::as_slice).filter(|of| !of.is_empty());
+        let of = Some(Names::of(&self.of)).filter(|of| !of.is_empty());
         let formulas = of.map(|of| fits.study.formulas(of)).transpose()?;
         let grid = self.grid.as_ref().map_or(Ok(Vec::new()), Grid::axes)?;
         let options = ProfileOptions { formulas, levels, threshold: self.threshold, grid };

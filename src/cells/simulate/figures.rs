@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use crate::cells::labels::{axis_of, level, named_places};
 use crate::infer::simulate::{EXPERIMENT, Series, Simulation};
+use crate::numeric::ordered;
 use crate::plot::{Axis, COLOURS, Figure, Mark, Panel, Shading, paired};
 use crate::solve::Plan;
 use crate::table::Column;
@@ -38,7 +39,7 @@ fn panel(simulation: &Simulation, plan: &Plan, series: &Series, curves: &mut usi
     let mut varying: Vec<&Column> = names.into_iter().filter_map(|name| table.find(name)).filter(varies).collect();
     let axes = model.space.iter().flat_map(|space| &space.axes);
     let is_coordinate = |column: &Column| axes.clone().any(|axis| axis.name.eq_ignore_ascii_case(&column.name));
-    varying.sort_by_key(|column| (column.is_text(), !is_coordinate(column)));
+    varying.sort_by_cached_key(|column| (column.is_text(), !is_coordinate(column)));
 
     let shown = series.drawn.as_ref().unwrap_or(&series.centres);
     let Some((along, keys)) = varying.split_first() else {
@@ -52,7 +53,7 @@ fn panel(simulation: &Simulation, plan: &Plan, series: &Series, curves: &mut usi
     let mut panel = Panel::new(axis_of(along), y.clone());
     let groups = table.groups(&keys.iter().map(|column| column.name.clone()).collect_vec())?;
     let mut groups = groups.into_iter().map(|group| group.rows).collect_vec();
-    groups.iter_mut().for_each(|rows| rows.sort_by(|&a, &b| x[a].total_cmp(&x[b])));
+    groups.iter_mut().for_each(|rows| rows.sort_by_cached_key(|&row| ordered(x[row])));
     let points = |rows: &[usize], values: &[f64]| rows.iter().map(|&row| [x[row], values[row]]).collect();
     if 2 * groups.len() > table.rows() {
         return Ok(panel.with(0, "", Mark::Points(points(&groups.concat(), shown))));
@@ -66,7 +67,7 @@ fn panel(simulation: &Simulation, plan: &Plan, series: &Series, curves: &mut usi
     {
         let up = key.numbers()?;
         groups.retain(|rows| up[rows[0]].is_finite());
-        groups.sort_by(|a, b| up[a[0]].total_cmp(&up[b[0]]));
+        groups.sort_by_cached_key(|group| ordered(up[group[0]]));
         let values = groups.iter().flatten().map(|&row| shown[row]).collect();
         let heat = Mark::Heat { x: across(&groups[0]), y: groups.iter().map(|rows| up[rows[0]]).collect(), values };
         let shading = if series.drawn.is_some() { Shading::Cells } else { Shading::Smooth };

@@ -15,6 +15,7 @@ use crate::import::assign::assigned;
 use crate::import::math::Math;
 use crate::import::system::{Assignments, Quantity, System};
 use crate::model::Binary;
+use crate::numeric::ordered;
 use crate::work::Result;
 
 struct Period<'a> {
@@ -113,7 +114,7 @@ fn grouped<'a>(sheets: &'a [Sheet], column: &str) -> Result<IndexMap<&'a str, Ve
 
 fn periods<'a>(rows: &[Row<'a>], conditions: &IndexMap<&str, Vec<Row<'a>>>) -> Result<Experiment<'a>> {
     let mut timed: Vec<(f64, Row)> = rows.iter().map(|row| Ok((row.number("time")?, *row))).collect::<Result<_>>()?;
-    timed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    timed.sort_by_cached_key(|each| ordered(each.0));
     let mut periods = Experiment::new();
     for together in timed.chunk_by(|a, b| a.0 == b.0) {
         let (time, mut changes) = (together[0].0, IndexMap::<String, Row>::new());

@@ -7,7 +7,7 @@ use super::start_kind::StartKind;
 use super::stopping::is_level;
 use super::ties::{Mirror, Tie, preferred};
 use crate::infer::likelihood::{Problem, Role};
-use crate::numeric::{add_scaled, dot, sorted};
+use crate::numeric::{add_scaled, dot, ordered, sorted};
 use crate::work::{Cancel, Work, options};
 
 options! {
@@ -197,7 +197,7 @@ impl Candidates {
                 basins.push((k, 2.0 * own - neighbours.iter().map(|&other| misfits[other]).fold(own, f64::max)));
             }
         }
-        basins.sort_unstable_by(|a, b| misfits[a.0].total_cmp(&misfits[b.0]));
+        basins.sort_by_cached_key(|basin| ordered(misfits[basin.0]));
         basins
     }
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::infer::likelihood::{Layout, Problem, Residual, Residuals};
 use crate::model::Family;
-use crate::numeric::{dot, doubled_ranks, gamma_cdf, normal_cdf, student_cdf};
+use crate::numeric::{dot, doubled_ranks, gamma_cdf, normal_cdf, ordered, student_cdf};
 use crate::work::significant;
 
 /// The chance that one check cries wolf on a fit.
@@ -72,7 +72,7 @@ fn serial_correlation(problem: &Problem, observed: &Residuals) -> (f64, f64) {
     let (mut products, mut squares, mut pairs) = (0.0, 0.0, 0.0);
     for (_, rows) in layout.conditions.iter().flat_map(|rows| layout.times(table, rows)) {
         let run = observed.at(&rows).filter(|r| r.is_exact && r.standardised.is_finite());
-        for (a, b) in run.sorted_by(|a, b| x[a.row].total_cmp(&x[b.row])).map(|r| r.standardised).tuple_windows() {
+        for (a, b) in run.sorted_by_cached_key(|r| ordered(x[r.row])).map(|r| r.standardised).tuple_windows() {
             products += a * b;
             squares += 0.5 * (a.powi(2) + b.powi(2));
             pairs += 1.0;

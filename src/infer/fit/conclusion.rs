@@ -7,7 +7,7 @@ use super::optimum::Optimum;
 use super::stopping::{MultistartOptions, Tally, is_level};
 use super::ties::{Tie, are_aliases, preferred};
 use crate::infer::likelihood::Problem;
-use crate::numeric::{Arrow, difference, sorted};
+use crate::numeric::{Arrow, difference, ordered, sorted};
 use crate::optimise::Accuracy;
 use crate::work::Cancel;
 
@@ -186,7 +186,7 @@ impl Conclusion<'_, '_> {
     /// The distinct ends by their cost, with the answer first, and its slowest alias.
     fn order(&mut self, cancel: &Cancel) -> (Vec<usize>, Option<Alias>) {
         let mut order = Vec::from_iter(self.distinct.iter().map(|&(number, _)| number));
-        order.sort_by(|&a, &b| self.ends[a].cost.total_cmp(&self.ends[b].cost));
+        order.sort_by_cached_key(|&k| ordered(self.ends[k].cost));
         if order.len() < 2 || self.ends[order[1]].cost > self.ends[order[0]].cost + TIE[1] {
             return (order, None);
         }
@@ -199,7 +199,7 @@ impl Conclusion<'_, '_> {
         }
         let ties = self.ties(&tied, |x| if is_isolated && tied.len() > 1 { problem.roughness(x, cancel) } else { 0.0 });
         let answer = preferred(problem, &ties, is_isolated);
-        order.sort_by_key(|&number| number != tied[answer]);
+        order.sort_by_cached_key(|&number| number != tied[answer]);
         let aliases = (0..ties.len()).filter(|&k| are_aliases(&ties[k], &ties[answer]));
         let alias = aliases.min_by(|&a, &b| ties[a].roughness.total_cmp(&ties[b].roughness)).and_then(|k| {
             let optimum = order.iter().position(|&number| number == tied[k])?;

@@ -2,6 +2,9 @@
 
 use super::hops::Hop;
 
+/// The starts before the first hop.
+const BEFORE_HOPS: usize = 16;
+
 /// Where a start comes from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum StartKind {
@@ -21,15 +24,15 @@ pub enum StartKind {
 }
 
 impl StartKind {
-    /// Of the start with that number. After two turns of fresh starts, every other one hops.
+    /// Of the start with that number. After the first few, every other one hops.
     pub fn of(number: usize, has_leaders: bool) -> StartKind {
         use Hop::{Redraw, Revive, Sloppy};
         use StartKind::{Anywhere, Central, Near, Screened};
-        const FRESH: [StartKind; 8] = [Anywhere, Screened, Near, Central, Anywhere, Screened, Near, Central];
+        const FRESH: [StartKind; 4] = [Anywhere, Screened, Near, Central];
         const HOPS: [Hop; 8] = [Sloppy, Redraw, Sloppy, Revive, Sloppy, Sloppy, Redraw, Sloppy];
         match number {
             0 => StartKind::First,
-            _ if number < 2 * FRESH.len() || !has_leaders => FRESH[number % FRESH.len()],
+            _ if number < BEFORE_HOPS || !has_leaders => FRESH[number % FRESH.len()],
             _ if number.is_multiple_of(2) => StartKind::Hop(HOPS[number / 2 % HOPS.len()]),
             _ => FRESH[number / 2 % FRESH.len()],
         }

@@ -163,7 +163,7 @@ impl<'a> Starts<'a> {
         let mut pivots = Vec::from_iter(self.pivots.all.iter().copied().filter(|pivot| among.contains(&pivot.index)));
         // The first of two peaks or rhythms to be scanned takes the stronger feature, whether it suits it or not.
         pivots.shuffle(random);
-        pivots.sort_by_key(|pivot| pivot.role);
+        pivots.sort_by_cached_key(|pivot| pivot.role);
         let mut cost = f64::INFINITY;
         for &pivot in pivots.iter().filter(|_| rule("scan-by-role")) {
             let is_its_phase =

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::local::LocalOptimum;
 use crate::infer::likelihood::Problem;
+use crate::numeric::ordered;
 use crate::work::options;
 
 options! {
@@ -83,7 +84,7 @@ impl Tally {
         let has_regular = ends.iter().any(|end| end.converged && !end.is_spike);
         let counts = |&number: &usize| ends[number].cost.is_finite() && !(has_regular && ends[number].is_spike);
         let mut levels: Vec<Vec<usize>> = Vec::new();
-        for number in (0..ends.len()).filter(counts).sorted_by(|&a, &b| ends[a].cost.total_cmp(&ends[b].cost)) {
+        for number in (0..ends.len()).filter(counts).sorted_by_cached_key(|&k| ordered(ends[k].cost)) {
             match levels.last_mut() {
                 Some(level) if is_level(&ends[level[0]], &ends[number]) => level.push(number),
                 _ => levels.push(vec![number]),

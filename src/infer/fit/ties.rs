@@ -109,7 +109,7 @@ impl Problem {
     /// The nonlinear parameters of the mean, without phases; first those that have a role.
     fn shapes(&self) -> Vec<usize> {
         let is_shape = |&i: &usize| !self.is_linear(i) && !self.is_phase(i);
-        self.of_means().filter(is_shape).sorted_by_key(|&i| self.role(i).is_none()).collect()
+        self.of_means().filter(is_shape).sorted_by_cached_key(|&i| self.role(i).is_none()).collect()
     }
 
     fn is_place(&self, i: usize) -> bool {

@@ -124,7 +124,7 @@ impl Problem {
             let (_, role, node) = roles.pivots[readout];
             Some(Pivot { index: i, role, node, readout })
         };
-        let all = (0..self.free.len()).filter_map(pivot).sorted_by_key(|pivot| pivot.role).collect();
+        let all = (0..self.free.len()).filter_map(pivot).sorted_by_cached_key(|pivot| pivot.role).collect();
         Pivots { problem: self, all, simulator: experiment.ok().map(|experiment| experiment.simulator(cancel)) }
     }
 

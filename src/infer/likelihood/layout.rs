@@ -7,7 +7,7 @@ use super::problem::Problem;
 use super::structure::centres;
 use super::study::Study;
 use crate::model::{Model, Variable};
-use crate::numeric::{distinct, min_max};
+use crate::numeric::{distinct, min_max, ordered};
 use crate::table::{Column, Table};
 use crate::work::Result;
 
@@ -81,7 +81,7 @@ impl Layout {
         };
         let mut times = split(table, self.time.as_slice(), rows);
         if let Ok(values) = column.numbers() {
-            times.sort_by(|a, b| values[a[0]].total_cmp(&values[b[0]]));
+            times.sort_by_cached_key(|rows| ordered(values[rows[0]]));
         }
         times.into_iter().map(|rows| (captioned(column, rows[0]), rows)).collect()
     }

@@ -8,7 +8,7 @@ use super::draws::Tally;
 use super::metric::Metric;
 use super::nuts::{self, End, NutsOptions, Point, Run};
 use super::target::{Density, Target};
-use crate::numeric::{dot, log_sum_exp, normal_draws};
+use crate::numeric::{dot, log_sum_exp, normal_draws, ordered};
 use crate::optimise::{Defined, Undefined};
 use crate::work::{Cancel, Error, Random, Result, Work};
 
@@ -31,7 +31,7 @@ pub fn normalise(modes: &mut Vec<Mode>, least: f64) {
     let total = log_sum_exp(modes.iter().map(|mode| mode.log_weight));
     modes.iter_mut().for_each(|mode| mode.log_weight -= total);
     modes.retain(|mode| mode.log_weight >= least.ln());
-    modes.sort_by(|a, b| b.log_weight.total_cmp(&a.log_weight));
+    modes.sort_by_cached_key(|mode| ordered(-mode.log_weight));
 }
 
 /// Where a chain is.

@@ -10,7 +10,7 @@ use super::propriety::{CLOSED, open_ends};
 use super::target::{Density, Target};
 use crate::infer::fit::Fit;
 use crate::infer::likelihood::{Expense, Problem};
-use crate::numeric::{dot, normal_draws, replaced};
+use crate::numeric::{dot, normal_draws, ordered, replaced};
 use crate::optimise::{Accuracy, Minimiser, Objective, Order, TrustRegionOptions};
 use crate::work::{Cancel, Random, Result, Work, options, rule};
 
@@ -60,7 +60,7 @@ pub fn find(fit: &Fit, target: &Target, work: &Work) -> Result<Modes> {
     let (mut density, mut peaks) = (target.density(cancel), Vec::<Peak>::new());
     let (mut lowest, mut has_grown) = (f64::INFINITY, false);
     for round in 0..=OPTIONS.rounds {
-        let found = ends.into_iter().flatten().sorted_by(|a, b| a.0.total_cmp(&b.0)).collect_vec();
+        let found = ends.into_iter().flatten().sorted_by_cached_key(|each| ordered(each.0)).collect_vec();
         lowest = found.first().map_or(lowest, |best| best.0.min(lowest));
         let mut greatest_new = f64::NEG_INFINITY;
         for (_, x) in found.iter().filter(|(cost, _)| *cost < lowest + relevant) {

@@ -12,6 +12,7 @@ use super::target::Target;
 use super::warm_up::{Caution, warm_up};
 use crate::infer::fit::Fit;
 use crate::infer::likelihood::Quantity;
+use crate::numeric::ordered;
 use crate::work::{Error, Result, Work, options, rule};
 
 options! {
@@ -209,7 +210,7 @@ impl Run<'_> {
     fn finish(self) -> Posterior {
         let Posterior { modes, tally, .. } = &self.posterior;
         let mut modes: Vec<f64> = modes.iter().map(|visits| visits / tally.transitions as f64).collect();
-        modes.sort_by(|a, b| b.total_cmp(a));
+        modes.sort_by_cached_key(|mode| ordered(-mode));
         Posterior { modes, evaluations: self.spent.evaluations, ..self.posterior }
     }
 }

@@ -127,7 +127,7 @@ fn extremes(
     work: &Work,
 ) -> Result<Vec<Optimum>> {
     let (rows, mut better) = (bands.len(), Vec::new());
-    let firsts = (0..rows).step_by(STRETCH).sorted_by_key(|first| first.reverse_bits()).collect_vec();
+    let firsts = (0..rows).step_by(STRETCH).sorted_by_cached_key(|first| first.reverse_bits()).collect_vec();
     let (mut rest, mut size) = (&firsts[..], ROUNDS[0]);
     while !rest.is_empty() && better.is_empty() {
         let (now, later) = rest.split_at(size.min(rest.len()));

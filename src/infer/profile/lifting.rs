@@ -18,6 +18,6 @@ pub fn bound_that_makes(mut walk: Continuation, end: &Point, direction: f64) -> 
         }
     }
     // The deviance of an end may lie a little above the threshold.
-    let from = Point { deviance: end.deviance.min(walk.top()), ..end.clone() };
-    first.filter(|_| end.deviance > 0.0 && !walk.closes(&from, direction))
+    let deviance = end.deviance.min(walk.top());
+    first.filter(|_| deviance > 0.0 && !walk.closes(&Point { deviance, ..end.clone() }, direction))
 }

@@ -7,6 +7,7 @@ use super::constrained::{ConstrainedFit, MOST_DIRECTIONS};
 use super::point::Point;
 use super::request::Detail;
 use crate::infer::fit::Information;
+use crate::numeric::ordered;
 use crate::work::{Random, rule};
 
 /// The fit's other optima that are tried at an end.
@@ -62,7 +63,7 @@ pub fn probes(constrained: &ConstrainedFit, top: f64) -> Vec<Vec<f64>> {
     let (x, coordinates) = (&constrained.origin.at.x, &constrained.coordinates);
     let mut axes = Vec::from_iter(constrained.information.axes.some(MOST_DIRECTIONS));
     axes.retain(|axis| axis.iter().zip(coordinates).any(|(entry, c)| c.moves && *entry != 0.0));
-    axes.sort_by(|a, b| b.norm().total_cmp(&a.norm()));
+    axes.sort_by_cached_key(|axis| ordered(-axis.norm()));
     if let [first, second, ..] = &axes[..] {
         axes.extend([first + second, first - second].map(|between| between / 2f64.sqrt()));
     }

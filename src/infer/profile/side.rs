@@ -10,6 +10,7 @@ use super::point::Point;
 use super::request::{Detail, ProfileRequest};
 use super::rivals;
 use crate::infer::fit::{Fit, Information};
+use crate::numeric::ordered;
 use crate::work::{Random, Result, Work, rule};
 
 const MOST_PATHS: usize = 10;
@@ -56,10 +57,8 @@ pub fn follow(fit: &Fit, request: &ProfileRequest, upwards: bool, landmarks: &[V
         let point = search.walk.constrained.beside(x);
         search.branch(point);
     }
-    let (mut extra, mut random, mut outermost) = (Vec::new(), work.seed.random(), origin);
-    // The grid waits for the valleys that the challenges find, and may itself find more.
-    for grid in [&[], grid] {
-        extra.extend(search.visit(grid));
+    let (mut random, mut outermost) = (work.seed.random(), origin);
+    let mut challenge_ends = |search: &mut SideSearch| -> Result<()> {
         while let Some(end) = search.walk.met.ends.pop() {
             work.cancel.check()?;
             search.challenge(&end, detail, landmarks, &mut random);
@@ -67,7 +66,12 @@ pub fn follow(fit: &Fit, request: &ProfileRequest, upwards: bool, landmarks: &[V
                 outermost = end;
             }
         }
-    }
+        Ok(())
+    };
+    // The grid waits for the valleys that the challenges find, and may itself find more.
+    challenge_ends(&mut search)?;
+    let extra = search.visit(grid);
+    challenge_ends(&mut search)?;
     search.open_unproven_end();
     let SideSearch { mut walk, direction, paths } = search;
     let (better, failed) = (walk.met.better.take(), walk.met.failed);
@@ -170,7 +174,7 @@ impl SideSearch<'_> {
     fn visit(&mut self, grid: &[f64]) -> Vec<Sample> {
         let axis = self.walk.axis;
         let values = grid.iter().copied().filter(|&v| self.is_on_this_side(v) && axis.clamp(v) == v);
-        let values = values.sorted_by(|a, b| (self.direction * a).total_cmp(&(self.direction * b))).dedup();
+        let values = values.sorted_by_cached_key(|value| ordered(self.direction * value)).dedup();
         let mut samples = Vec::new();
         for value in values {
             let lowest = lowest_at(&self.paths, value);

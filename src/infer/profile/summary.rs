@@ -7,6 +7,7 @@ use super::request::ProfileRequest;
 use super::side::Side;
 use crate::infer::fit::Fit;
 use crate::infer::likelihood::{Problem, Quantity};
+use crate::numeric::ordered;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Verdict {
@@ -82,7 +83,7 @@ impl Profile {
         let extra = sides.iter().flat_map(|side| &side.extra);
         let mut samples: Vec<Sample> =
             extra.chain(paths.iter().flat_map(|p| &p.samples).filter(is_lowest)).cloned().collect();
-        samples.sort_by(|a, b| a.value.total_cmp(&b.value));
+        samples.sort_by_cached_key(|sample| ordered(sample.value));
         samples.dedup_by_key(|sample| sample.value);
 
         let is_flat = sides.iter().all(|side| side.is_flat);
@@ -146,7 +147,7 @@ impl Interval {
             Ending::Closed => sample.value,
             _ => [f64::NEG_INFINITY, f64::INFINITY][k],
         };
-        runs.sort_by(|a, b| place(a[0], 0).total_cmp(&place(b[0], 0)));
+        runs.sort_by_cached_key(|run| ordered(place(run[0], 0)));
         runs.dedup_by(|next, piece| {
             let overlaps = place(next[0], 0) <= place(piece[1], 1);
             if overlaps && place(next[1], 1) > place(piece[1], 1) {

@@ -10,6 +10,7 @@ use super::side::{Side, follow};
 use super::summary::Profile;
 use crate::infer::fit::{Fit, Information, include, polish};
 use crate::infer::likelihood::{Expense, Quantity};
+use crate::numeric::ordered;
 use crate::work::{Error, Result, Work, rule};
 
 /// Each better optimum starts the profiles again; this many in a row suggest that there is no best one.
@@ -70,7 +71,7 @@ fn landmarks(fit: &mut Fit, requests: &[ProfileRequest], work: &Work) -> Result<
         return Ok(Vec::new());
     }
     let inside = outline(fit, &information, &[top], work)?.into_iter();
-    Ok(inside.sorted_by(|a, b| b.deviance.total_cmp(&a.deviance)).map(|sample| sample.x).collect())
+    Ok(inside.sorted_by_cached_key(|sample| ordered(-sample.deviance)).map(|sample| sample.x).collect())
 }
 
 /// The points under the last threshold along the parameters' profiles, which show the region where it is no ellipsoid.
@@ -80,7 +81,7 @@ pub fn outline(fit: &mut Fit, information: &Information, thresholds: &[f64], wor
     let (mut own, shared): (Vec<usize>, Vec<usize>) =
         problem.of_means().partition(|&i| information.axes.is_in_block(i));
     let tightness = |&i: &usize| problem.coordinates[i].magnitude(x[i]) / information.reach_of(i);
-    own.sort_by(|a, b| tightness(a).total_cmp(&tightness(b)));
+    own.sort_by_cached_key(|each| ordered(tightness(each)));
     own.truncate(MOST_OWN);
     let samples =
         profiles_of(fit, [shared, own].concat(), thresholds, &[], work)?.into_iter().flat_map(|each| each.1.samples);

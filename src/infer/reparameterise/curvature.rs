@@ -7,7 +7,7 @@ use super::Scale;
 use super::change::FullModel;
 use crate::infer::fit::{Fit, Information};
 use crate::infer::likelihood::Problem;
-use crate::numeric::{Arrow, replaced};
+use crate::numeric::{Arrow, ordered, replaced};
 use crate::work::{Cancel, Diagnostic, Result, significant};
 
 /// Of the likelihood alone, on the scale of the search, with the noise parameters profiled out.
@@ -69,7 +69,7 @@ fn schur_complement(matrix: &DMatrix<f64>, kept: &[usize], flat: f64) -> DMatrix
 pub fn descending(matrix: DMatrix<f64>) -> Vec<(f64, DVector<f64>)> {
     let eigen = SymmetricEigen::new(matrix);
     let vectors = eigen.eigenvectors.column_iter().map(|vector| vector.into_owned());
-    eigen.eigenvalues.iter().copied().zip(vectors).sorted_by(|a, b| b.0.total_cmp(&a.0)).collect()
+    eigen.eigenvalues.iter().copied().zip(vectors).sorted_by_cached_key(|each| ordered(-each.0)).collect()
 }
 
 impl ProfiledInformation {

@@ -8,6 +8,7 @@ use crate::infer::identify::algebra::largest;
 use crate::infer::identify::combine::Combination;
 use crate::infer::intervals::{ProfileOptions, Profiles};
 use crate::infer::profile::{Ending, Profile};
+use crate::numeric::ordered;
 use crate::work::{Result, Work};
 
 /// `exact` are the combinations that the data depend on. Also gives any better optimum that the profiles meet.
@@ -21,7 +22,7 @@ pub fn follow(
     let mut gradients: Vec<_> = exact.iter().map(|own| (own.node, full.gradient(own.node, &point))).collect();
     // Those that the new parameters explain least come first, and stand for the rest.
     let unexplained = |gradient: &Vec<f64>| largest(&span.reduce(gradient.clone()).0) / largest(gradient);
-    gradients.sort_by(|a, b| unexplained(&b.1).total_cmp(&unexplained(&a.1)));
+    gradients.sort_by_cached_key(|gradient| ordered(-unexplained(&gradient.1)));
     gradients.retain(|(_, gradient)| span.add(gradient.clone()).is_none());
     let (study, model) = (&full.fit.problem.study, &full.cases.model);
     let dropped: Vec<String> = gradients.iter().map(|(node, _)| model.show(*node)).collect();

@@ -6,6 +6,7 @@ use super::change::{Change, FullModel};
 use crate::infer::identify::algebra::{Echelon, Values, complexity, largest, mentioned, shortened, solved};
 use crate::infer::identify::combine::Combination;
 use crate::model::{Binary, Node, NodeId};
+use crate::numeric::ordered;
 
 /// `flat` gives the directions to remove, in relative changes, if the combinations do not span all the others.
 pub fn change(full: &mut FullModel, combinations: Vec<Combination>, flat: Option<Vec<Vec<f64>>>) -> Change {
@@ -72,7 +73,7 @@ fn next_step(
 fn to_hold(full: &FullModel, mut candidates: Vec<usize>, flat: &[Vec<f64>]) -> Vec<usize> {
     let column = |index: usize| flat.iter().map(|direction| direction[index] / largest(direction)).collect_vec();
     let merit = |index: usize| largest(&column(index)) * if full.is_replaceable(index) { 1.0 } else { 1e-3 };
-    candidates.sort_by(|&a, &b| merit(b).total_cmp(&merit(a)));
+    candidates.sort_by_cached_key(|&k| ordered(-merit(k)));
     let mut span = Echelon::new(flat.len(), 1e-6);
     candidates.retain(|&index| span.add(column(index)).is_none());
     candidates.sort_unstable();

@@ -53,7 +53,7 @@ pub fn combinations(
 
     let leading = descending(information).into_iter().take(keep).map(|pair| pair.1.as_slice().to_vec());
     let mut span = Echelon::of(parts.len(), 1e-9, leading);
-    span.rows.sort_by_key(|row| row.0);
+    span.rows.sort_by_cached_key(|row| row.0);
     let named = derived(&mut full.cases);
     let combination = |(pivot, row): &(usize, Vec<f64>)| {
         let terms: Vec<(&Part, f64)> =

@@ -116,7 +116,7 @@ fn rewritten(full: &mut FullModel, change: &Change, statement: &Statement, rest:
                 _ => Vec::new(),
             };
             let mut expressions = statement.expressions();
-            expressions.sort_by_key(|expression| std::cmp::Reverse(expression.span.start));
+            expressions.sort_by_cached_key(|expression| std::cmp::Reverse(expression.span.start));
             for expression in expressions {
                 let [start, end] = [expression.span.start, expression.span.end].map(|at| at - statement.span.start);
                 text.replace_range(start..end, &in_new_parameters(full, change, &locals, expression));

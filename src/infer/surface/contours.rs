@@ -8,7 +8,7 @@ use super::section::{Section, SectionSearch};
 use crate::infer::fit::{Fit, Reference, Threshold};
 use crate::infer::likelihood::Quantity;
 use crate::infer::profile::{Detail, Ending, ProfileRequest, profiles};
-use crate::numeric::{distinct, min_max};
+use crate::numeric::{distinct, min_max, ordered};
 use crate::work::{Cancel, Result, Work};
 
 /// Gaps between the first sections of an outline.
@@ -126,7 +126,7 @@ impl Surface {
     fn contours_along(&self, k: usize, threshold: usize, work: &Work) -> Result<Vec<Contour>> {
         let (along, mut contours) = (&self.directions[k], Vec::new());
         let mut pieces = along.pieces(&along.profile.intervals[threshold]);
-        pieces.sort_by_key(|([low, high], _)| !(*low..=*high).contains(&along.estimate()));
+        pieces.sort_by_cached_key(|([low, high], _)| !(*low..=*high).contains(&along.estimate()));
         for (piece, (range, has_ends)) in pieces.into_iter().enumerate() {
             let (sections, is_whole) = self.sections(k, threshold, range, &work.part(piece))?;
             let lower = sections.iter().map(|section| [section.at, section.ends[0]]);
@@ -157,7 +157,7 @@ impl Surface {
                 Ok(wanted[batch].iter().map(|&at| (at, search.section(at, self.thresholds[threshold]))).collect())
             })?;
             tried.extend(cut);
-            tried.sort_by(|a, b| a.0.total_cmp(&b.0));
+            tried.sort_by_cached_key(|each| ordered(each.0));
             tried.dedup_by_key(|entry| entry.0);
             wanted = bends(&tried);
             if wanted.is_empty() {

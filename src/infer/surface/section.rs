@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::direction::Direction;
 use crate::infer::fit::Fit;
 use crate::infer::profile::{ConstrainedFit, Point};
+use crate::numeric::ordered;
 use crate::work::{Cancel, Result};
 
 /// At a region's tip the section is taken this far above its lowest deviance, which shows a straight edge as one.
@@ -108,7 +109,7 @@ impl<'a> SectionSearch<'a> {
         let lowest = self.lowest(at).unwrap_or_else(|| self.both.origin.clone());
         let distance = |index: usize| (values[index] - lowest.held[1]).abs();
         let mut last = [lowest.clone(), lowest.clone()];
-        for index in (0..values.len()).sorted_by(|&a, &b| distance(a).total_cmp(&distance(b))) {
+        for index in (0..values.len()).sorted_by_cached_key(|&k| ordered(distance(k))) {
             let from = &mut last[usize::from(values[index] > lowest.held[1])];
             if let Some(point) = self.both.hold(from, &[at, values[index]]) {
                 (deviances[index], *from) = (point.deviance.max(0.0), point);

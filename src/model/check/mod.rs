@@ -178,7 +178,7 @@ impl<'a> Checker<'a> {
     }
 
     fn finish(mut self) -> Result<()> {
-        self.faults.sort_by_key(|fault| fault.place.as_ref().map(|place| place.span.start));
+        self.faults.sort_by_cached_key(|fault| fault.place.as_ref().map(|place| place.span.start));
         if self.faults.is_empty() { Ok(()) } else { Err(Error::Failed(self.faults)) }
     }
 

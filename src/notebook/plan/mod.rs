@@ -224,7 +224,7 @@ fn step(mut declaration: Declaration) -> Step {
         inputs.iter().any(|input| input.role.is_some() && input.setting == key && value.as_str() == Some(&input.name))
     };
     let mut settings: Vec<_> = entry.settings.iter().filter(|(key, value)| !names_input(key, value)).collect();
-    settings.sort_by_key(|(key, _)| *key);
+    settings.sort_by_cached_key(|(key, _)| *key);
     let with_file = |sum: Key, (path, snapshot): (&String, &files::Snapshot)| {
         sum.and(path).and(snapshot.hash().map_or([0; 32], Into::into))
     };

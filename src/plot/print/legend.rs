@@ -56,7 +56,7 @@ fn entries(keys: &[Key], width: f64) -> Vec<Scene> {
 
 fn entry(key: &Key, swatch: f64, width: f64) -> Scene {
     let (mut scene, mut pens, y) = (Scene::default(), key.pens.clone(), LINE / 2.0);
-    pens.sort_by_key(|pen| std::cmp::Reverse(pen.kind));
+    pens.sort_by_cached_key(|pen| std::cmp::Reverse(pen.kind));
     let (patch, x) = (Room::at([0.0, y - 3.4], [swatch, 6.8]), swatch / 2.0);
     let level = |y: f64| vec![[0.0, y], [swatch, y]];
     for &pen in &pens {

@@ -37,7 +37,7 @@ pub fn paint(panel: &Panel, area: &Area, pens: &Pens) -> Scene {
     let points: usize = layers.iter().map(|layer| count(layer.1)).sum();
     let has_curves = layers.iter().any(|layer| layer.0.kind == Kind::Line);
     let is_behind = |mark: &Mark| has_curves && count(mark) > if points > CROWD[1] { 1 } else { CROWD[0] };
-    layers.sort_by_key(|(pen, mark)| Reverse(if is_behind(mark) { Kind::Slopes } else { pen.kind }));
+    layers.sort_by_cached_key(|(pen, mark)| Reverse(if is_behind(mark) { Kind::Slopes } else { pen.kind }));
 
     // Bands are opaque and the narrower lie on top, so that each shows the very colour of its legend.
     for (pen, rings) in area.bands(&layers) {

@@ -176,7 +176,7 @@ impl Figure {
         }
         let mut slots = self.filled();
         // Of a scatter matrix that does not fit, the pairs say more than the histograms.
-        slots.sort_by_key(|&index| self.panels[index].y.is_bare);
+        slots.sort_by_cached_key(|&index| self.panels[index].y.is_bare);
         let (frame, fitting) = (self.frame_rows(), |least: usize| ((room.width + GUTTER) / least).max(1));
         let least =
             |panel: &Panel| if panel.is_lying() { panel.y.categories.len() + frame } else { LEAST.1.max(frame + 4) };

@@ -36,7 +36,7 @@ pub fn paint(panel: &Panel, frame: &Frame, pens: &Pens, sheet: &Sheet) -> Canvas
         canvas.shade(levels.into_iter().flatten().map(shown));
     }
     let mut layers: Vec<_> = panel.layers.iter().map(|layer| (pens.pen(layer), &layer.mark)).collect();
-    layers.sort_by_key(|layer| std::cmp::Reverse(layer.0.kind));
+    layers.sort_by_cached_key(|layer| std::cmp::Reverse(layer.0.kind));
     let shown = |mark: &Mark| if let Mark::Points(points) = mark { area.dots(points).count() } else { 0 };
     // So many markers would hide the curves and each other.
     let (points, has_curves) =

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::lookup::exact_numbers;
 use crate::model::{Dosing, Model, Node};
+use crate::numeric::ordered;
 use crate::table::{Column, Table};
 use crate::work::{Diagnostic, Error, Result, listed};
 
@@ -100,7 +101,7 @@ impl Records {
     /// Those among some rows, in order of time.
     pub fn among(&self, rows: &[usize]) -> Vec<Record> {
         let mut records: Vec<Record> = rows.iter().filter_map(|&row| self.by_row[row]).collect();
-        records.sort_by(|a, b| a.time.total_cmp(&b.time));
+        records.sort_by_cached_key(|record| ordered(record.time));
         records
     }
 
@@ -110,7 +111,7 @@ impl Records {
         let mut rows = rows.to_vec();
         let file = |row: &usize| self.table.origin(*row).map(|origin| origin.file);
         if rows.iter().all(|row| file(row) == file(&rows[0])) {
-            rows.sort_by_key(|&row| self.table.origin(row).map(|origin| origin.line));
+            rows.sort_by_cached_key(|&row| self.table.origin(row).map(|origin| origin.line));
         }
         let (mut occasions, mut latest, mut last_dose) = (Vec::<Vec<usize>>::new(), f64::NEG_INFINITY, f64::NAN);
         for row in rows {

@@ -8,6 +8,7 @@ use super::lookup::{exact_numbers, fault, find_all, label_of, numbers, placed};
 use super::records::{Record, Records, refuse_unread_codes};
 use crate::model::compile::Curve;
 use crate::model::{Dosing, Model, Trigger, Variable};
+use crate::numeric::ordered;
 use crate::solve::Plan;
 use crate::table::Table;
 use crate::work::{Error, Place, Result, significant};
@@ -234,7 +235,7 @@ impl SideTable {
         let mut samples: Vec<[f64; 2]> =
             rows.iter().map(|&row| [self.columns[0].1[row], self.columns[1].1[row]]).collect();
         samples.retain(|sample| sample[0].is_finite() && !sample[1].is_nan());
-        samples.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        samples.sort_by_cached_key(|sample| ordered(sample[0]));
         samples.dedup();
         if samples.is_empty() {
             return Err(fault(format!("`{}.{}` has no values", self.name, input.column), &self.place).into());

@@ -14,6 +14,7 @@ use super::Frame;
 use super::dependence::Dependence;
 use crate::model::compile::{Interval, Layout, Tape};
 use crate::model::{Binary, Graph, Node, NodeId, Space, Unary, Variable};
+use crate::numeric::ordered;
 
 /// A signal moves by at most about this share of its range between two samples, and between two stops.
 const SHARE: f64 = 0.3;
@@ -163,7 +164,7 @@ impl Stops {
         let apart = |time: f64| shortest(now, time - now);
         self.ahead.retain(|&stop| now + apart(now) < stop && stop + apart(stop) < now + span);
         self.ahead.push(if now + span + apart(end) < end { now + span } else { end });
-        self.ahead.sort_by(|a, b| b.total_cmp(a));
+        self.ahead.sort_by_cached_key(|time| ordered(-time));
         self.ahead.dedup_by(|earlier, later| *later - *earlier < apart(*later));
         samples + self.times.len()
     }
@@ -233,7 +234,7 @@ impl Stops {
     /// Stops at the samples where a signal has moved far since the last stop, or is at the top of a spike.
     fn choose(&mut self, now: f64) {
         let count = self.ranges.len();
-        let order = (0..self.times.len()).sorted_by(|&a, &b| self.times[a].total_cmp(&self.times[b]));
+        let order = (0..self.times.len()).sorted_by_cached_key(|&k| ordered(self.times[k]));
         let at = |sample: usize| &self.values[sample * count..][..count];
         let mut last = at(0);
         for (previous, sample, next) in order.tuple_windows() {

@@ -6,6 +6,7 @@ use super::complex::{Complex, ComplexPack, PACKED};
 use super::lattice::symbol;
 use super::pattern::{Pattern, Settings, Spectrum};
 use super::system::{Fourier, Window};
+use crate::numeric::ordered;
 use crate::solve::engine::{Failure, Job};
 
 /// Modes in packs.
@@ -66,7 +67,7 @@ fn ranked(modes: usize, weights: &[Vec<Complex>], tolerance: f64) -> (Vec<usize>
         shares.iter_mut().zip(weights).for_each(|(share, weight)| *share = share.max(weight.l1_norm() / total));
     }
     let mut order: Vec<usize> = (0..modes).filter(|&mode| shares[mode] > 0.0).collect();
-    order.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
+    order.sort_by_cached_key(|&k| ordered(-shares[k]));
     let mut left_out = 0.0;
     let last = order.iter().rposition(|&mode| {
         left_out += shares[mode];

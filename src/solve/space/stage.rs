@@ -108,7 +108,7 @@ fn partials(graph: &mut Graph, layout: &Layout, outputs: &[NodeId], taps: &[Node
         }
         partials.push(Partial { output, by, node });
     }
-    partials.sort_by_key(|partial| !matches!(partial.by, By::State(_)));
+    partials.sort_by_cached_key(|partial| !matches!(partial.by, By::State(_)));
     partials
 }
 

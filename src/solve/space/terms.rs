@@ -75,7 +75,7 @@ impl<'s> Terms<'s> {
             !of.fields().is_empty() && (weight.is(1.0) || of.has_gradient() || is_carried())
         };
         // Fluxes go first, so that a drift with the same weight as one of them can join it.
-        derivatives.sort_by_key(|&(_, of, _, weight)| !is_flux(of, weight));
+        derivatives.sort_by_cached_key(|&(_, of, _, weight)| !is_flux(of, weight));
         let own = symbols.field(field);
         let is_own = |of: Expr| {
             of.has_part(own)

@@ -18,7 +18,7 @@ pub fn terms_grow(states: usize, terms: Vec<JacobianEntry>, rate: f64) -> Option
     let (component_of, mut verdict) = (strong_components(states, &terms), Some(false));
     let mut within: Vec<JacobianEntry> =
         terms.into_iter().filter(|term| component_of[term.row] == component_of[term.column]).collect();
-    within.sort_by_key(|term| component_of[term.row]);
+    within.sort_by_cached_key(|term| component_of[term.row]);
     for terms in within.chunk_by(|a, b| component_of[a.row] == component_of[b.row]) {
         match component_grows(terms, rate) {
             Some(true) => return Some(true),
@@ -40,7 +40,7 @@ pub fn feedback_loops(sparsity: &SparseLu) -> Vec<Vec<usize>> {
     let terms =
         Vec::from_iter(sparsity.places().map(|(row, column)| JacobianEntry { row, column, entry: 1.0, delay: 0.0 }));
     let (labels, mut states) = (strong_components(sparsity.states(), &terms), Vec::from_iter(0..sparsity.states()));
-    states.sort_by_key(|&state| labels[state]);
+    states.sort_by_cached_key(|&state| labels[state]);
     states.chunk_by(|&a, &b| labels[a] == labels[b]).filter(|each| each.len() > 1).map(<[usize]>::to_vec).collect()
 }
 

@@ -45,7 +45,7 @@ pub(super) fn unknown_names(model: &Model, table: &Table) -> Vec<Diagnostic> {
         diagnostic.suggest(&column.name, table.names().chain(model.declared_names()))
     };
     let mut unknown: Vec<_> = model.columns.iter().filter(|column| table.find(&column.name).is_none()).collect();
-    unknown.sort_by_key(|column| column.place.span.start);
+    unknown.sort_by_cached_key(|column| column.place.span.start);
     unknown.into_iter().map(fault).collect()
 }
 

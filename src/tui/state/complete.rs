@@ -83,7 +83,7 @@ impl Workbench {
         let whole = |known: Vec<String>| {
             // On a complete value, Tab goes round the others.
             let mut completions = Completions::of(if known.iter().any(|k| k == all) { "" } else { all }, known);
-            completions.options.sort_by_key(|option| option == all);
+            completions.options.sort_by_cached_key(|option| option == all);
             Completions { typed: all.chars().count(), ..completions }
         };
         let library = || LIBRARY.iter().map(|model| model.name.to_owned());

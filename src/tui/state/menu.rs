@@ -160,7 +160,7 @@ impl Menu {
             whole.into_iter().chain(partial).position(|holds| holds)
         };
         let ranked = self.items.iter().filter_map(|item| Some((rank(item)?, item)));
-        ranked.sorted_by_key(|&(rank, _)| rank).map(|(_, item)| item).collect()
+        ranked.sorted_by_cached_key(|&(rank, _)| rank).map(|(_, item)| item).collect()
     }
 
     pub(super) fn type_with(&mut self, change: impl FnOnce(&mut Typing)) -> bool {

@@ -126,7 +126,7 @@ impl Workbench {
         let similar = nearest(if part == Part::Time { "time" } else { name }, table.names());
         let survey = Survey::of(table);
         let likeliest = if part == Part::Observed { survey.response() } else { survey.predictor.as_ref() };
-        let free = table.columns().iter().filter(is_free).sorted_by_key(|column| {
+        let free = table.columns().iter().filter(is_free).sorted_by_cached_key(|column| {
             let name = &column.name;
             let is_out_of_part = survey.measurements.contains(name) != matches!(part, Part::Observed | Part::Input);
             let is_label = column.is_text() || survey.ids.contains(name);

@@ -6,6 +6,7 @@ use crate::cells::{Output, Role, Value};
 use crate::infer::groups::GroupFit;
 use crate::infer::profile::Verdict;
 use crate::notebook::{Plan, Session};
+use crate::numeric::ordered;
 use crate::tui::commands::Command;
 use crate::work::{Error, Result, significant};
 
@@ -99,7 +100,7 @@ impl Workbench {
                 }
                 _ => None,
             };
-            compared.sort_by(|&a, &b| aic(a).unwrap_or(f64::INFINITY).total_cmp(&aic(b).unwrap_or(f64::INFINITY)));
+            compared.sort_by_cached_key(|&fit| ordered(aic(fit).unwrap_or(f64::INFINITY)));
             let item = |fit: usize| {
                 let detail = aic(fit).map(|aic| format!("AIC {}", significant(aic, 6))).unwrap_or_default();
                 Item::new("", self.id(fit), detail, Action::Follow(kind, fit))

@@ -18,7 +18,7 @@ impl Workbench {
                 let mut fits = fits().collect::<Vec<_>>();
                 // Only fits to the same data can be compared.
                 let data = fits.first().and_then(|&last| data_of(last));
-                fits.sort_by_key(|&fit| data_of(fit) != data);
+                fits.sort_by_cached_key(|&fit| data_of(fit) != data);
                 if let [last, other, ..] = fits[..] {
                     settings.push(("fits", vec![self.id(other), self.id(last)].into()));
                 }

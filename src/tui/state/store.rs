@@ -91,7 +91,7 @@ impl Store {
             Some(Leftover { edits, written: open.metadata().ok()?.modified().ok()?, file })
         };
         let leftovers = entries_of(&self.folder.join("recovery")).filter_map(|entry| read(entry.path()));
-        leftovers.sorted_by_key(|leftover| std::cmp::Reverse(leftover.written)).collect()
+        leftovers.sorted_by_cached_key(|leftover| std::cmp::Reverse(leftover.written)).collect()
     }
 
     /// Those that still exist, the latest first.

@@ -81,7 +81,7 @@ impl PopulationText {
             false => own.as_shared(model),
         };
         let edits = all.iter().filter(|own| !own.all.is_empty()).map(|own| (own.parameter.span.clone(), line(own)));
-        let edits = edits.chain(keys_spelled_out(model, by, has_column)).sorted_by_key(|(span, _)| span.start);
+        let edits = edits.chain(keys_spelled_out(model, by, has_column)).sorted_by_cached_key(|(span, _)| span.start);
         let mut text = model.text.to_string();
         edits.rev().for_each(|(span, new)| text.replace_range(span, &new));
         Ok(PopulationText { text, per: per.to_vec(), effects })

@@ -156,7 +156,7 @@ fn arrows(key: String) -> String {
 pub fn help(workbench: &Workbench, look: &Look) -> Lines {
     let columns = if look.width >= 150 { 2 } else { 1 };
     let mut scopes = Scope::ALL;
-    scopes.sort_by_key(|&scope| scope != workbench.scope());
+    scopes.sort_by_cached_key(|&scope| scope != workbench.scope());
     let section = |scope: Scope| {
         let row = |row: &Row| {
             let keys: Vec<_> = look.keymap.keys(scope, row.command).into_iter().take(2).map(arrows).collect();

@@ -105,7 +105,7 @@ fn remarks(card: &Card, editor: &Editor) -> Lines {
         return lines;
     }
     let mut findings: Vec<_> = editor.findings.iter().map(|finding| (editor.locate(finding), finding)).collect();
-    findings.sort_by_key(|(place, _)| place.as_ref().map(|(row, _)| row.abs_diff(typing.cursor().0)));
+    findings.sort_by_cached_key(|(place, _)| place.as_ref().map(|(row, _)| row.abs_diff(typing.cursor().0)));
     for (place, finding) in findings.iter().take(MOST_FINDINGS) {
         let lead = place.as_ref().map(|(row, _)| format!("line {}: ", row + 1)).unwrap_or_default();
         lines.extend(code::complaint(finding, &lead, theme, width));

@@ -9,6 +9,7 @@ use crate::cells::labels::axis_in;
 use crate::infer::fit::Fit;
 use crate::infer::likelihood::{Layout, Residual, Residuals};
 use crate::model::{Family, Variable};
+use crate::numeric::ordered;
 use crate::plot::{Axis, COLOURS, Figure, Mark, Panel, paired};
 use crate::table::Table;
 use crate::work::{Cancel, Result};
@@ -77,7 +78,7 @@ pub fn figure(
             paired(&grid.column(name)?.numbers()?, &smooth[k])
         } else {
             let x = study.table.column(name)?.numbers()?;
-            residuals.at(rows).map(|r| [x[r.row], r.fitted]).sorted_by(|a, b| a[0].total_cmp(&b[0])).collect()
+            residuals.at(rows).map(|r| [x[r.row], r.fitted]).sorted_by_cached_key(|point| ordered(point[0])).collect()
         });
     }
     let shown = panels.len();

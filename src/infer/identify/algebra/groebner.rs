@@ -63,7 +63,7 @@ impl GroebnerBasis {
         let terms =
             |equation: &Vec<(_, Residue)>| equation.iter().map(|term| (Monomial::new(term.0), term.1)).collect();
         let mut given: Vec<Terms> = equations.iter().map(terms).collect();
-        given.sort_by_key(|terms| Reverse(terms.keys().next_back().copied()));
+        given.sort_by_cached_key(|terms| Reverse(terms.keys().next_back().copied()));
         let mut pairs: BTreeSet<(Monomial, usize, usize)> = BTreeSet::new();
         while ideal.spent < BUDGET {
             cancel.check()?;

@@ -50,7 +50,7 @@ pub fn combinations<S: Scalar>(
     }
     let mut chosen = finder.chosen();
     let model = &finder.cases.model;
-    chosen.sort_by_key(|&node| mentioned(&model.graph, node));
+    chosen.sort_by_cached_key(|&node| mentioned(&model.graph, node));
     let name = |node| match finder.derived.iter().find(|derived| derived.node == node) {
         _ if parameters.contains(&node) => Some(model.show(node)),
         derived => derived.map(|derived| derived.name.clone()),

@@ -32,7 +32,7 @@ fn plain_parts(graph: &Graph, roots: &[NodeId]) -> Vec<NodeId> {
     }
     let sizes = complexities(graph, roots);
     let parts = plain.into_iter().filter(|id| (1..=MOST_MENTIONS).contains(&sizes[id].0));
-    parts.sorted_by_key(|id| sizes[id]).take(MOST_PARTS).collect()
+    parts.sorted_by_cached_key(|id| sizes[id]).take(MOST_PARTS).collect()
 }
 
 /// Multiplied out, without constants that do not matter, and with shared factors in front.

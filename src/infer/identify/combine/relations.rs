@@ -62,7 +62,7 @@ impl Form {
     }
 
     fn written<S: Scalar>(self, graph: &mut Graph, mut weights: Vec<(NodeId, S)>) -> Option<NodeId> {
-        weights.sort_by_key(|weight| weight.0);
+        weights.sort_by_cached_key(|weight| weight.0);
         let unit = weights.first()?.1.inverse()?;
         let mut weights: Vec<(NodeId, f64)> =
             weights.iter().map(|&(atom, weight)| Some((atom, (weight * unit).real()?))).collect::<Option<_>>()?;

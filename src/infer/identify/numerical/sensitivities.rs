@@ -135,7 +135,7 @@ impl Sensitivities {
 fn weighted(lines: Vec<Line>, again: Vec<Line>, error: f64) -> Vec<Vec<f64>> {
     let is_finite = |line: &Line| line.1.iter().all(|entry| entry.abs() < 1e150);
     let mut pairs: Vec<_> = lines.into_iter().zip(again).filter(|(a, b)| is_finite(a) && is_finite(b)).collect();
-    pairs.sort_by_key(|pair| pair.0.0);
+    pairs.sort_by_cached_key(|pair| pair.0.0);
     let mut rows = Vec::new();
     for series in pairs.chunk_by(|a, b| a.0.0[..3] == b.0.0[..3]) {
         // A solver measures its error against the largest values so far.

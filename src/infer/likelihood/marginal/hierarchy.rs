@@ -64,7 +64,7 @@ impl Hierarchy {
         for (effect, levels) in model.effects.iter().zip(&levels) {
             check_levels(model, effect, table, levels)?;
         }
-        let order = (0..levels.len()).sorted_by_key(|&k| levels[k].len()).collect_vec();
+        let order = (0..levels.len()).sorted_by_cached_key(|&k| levels[k].len()).collect_vec();
         let mut tiers = vec![Tier { effects: vec![order[0]], offset: 0 }];
         for (before, &[outer, inner]) in order.array_windows().enumerate() {
             let [above, effect] = [outer, inner].map(|k| &model.effects[k]);

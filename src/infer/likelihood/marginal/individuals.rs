@@ -46,7 +46,7 @@ pub struct Level {
 impl Individuals {
     /// The levels of a tier, in order of first appearance.
     pub fn of_tier(&self, tier: usize) -> Vec<&Level> {
-        self.levels.iter().filter(|level| level.tier == tier).sorted_by_key(|level| level.rows[0]).collect()
+        self.levels.iter().filter(|level| level.tier == tier).sorted_by_cached_key(|level| level.rows[0]).collect()
     }
 
     /// An effect's tier, and its place among that tier's effects.

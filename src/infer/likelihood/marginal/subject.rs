@@ -5,6 +5,7 @@ use nalgebra::{DMatrix, DVector};
 use super::laplace::{Depth, Peak, Request, Wanted};
 use super::mode::{Tree, unless_undefined};
 use super::sums::Integral;
+use crate::numeric::ordered;
 use crate::optimise::{Defined, Undefined};
 use crate::work::rule;
 
@@ -62,7 +63,7 @@ impl Tree<'_> {
             }
         }
         let mut peaks = self.other_peaks(&medians, first.as_ref().ok(), width)?;
-        peaks.sort_by(|a, b| a.cost().total_cmp(&b.cost()));
+        peaks.sort_by_cached_key(|peak| ordered(peak.cost()));
         // Of two searches that reach the same mode the first counts, so that the result does not flicker between them.
         if let Ok(first) = &first {
             peaks.insert(peaks.partition_point(|other| other.cost() < first.cost() - 0.1), first.clone());
@@ -107,7 +108,7 @@ impl Tree<'_> {
             self.restore(0, &scores);
             probes.extend(unless_undefined(self.joint_cost(0))?.map(|cost| (cost, scores)));
         }
-        probes.sort_by(|a, b| a.0.total_cmp(&b.0));
+        probes.sort_by_cached_key(|probe| ordered(probe.0));
         let is_opposite = |scores: &DVector<f64>| known.is_none_or(|known| known.scores[0].dot(scores) < 0.0);
         let opposite = probes.iter().position(|probe| is_opposite(&probe.1[0]));
         let mut peaks = Vec::new();
