@@ -11,9 +11,8 @@ const LEAST_SHARE: f64 = 0.1;
 
 /// What the objective's own curvature misses where residuals are large, learnt from how the gradient changed.
 ///
-/// For each of the last steps `s` and changes of gradient `y`, the BFGS update `H + y y' / y's - H s s'H / s'H s` is
-/// applied afresh to the latest curvature (after Al-Baali and Fletcher 1985). The result stays positive
-/// semi-definite, and flat directions stay flat.
+/// For each of the last steps `s` and changes of gradient `y`, the [`bfgs_update`] is applied afresh to the latest
+/// curvature (after Al-Baali and Fletcher 1985).
 #[derive(Debug, Clone, Default)]
 pub struct Bfgs {
     /// Each `s` followed by its `y`, the oldest first.
@@ -49,15 +48,20 @@ impl Bfgs {
         self.corrected.clone_from(curvature);
         for pair in self.pairs.chunks_exact(2 * curvature.size()) {
             let (s, y) = pair.split_at(curvature.size());
-            self.corrected.multiply(s, &mut self.scratch);
-            let (seen, expected) = (dot(s, y), dot(s, &self.scratch));
-            if expected > 0.0 {
-                self.corrected.add_outer(-1.0 / expected, &self.scratch);
-                let is_slight = seen < LEAST_SHARE * expected;
-                let trust = if is_slight { (1.0 - LEAST_SHARE) * expected / (expected - seen) } else { 1.0 };
-                self.scratch.iter_mut().zip(y).for_each(|(old, new)| *old = trust * new + (1.0 - trust) * *old);
-                self.corrected.add_outer(1.0 / (trust * seen + (1.0 - trust) * expected), &self.scratch);
-            }
+            bfgs_update(&mut self.corrected, s, y, &mut self.scratch);
         }
+    }
+}
+
+/// Makes `H s = y`, by `H + y y' / y's - H s s'H / s'H s`. `H` stays positive semi-definite, and flat directions stay flat.
+pub fn bfgs_update(h: &mut Arrow, s: &[f64], y: &[f64], scratch: &mut Vec<f64>) {
+    h.multiply(s, scratch);
+    let (seen, expected) = (dot(s, y), dot(s, scratch));
+    if expected > 0.0 {
+        h.add_outer(-1.0 / expected, scratch);
+        let is_slight = seen < LEAST_SHARE * expected;
+        let trust = if is_slight { (1.0 - LEAST_SHARE) * expected / (expected - seen) } else { 1.0 };
+        scratch.iter_mut().zip(y).for_each(|(old, new)| *old = trust * new + (1.0 - trust) * *old);
+        h.add_outer(1.0 / (trust * seen + (1.0 - trust) * expected), scratch);
     }
 }

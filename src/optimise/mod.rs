@@ -14,6 +14,7 @@ mod subproblem;
 mod trust_region;
 mod workspace;
 
+pub use bfgs::bfgs_update;
 pub use bounds::Coordinate;
 pub use derivative_free::{nelder_mead, particle_swarm};
 pub use lagrangian::{AugmentedLagrangian, Constraint, Function};

@@ -5,13 +5,13 @@ use itertools::Itertools;
 use super::barrier::Barrier;
 use super::forecast::Forecast;
 use super::goal::{Goal, Iterate};
+use super::newton::{Newton, Step};
 use super::shared_points::SharedPoints;
 use crate::infer::fit::Fit;
 use crate::infer::likelihood::{Expense, Likelihood};
-use crate::numeric::{add_scaled, dot};
-use crate::optimise::{
-    Accuracy, Coordinate, Defined, Evaluation, Minimiser, Order, Stop, Subproblem, TrustRegionOptions, Undefined,
-};
+use crate::infer::profile::least_deviance;
+use crate::numeric::difference;
+use crate::optimise::{Accuracy, Defined, Minimiser, Order, Stop, TrustRegionOptions, Undefined};
 use crate::work::{options, rule};
 
 options! {
@@ -21,6 +21,10 @@ options! {
         settled: f64 = 0.02,
         /// Newton steps that shrink more slowly than this are no longer guided by the quadratic.
         contraction: f64 = 0.7,
+        /// So many of them may fail to shrink if they are shorter than this, since the secants learn from each.
+        lapses: (usize, f64) = (4, 0.5),
+        /// The most steps across a plateau, and the greatest length of one.
+        plateau: (usize, f64) = (4, 0.1),
         /// The least and the greatest share of a Newton step by which a shared point may miss its end.
         miss: [f64; 2] = [0.1, 0.6],
         /// The barrier first stands this share of the threshold beyond it.
@@ -36,20 +40,13 @@ options! {
     }
 }
 
-/// Where the quadratic model at an iterate puts an end.
-pub struct Newton {
-    pub x: Vec<f64>,
-    pub value: f64,
-    /// In radii of the region; infinite if the step does not reach its boundary.
-    pub length: f64,
-    /// In the parameters' own sizes.
-    size: f64,
-    multiplier: f64,
-}
+/// An end, and the last iterate on the way to it.
+pub type End = (f64, Iterate);
 
 /// What the searches have met so far.
 #[derive(Default)]
 pub struct Trail {
+    /// The estimate first.
     pub visited: Vec<Iterate>,
     /// Points at which the data could be fitted, but the forecast not solved.
     pub failed: usize,
@@ -59,20 +56,26 @@ pub struct Trail {
     pub fresh: Vec<Vec<f64>>,
 }
 
+impl Trail {
+    /// An iterate that beats the estimate.
+    pub fn better(&self) -> Option<&Iterate> {
+        let least = least_deviance(&self.visited.first()?.at);
+        self.visited.iter().find(|iterate| iterate.deviance < least.min(least_deviance(&iterate.at)))
+    }
+}
+
 /// Maximises `side * prediction` subject to `deviance ≤ threshold` and the bounds. At the maximum, the gradient of the
 /// cost is a multiplier `μ` times that of `side * prediction`.
 ///
-/// The predictor solves this for a quadratic deviance and a linear prediction (after Venzon and Moolgavkar 1988), and
-/// on most regions two or three such steps settle it. Where they do not contract, the corrector minimises Polyak's
-/// (1992) modified barrier by the trust region, and updates `μ`.
+/// The predictor is [`Newton`]'s step, and on most regions two or three settle it. Where they do not contract, the
+/// corrector minimises Polyak's (1992) modified barrier by the trust region, and updates `μ`.
 pub struct Extremes<'a> {
     pub fit: &'a Fit,
     pub forecast: Forecast<'a>,
-    pub coordinates: Vec<Coordinate>,
+    pub newton: Newton,
     pub trail: Trail,
     likelihood: Box<dyn Likelihood + 'a>,
     shared: &'a SharedPoints,
-    subproblem: Subproblem,
     radius: f64,
     options: ExtremeOptions,
 }
@@ -89,9 +92,8 @@ impl<'a> Extremes<'a> {
             // Several neighbouring rows then share a costly solve.
             options.settled *= 4.0;
         }
-        let (coordinates, radius) = (likelihood.coordinates().to_vec(), options.radius[1]);
-        let (trail, subproblem) = Default::default();
-        Extremes { fit, forecast, coordinates, trail, likelihood, shared, subproblem, radius, options }
+        let (newton, radius) = (Newton::new(likelihood.coordinates().to_vec()), options.radius[1]);
+        Extremes { fit, forecast, newton, trail: Trail::default(), likelihood, shared, radius, options }
     }
 
     pub fn evaluate(&mut self, x: &[f64]) -> Defined<Iterate> {
@@ -112,104 +114,119 @@ impl<'a> Extremes<'a> {
         Ok(self.trail.visited[self.trail.visited.len() - 1].clone())
     }
 
-    /// The predictor. The multiplier that takes the quadratic to the threshold is found by the secant method.
-    pub fn newton(&mut self, from: &Iterate, goal: Goal) -> Newton {
-        let (Evaluation { x, gradient, curvature, .. }, (value, slopes)) = (&from.at, &from.rows[goal.row]);
-        let (room, mut pulled) = (0.5 * (goal.threshold - from.deviance), Vec::new());
-        self.subproblem.measure(&from.at, &self.coordinates);
-        let steepness: f64 = slopes.iter().zip(&self.subproblem.size).map(|(slope, size)| (slope * size).abs()).sum();
-        let mut rise_at = |multiplier: f64| {
-            pulled.clone_from(gradient);
-            add_scaled(&mut pulled, -goal.side * multiplier, slopes);
-            let size =
-                self.subproblem.solve(x, &pulled, curvature, &self.coordinates, 3.0 * goal.threshold.sqrt()).length;
-            (dot(gradient, &self.subproblem.step) + 0.5 * curvature.quadratic(&self.subproblem.step), size)
-        };
-        // Until a bound or the radius is met, the cost rises from its least as the square of the multiplier.
-        let (least, mut multiplier) = (rise_at(0.0).0, steepness.recip());
-        let (mut rise, mut size, mut before) = (least, 0.0, (0.0, 0.0));
-        let is_reached = |rise: f64| (rise - room).abs() < 1e-4 * goal.threshold;
-        for _ in 0..if multiplier.is_normal() && room > least { 12 } else { 0 } {
-            (rise, size) = rise_at(multiplier);
-            let [now, wanted] = [rise, room].map(|rise| (rise - least).max(0.0).sqrt());
-            if is_reached(rise) || (now < wanted && now > 0.0 && now < 1.001 * before.1 && multiplier > 2.0 * before.0)
-            {
-                break;
-            }
-            let secant = multiplier + (wanted - now) * (multiplier - before.0) / (now - before.1);
-            let next = if secant > 0.0 { secant } else { multiplier * wanted / now };
-            (before, multiplier) = ((multiplier, now), next.min(1e4 * multiplier));
-        }
-        let step = &self.subproblem.step;
-        let moved = |(i, c): (usize, &Coordinate)| c.clamp(x[i] + step[i]);
-        // The multiplier is the slope of the cost by the end, which takes that the rest of the way.
-        let (rest, length) = match is_reached(rise) {
-            true => (goal.side * (room - rise) / multiplier, (curvature.quadratic(step) / goal.threshold).sqrt()),
-            false => (0.0, f64::INFINITY),
-        };
-        let x = self.coordinates.iter().enumerate().map(moved).collect();
-        Newton { x, value: value + dot(slopes, step) + rest, length, size, multiplier }
+    /// The predictor.
+    pub fn step(&mut self, from: &Iterate, goal: Goal) -> Step {
+        self.newton.step(from, goal, &self.trail.visited)
     }
 
-    /// The end that an iterate leads to, and the last iterate on the way.
-    pub fn search(&mut self, from: &Iterate, goal: Goal) -> (f64, Iterate) {
-        let ExtremeOptions { settled, contraction, .. } = self.options;
+    /// The end that an iterate leads to.
+    pub fn search(&mut self, from: &Iterate, goal: Goal) -> End {
+        let end = self.climb(from, goal);
+        let other = self.leave_plateau(&end.1, goal).map(|start| self.climb(&start, goal));
+        let allowed = self.options.error * (end.0 - goal.estimate).abs();
+        other.filter(|other| goal.side * (other.0 - end.0) > allowed).unwrap_or(end)
+    }
+
+    fn climb(&mut self, from: &Iterate, goal: Goal) -> End {
+        let ExtremeOptions { settled, contraction, lapses: (mut lapses, short), .. } = self.options;
         let (mut here, mut inside, mut longest) = (from.clone(), from.clone(), f64::INFINITY);
         loop {
-            let newton = self.newton(&here, goal);
-            let (change, reach) = (newton.value - here.rows[goal.row].0, goal.side * (newton.value - goal.estimate));
-            if newton.length < settled && change.abs() * newton.size.min(1.0) < 4.0 * settled * settled * reach {
-                return (newton.value, here);
+            let step = self.step(&here, goal);
+            let (change, reach) = (step.value - here.rows[goal.row].0, goal.side * (step.value - goal.estimate));
+            if step.length < settled && change.abs() * step.size.min(1.0) < 4.0 * settled * settled * reach {
+                return (step.value, here);
+            } else if (longest..short).contains(&step.length) && lapses > 0 {
+                (lapses, longest) = (lapses - 1, short);
             }
-            match (newton.length < longest).then(|| self.follow(&here, &newton, goal)) {
+            match (step.length < longest).then(|| self.follow(&here, &step, goal)) {
                 Some(Ok(next)) if next.deviance > 0.0 && next.rows[goal.row].0.is_finite() => here = next,
                 _ => return self.correct(inside, goal),
             }
-            longest = contraction * newton.length;
-            if here.deviance < (1.0 + 0.5 * self.options.margin) * goal.threshold && goal.is_further(&here, &inside) {
+            longest = contraction * step.length;
+            if self.is_inside(&here, goal) && goal.is_further(&here, &inside) {
                 inside = here.clone();
             }
         }
     }
 
+    /// Or so nearly that the corrector can start there.
+    fn is_inside(&self, iterate: &Iterate, goal: Goal) -> bool {
+        iterate.deviance < (1.0 + 0.5 * self.options.margin) * goal.threshold
+    }
+
+    /// A parameter that has drifted many magnitudes away hardly moves the prediction, however much it would gain by
+    /// coming back. Newton's step is then short in radii and long in sizes. This follows such steps while they gain
+    /// ever more, and returns where they end.
+    fn leave_plateau(&mut self, end: &Iterate, goal: Goal) -> Option<Iterate> {
+        let ((most, short), mut here, mut promised) = (self.options.plateau, None, 0.0);
+        let is_across = |step: &Step| step.size > 1.0 && step.length < short;
+        for taken in 0..most {
+            let from = here.as_ref().unwrap_or(end);
+            // Secants can hide a plateau, and so can a bend that only they know of.
+            let mut step_with = |known| Some(self.newton.step(from, goal, known)).filter(is_across);
+            let step = step_with(&[]).or_else(|| step_with(&self.trail.visited));
+            let Some(step) = step.filter(|_| rule("end-on-a-plateau")) else { break };
+            let gain = (step.value - from.rows[goal.row].0).abs();
+            // The first step also settles the other parameters, so its gain says nothing.
+            if taken >= 2 && gain <= promised {
+                return None;
+            }
+            let inside = |share: &f64| {
+                let x = from.at.x.iter().zip(&step.x).map(|(from, to)| to - (1.0 - share) * (to - from));
+                self.evaluate(&x.collect_vec()).ok().filter(|next| self.is_inside(next, goal))
+            };
+            let Some(next) = [1.0, 0.5, 0.25].iter().find_map(inside) else { break };
+            (here, promised) = (Some(next), gain);
+        }
+        here
+    }
+
     /// The iterate at the end of the latest Newton step, or at a shared point from which the next step is as short.
-    fn follow(&mut self, from: &Iterate, newton: &Newton, goal: Goal) -> Defined<Iterate> {
+    fn follow(&mut self, from: &Iterate, step: &Step, goal: Goal) -> Defined<Iterate> {
         let ExtremeOptions { settled, miss: [least, most], .. } = self.options;
-        let share = (0.75 * settled / newton.length).clamp(least, most);
+        let share = (0.75 * settled / step.length).clamp(least, most);
         let close = 0.75 * settled * goal.threshold.sqrt();
         let near =
-            self.shared.near(&from.at, &newton.x, &self.subproblem.size, share, close).filter(|_| rule("shared-point"));
-        self.trail.fresh.extend(near.is_none().then(|| newton.x.clone()));
-        self.evaluate(near.unwrap_or(&newton.x))
+            self.shared.near(&from.at, &step.x, self.newton.sizes(), share, close).filter(|_| rule("shared-point"));
+        self.trail.fresh.extend(near.is_none().then(|| step.x.clone()));
+        self.evaluate(near.unwrap_or(&step.x))
     }
 
-    /// An iterate again by a coarse solver, if that is cheaper and all but the same.
-    fn sketch(&mut self, exact: &Iterate, goal: Goal) -> Option<Iterate> {
-        let mut coarse = None;
-        let is_close = self.fit.problem.can_sketch(exact.at.cost, || {
-            coarse = self.evaluate_under(&exact.at.x, (Order::Expected, Accuracy::Coarse), f64::INFINITY).ok();
-            coarse.as_ref().map(|coarse| coarse.at.cost)
+    /// One round of the corrector. A coarse solver leads it if that agrees with the exact one at both ends: the error
+    /// that is left is then of second order.
+    fn round(&mut self, from: &Iterate, goal: Goal, barrier: [f64; 2]) -> Option<(Stop, Iterate)> {
+        // The multiplier foretells the way from the estimate to the end.
+        let allowed = self.options.sketch_error * goal.threshold / barrier[0];
+        let agree = |a: &Iterate, b: &Iterate| (a.rows[goal.row].0 - b.rows[goal.row].0).abs() <= allowed;
+        let mut sketch = None;
+        let is_close = self.fit.problem.can_sketch(from.at.cost, || {
+            sketch = self.evaluate_under(&from.at.x, (Order::Expected, Accuracy::Coarse), f64::INFINITY).ok();
+            sketch.as_ref().map(|sketch| sketch.at.cost)
         });
-        let value = exact.rows[goal.row].0;
-        let allowed = self.options.sketch_error * (value - goal.estimate).abs();
-        coarse.filter(|coarse| is_close && (coarse.rows[goal.row].0 - value).abs() <= allowed && rule("coarse-barrier"))
+        if let Some(sketch) = sketch.filter(|sketch| is_close && agree(sketch, from) && rule("coarse-barrier"))
+            && let Some((stop, end)) = self.descend(&sketch, goal, barrier, Accuracy::Coarse)
+            && let Ok(exact) = self.evaluate(&end.at.x)
+            && agree(&end, &exact)
+        {
+            return Some((stop, exact));
+        }
+        self.descend(from, goal, barrier, Accuracy::Full)
     }
 
-    /// One round of the corrector. Where a coarse solver leads it, its end is evaluated exactly: the error that is left
-    /// is then of second order.
-    fn descend(&mut self, from: &Iterate, goal: Goal, [multiplier, margin]: [f64; 2]) -> Option<(Stop, Iterate)> {
-        let (sketch, first) = (self.sketch(from, goal), self.trail.visited.len());
-        let options = TrustRegionOptions {
-            tolerance: 0.1 * self.options.error * goal.threshold,
-            iterations: 60,
-            radius: self.radius,
-            accuracy: if sketch.is_some() { Accuracy::Coarse } else { Accuracy::Full },
-            ..TrustRegionOptions::DEFAULT
-        };
-        let has_corners = self.likelihood.has_corners();
+    /// Minimises the barrier from an iterate of that accuracy.
+    fn descend(
+        &mut self,
+        from: &Iterate,
+        goal: Goal,
+        [multiplier, margin]: [f64; 2],
+        accuracy: Accuracy,
+    ) -> Option<(Stop, Iterate)> {
+        let (tolerance, radius) = (0.1 * self.options.error * goal.threshold, self.radius);
+        let options = TrustRegionOptions { tolerance, iterations: 60, radius, accuracy, ..TrustRegionOptions::DEFAULT };
+        let (has_corners, first) = (self.likelihood.has_corners(), self.trail.visited.len());
         // Where the search begins needs no second evaluation.
-        let mut start = (!has_corners).then(|| sketch.unwrap_or_else(|| from.clone()));
-        let (mut minimiser, coordinates) = (Minimiser::default(), self.coordinates.clone());
+        let mut start = (!has_corners).then(|| from.clone());
+        let (mut minimiser, coordinates) = (Minimiser::default(), self.newton.coordinates.clone());
         let iterate = |x: &[f64], wanted, ceiling| {
             let known = start.take().filter(|start| start.at.x == x && start.deviance < ceiling);
             self.trail.visited.extend(known.clone());
@@ -217,17 +234,13 @@ impl<'a> Extremes<'a> {
         };
         let mut barrier = Barrier { iterate, goal, multiplier, margin, has_corners };
         let stop = minimiser.minimise(&mut barrier, &coordinates, &from.at.x, options).ok()?;
-        let x = &minimiser.here().x;
-        let end = match options.accuracy {
-            Accuracy::Full => self.trail.visited[first..].iter().rfind(|iterate| iterate.at.x == *x)?.clone(),
-            Accuracy::Coarse => self.evaluate(x).ok()?,
-        };
-        Some((stop, end))
+        let end = self.trail.visited[first..].iter().rfind(|iterate| iterate.at.x == minimiser.here().x)?;
+        Some((stop, end.clone()))
     }
 
     /// The corrector.
-    fn correct(&mut self, mut here: Iterate, goal: Goal) -> (f64, Iterate) {
-        let (newton, value) = (self.newton(&here, goal), here.rows[goal.row].0);
+    fn correct(&mut self, mut here: Iterate, goal: Goal) -> End {
+        let (newton, value) = (self.step(&here, goal), here.rows[goal.row].0);
         let distance = |value: f64| goal.side * (value - goal.estimate);
         // Where the prediction is proportional to the root of the deviance, this multiplier is the right one.
         let mut multiplier =
@@ -238,11 +251,10 @@ impl<'a> Extremes<'a> {
         let mut margin = self.options.margin;
         let mut best = (if here.deviance <= goal.threshold { value } else { goal.estimate }, here.clone());
         for round in 0..if multiplier.is_normal() { self.options.rounds } else { 0 } {
-            let Some((stop, next)) = self.descend(&here, goal, [multiplier, margin]) else { break };
+            let Some((stop, next)) = self.round(&here, goal, [multiplier, margin]) else { break };
             let (before, excess) = (here.rows[goal.row].0, next.deviance / goal.threshold - 1.0);
             let value = next.rows[goal.row].0;
-            let moved = |i: usize| ((next.at.x[i] - here.at.x[i]) / self.subproblem.size[i]).powi(2);
-            let length = self.coordinates.iter().positions(|c| c.moves).map(moved).sum::<f64>().sqrt();
+            let length = self.newton.size_of(&difference(&next.at.x, &here.at.x));
             self.radius = length.clamp(self.options.radius[0], self.options.radius[1]);
             here = next;
             // Polyak's update: the barrier's minimum has `∇cost = μ (1 - excess / margin) side ∇prediction`.

@@ -3,9 +3,9 @@
 //! The band of a prediction `g(θ)` at a row runs from the least to the greatest `g` over the region
 //! `deviance(θ) ≤ threshold`. With one degree of freedom that is the profile-likelihood interval of `g`.
 //!
-//! `prediction` runs the steps: `delta_method` gives each row's threshold, `landmarks` explores the region once, `stretch`
-//! goes from row to row, `extremes` solves for one end, and `new_data` adds the noise. `draws` and `subjects` take
-//! quantiles over a distribution instead.
+//! `prediction` runs the steps: `delta_method` gives each row's threshold, `landmarks` explores the region once, `sweep`
+//! goes from row to row of a `stretch`, `extremes` solves for one end, and `new_data` adds the noise. `draws` and
+//! `subjects` take quantiles over a distribution instead.
 
 mod band;
 mod barrier;
@@ -16,10 +16,12 @@ mod forecast;
 mod goal;
 mod landmarks;
 mod new_data;
+mod newton;
 mod prediction;
 mod shared_points;
 mod stretch;
 mod subjects;
+mod sweep;
 
 pub use band::{Band, Method, Options};
 pub use draws::{central_bands, quantile_bands};

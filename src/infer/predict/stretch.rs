@@ -1,4 +1,4 @@
-//! The ends of the band at neighbouring rows, each search starting where the last one ended.
+//! The band at a stretch of neighbouring rows, which is one task.
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -8,14 +8,12 @@ use super::extremes::Extremes;
 use super::forecast::Sites;
 use super::goal::{Goal, Iterate};
 use super::shared_points::{SharedPoints, bits};
+use super::sweep::{SAME, Sweep};
 use crate::infer::fit::{Fit, Information, Optimum, polish};
-use crate::infer::profile::least_deviance;
 use crate::optimise::Coordinate;
 use crate::work::{Cancel, Result, rule};
 
 const SIDES: [f64; 2] = [-1.0, 1.0];
-/// As a share of the band's half-width: ends closer than this are the same.
-const SAME: f64 = 1e-3;
 /// A parameter has run off if it has moved by this factor, and a prediction if by this many standard errors.
 const FAR: f64 = 1e4;
 
@@ -48,9 +46,6 @@ pub struct BandSearch<'a> {
     pub shared: SharedPoints,
 }
 
-/// An end, and the iterate that gave it.
-type End = (f64, Iterate);
-
 /// The rows of `sites` from `first` on.
 pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel) -> Result<Outcome> {
     let &BandSearch { fit, sites, information, is_read, quantiles, ref shared } = search;
@@ -61,44 +56,18 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
     let slopes = &origin.rows;
     let goal =
         |row: usize, k: usize| Goal { row, side: SIDES[k], threshold: rows[row].threshold, estimate: slopes[row].0 };
-    let goals = || (0..2).cartesian_product(0..rows.len()).filter(|&(_, row)| slopes[row].0.is_finite());
-    let mut ends: Vec<[End; 2]> = slopes.iter().map(|row| [0; 2].map(|_| (row.0, origin.clone()))).collect();
-    for landmark in rows.iter().flat_map(|row| row.outermost.iter().flatten()).unique_by(|x| bits(x)) {
-        // `envelope` has counted those that cannot be solved.
-        extremes.evaluate(landmark).ok();
-    }
-
-    // The first pass follows the ends from row to row. The second checks that each covers every point met so far.
-    let precision = 100.0 * problem.precision();
-    for (is_check, (k, row)) in goals().map(|each| (false, each)).chain(goals().map(|each| (true, each))) {
-        let (goal, end) = (goal(row, k), ends[row][k].0);
-        let start = if is_check {
-            let inside =
-                extremes.trail.visited.iter().filter(|iterate| iterate.deviance <= (1.0 + 2.0 * SAME) * goal.threshold);
-            let outermost = inside.fold(&origin, |best, other| if goal.is_further(other, best) { other } else { best });
-            if goal.side * (outermost.rows[row].0 - end)
-                <= 2.0 * SAME * (end - goal.estimate).abs() + precision * end.abs()
-            {
-                continue;
-            }
-            // A coarse solver may have found it.
-            let x = outermost.at.x.clone();
-            let Ok(exact) = extremes.evaluate(&x) else { continue };
-            exact
-        } else {
-            let before = ends.get(row.wrapping_sub(1)).map(|before| &before[k].1);
-            before.filter(|before| extremes.newton(before, goal).length < 0.5).unwrap_or(&origin).clone()
-        };
-        let found = extremes.search(&start, goal);
-        if goal.side * (found.0 - end) > 0.0 {
-            ends[row][k] = found;
-        }
-        cancel.check()?;
-        let is_better =
-            |iterate: &&Iterate| iterate.deviance < least_deviance(&origin.at).min(least_deviance(&iterate.at));
-        if let Some(better) = extremes.trail.visited.iter().find(is_better) {
-            return Ok(Outcome::Better(polish(problem, &better.at.x, cancel)?));
-        }
+    // `envelope` has counted those that cannot be solved.
+    let landmarks = rows.iter().flat_map(|row| row.outermost.iter().flatten()).unique_by(|x| bits(x));
+    let landmarks = landmarks.filter_map(|x| Some((x, extremes.evaluate(x).ok()?))).collect_vec();
+    let mut sweeps = [0, 1].map(|k| {
+        let own = |row: &Row| landmarks.iter().find(|each| Some(each.0) == row.outermost[k].as_ref());
+        let landmarks = rows.iter().map(|row| Some(&own(row)?.1)).collect_vec();
+        Sweep::new(&mut extremes, &origin, (0..rows.len()).map(|row| goal(row, k)).collect(), &landmarks)
+    });
+    sweeps.iter_mut().for_each(|sweep| sweep.cover(&mut extremes));
+    cancel.check()?;
+    if let Some(better) = extremes.trail.better() {
+        return Ok(Outcome::Better(polish(problem, &better.at.x, cancel)?));
     }
     // A model that blows up before the last row must not hinder the search at the first.
     if extremes.trail.failed > 0 && rows.len() > 1 {
@@ -113,10 +82,10 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
     }
 
     let mut bands = vec![Band::default(); rows.len()];
-    for (k, row) in goals() {
-        let (band, (value, iterate)) = (&mut bands[row], &ends[row][k]);
-        let width = ends[row][1].0 - ends[row][0].0;
-        let is_held = |i: &usize| extremes.coordinates[*i].moves && extremes.coordinates[*i].is_bound(iterate.at.x[*i]);
+    for (k, row) in (0..2).cartesian_product(0..rows.len()).filter(|&(_, row)| slopes[row].0.is_finite()) {
+        let (band, (value, iterate)) = (&mut bands[row], &sweeps[k].ends[row]);
+        let (width, coordinates) = (sweeps[1].ends[row].0 - sweeps[0].ends[row].0, &extremes.newton.coordinates);
+        let is_held = |i: &usize| coordinates[*i].moves && coordinates[*i].is_bound(iterate.at.x[*i]);
         let bound = (0..x.len()).filter(is_held).min_by_key(|&i| iterate.at.x[i] == x[i]).filter(|_| width > 0.0);
         let is_open = is_open(&mut extremes, (&origin, information), iterate, goal(row, k), width, bound.is_some());
         band.mean[k] = if is_open { SIDES[k] * f64::INFINITY } else { *value };
@@ -149,11 +118,11 @@ fn is_open(
     let has_run_off = |(c, (&x, &first)): (&Coordinate, (&f64, &f64))| {
         c.moves && (x - first).abs() > if c.log { FAR.ln() } else { FAR * c.magnitude(first) }
     };
-    let is_far = extremes.coordinates.iter().zip(iterate.at.x.iter().zip(&origin.at.x)).any(has_run_off)
+    let is_far = extremes.newton.coordinates.iter().zip(iterate.at.x.iter().zip(&origin.at.x)).any(has_run_off)
         || (value - goal.estimate).abs() > FAR * information.axes.changes(first).norm();
     // A bound that stops a flat direction is no knowledge about the prediction.
     let is_flat = || information.is_flat(first) && Information::of(&iterate.at).is_flat(gradient);
     value.abs() > OVERFLOWING
         || ((is_far || is_on_bound) && is_flat() && rule("flat-prediction-is-open"))
-        || (is_far && goal.side * (extremes.newton(iterate, goal).value - value) > 10.0 * SAME * width)
+        || (is_far && goal.side * (extremes.newton.step(iterate, goal, &[]).value - value) > 5.0 * SAME * width)
 }

@@ -1,0 +1,62 @@
+//! Bands over regions with plateaus and several arms. The expected ends are from SciPy's SLSQP, with 60 starts each.
+
+use crate::support::Ran;
+use crate::{assert_close, cell, fitted, run};
+
+const STEEP: &str = "b + E * x^n / (K^n + x^n), 0.4";
+const STEEP_STARTS: [(&str, f64); 4] = [("b", 1.0), ("E", 10.0), ("K", 1.6), ("n", 6.0)];
+const DOSES: [f64; 8] = [0.1, 0.3, 0.6, 1.0, 2.0, 3.0, 5.0, 10.0];
+
+fn analysis(starts: &[(&str, f64)], law: &str, [x, y]: [&[f64]; 2], last: String) -> Ran {
+    let bounds = |name: &str| if name == "n" { "0.1, 50" } else { "1e-5, 1e5" };
+    let declared = starts.iter().map(|(name, start)| format!("param {name} = {start} in [{}] log\n", bounds(name)));
+    let rows: String = x.iter().zip(y).map(|(x, y)| format!("\n{x},{y}")).collect();
+    run(&[fitted(&format!("x,y{rows}"), &format!("{}y ~ normal({law})", String::from_iter(declared)), ""), last]).ok()
+}
+
+fn band(from: f64, to: f64) -> String {
+    cell("band", "predict", &format!("grid = {{ x = {{ from = {from}, to = {to}, n = 32 }} }}"))
+}
+
+#[test]
+fn a_capacity_that_has_run_off_comes_back() {
+    let x = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0];
+    let y = [0.44, 0.56, 2.02, 3.54, 5.56, 7.02, 9.63, 13.70, 20.38];
+    let starts = [("K", 100.0), ("c", 1.0), ("r", 0.4)];
+    let ran = analysis(&starts, "K / (1 + (K / c - 1) * exp(-r * x)), 0.7", [&x, &y], band(0.0, 11.0));
+    assert_close(&ran.numbers("band.table.upper")[14..15], &[7.39388], 1e-3);
+}
+
+#[test]
+fn so_does_a_drift_that_is_estimated_as_nothing() {
+    let x = [0.5, 1.0, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0];
+    let y = [1.12, 2.47, 4.96, 6.13, 8.33, 9.46, 9.71, 10.46, 10.53];
+    let law = "c * (1 - (a * exp(-b * x) - b * exp(-a * x)) / (a - b)) + d * x, 0.25";
+    let alone = cell("band", "predict", "grid = { x = [5.296774] }");
+    let ran = analysis(&[("c", 10.0), ("a", 4.0), ("b", 0.4), ("d", 0.03)], law, [&x, &y], alone);
+    assert_close(&ran.numbers("band.table.lower"), &[8.62778], 1e-3);
+}
+
+#[test]
+fn and_a_rate_so_fast_that_no_gradient_is_left() {
+    let x = [1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 24.0];
+    let y = [8.31, 7.61, 6.99, 4.90, 5.53, 3.68, 2.03, 1.28, 0.20];
+    let law = "c * ka / (ka - ke) * (exp(-ke * x) - exp(-ka * x)), 0.4";
+    let ran = analysis(&[("c", 10.0), ("ka", 3.0), ("ke", 0.2)], law, [&x, &y], band(0.5, 24.0));
+    assert_close(&ran.numbers("band.table.lower")[11..13], &[1.66595, 1.42163], 1e-3);
+}
+
+#[test]
+fn a_band_changes_to_the_arm_that_is_outermost() {
+    let y = [1.14, 1.33, 1.16, 1.04, 9.29, 10.95, 10.77, 11.23];
+    let ran = analysis(&STEEP_STARTS, STEEP, [&DOSES, &y], band(0.1, 10.0));
+    assert_close(&ran.numbers("band.table.upper")[15..16], &[11.45147], 1e-3);
+}
+
+#[test]
+fn a_profile_of_the_curve_finds_the_arm_of_a_far_parameter() {
+    let y = [1.05, 0.95, 1.28, 1.60, 8.71, 10.92, 11.51, 11.38];
+    let law = format!("{STEEP})\nlevel = (b + E / (1 + (K / 2.016129)^n)");
+    let ran = analysis(&STEEP_STARTS, &law, [&DOSES, &y], cell("profile", "profile", "of = 'level'"));
+    assert_close(&[ran.number("profile.profiles.level.intervals.0.upper")], &[9.79729], 1e-3);
+}
