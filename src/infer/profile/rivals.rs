@@ -1,9 +1,11 @@
 //! Where to look for a lower valley than the one that a profile has followed.
 
+use itertools::Itertools;
 use nalgebra::DVector;
 use rand::Rng;
 
 use super::constrained::{ConstrainedFit, MOST_DIRECTIONS};
+use super::path::Sample;
 use super::point::Point;
 use super::request::Detail;
 use crate::infer::fit::Information;
@@ -12,6 +14,8 @@ use crate::work::{Random, rule};
 
 /// The fit's other optima that are tried at an end.
 const OPTIMA: usize = 3;
+/// The landmarks that are.
+const LANDMARKS: usize = 4;
 /// Starts scattered around an end where the model has kinks, and over how many standard errors.
 const SCATTER: (usize, f64) = (8, 4.0);
 
@@ -55,6 +59,23 @@ pub fn starts(
         rivals.push(fit.position());
     }
     rivals
+}
+
+/// Of some landmarks, each with the quantity's value, those with the lowest Lagrangian at `end` that lie a large step
+/// from it and from each other.
+pub fn elsewhere<'a>(constrained: &ConstrainedFit, end: &Point, landmarks: &[(f64, &'a Sample)]) -> Vec<&'a Vec<f64>> {
+    let lagrangian = |(value, landmark): &&(f64, &Sample)| ordered(landmark.deviance - end.slopes[0] * value);
+    let is_apart = |a: &[f64], b: &[f64]| {
+        let mut moving = constrained.coordinates.iter().enumerate().filter(|(_, c)| c.moves);
+        moving.any(|(i, c)| (a[i] - b[i]).abs() > 0.5 * c.magnitude(a[i]))
+    };
+    let mut chosen: Vec<&Vec<f64>> = Vec::new();
+    for (_, Sample { x, .. }) in landmarks.iter().filter(|each| each.0.is_finite()).sorted_by_cached_key(lagrangian) {
+        if chosen.len() < LANDMARKS && is_apart(&end.at.x, x) && chosen.iter().all(|other| is_apart(other, x)) {
+            chosen.push(x);
+        }
+    }
+    chosen
 }
 
 /// Points just inside the threshold `top`, by the information at the estimate: along each of its axes, and

@@ -14,8 +14,6 @@ use crate::numeric::ordered;
 use crate::work::{Random, Result, Work, rule};
 
 const MOST_PATHS: usize = 10;
-/// The first landmarks also serve as starts at each end.
-const RIVAL_LANDMARKS: usize = 4;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Side {
@@ -38,7 +36,7 @@ struct SideSearch<'a> {
 }
 
 /// `landmarks` are points of the confidence region, whose values of the quantity the profile has to cover.
-pub fn follow(fit: &Fit, request: &ProfileRequest, upwards: bool, landmarks: &[Vec<f64>], work: &Work) -> Result<Side> {
+pub fn follow(fit: &Fit, request: &ProfileRequest, upwards: bool, landmarks: &[Sample], work: &Work) -> Result<Side> {
     let ProfileRequest { quantity, grid, detail, .. } = *request;
     let _span = tracing::debug_span!("profile", of = quantity.name, upwards).entered();
     let walk = Continuation::new(fit, request, &work.cancel)?;
@@ -48,10 +46,13 @@ pub fn follow(fit: &Fit, request: &ProfileRequest, upwards: bool, landmarks: &[V
     let (samples, ending) = search.walk.walk(&origin, search.direction, search.bound(), &[]);
     search.add_path([vec![Sample::from(&origin)], samples].concat(), [Ending::Closed, ending]);
     let mut is_flat = search.is_flat(&origin);
-    let landmarks = if quantity.coordinate().is_none() { landmarks } else { &[] };
+    let mut read = Vec::new();
     if quantity.coordinate().is_none() {
         let probes = rivals::probes(&search.walk.constrained, search.walk.top());
-        is_flat &= !search.cover(probes.iter().filter(|_| rule("probe-the-ellipsoid")).chain(landmarks));
+        let holds = &mut search.walk.constrained.holds;
+        let probes = probes.iter().filter(|_| rule("probe-the-ellipsoid")).map(|x| (holds.read(x)[0], x)).collect_vec();
+        read.extend(landmarks.iter().map(|landmark| (holds.read(&landmark.x)[0], landmark)));
+        is_flat &= !search.cover(probes.into_iter().chain(read.iter().map(|(value, landmark)| (*value, &landmark.x))));
     }
     for x in fit.positions_under(search.walk.top()).iter().skip(1) {
         let point = search.walk.constrained.beside(x);
@@ -61,7 +62,7 @@ pub fn follow(fit: &Fit, request: &ProfileRequest, upwards: bool, landmarks: &[V
     let mut challenge_ends = |search: &mut SideSearch| -> Result<()> {
         while let Some(end) = search.walk.met.ends.pop() {
             work.cancel.check()?;
-            search.challenge(&end, detail, landmarks, &mut random);
+            search.challenge(&end, detail, &read, &mut random);
             if search.direction * (end.held[0] - outermost.held[0]) > 0.0 {
                 outermost = end;
             }
@@ -127,10 +128,9 @@ impl SideSearch<'_> {
     }
 
     /// Follows values that the quantity takes at these points, yet no path has reached. Says whether there were any.
-    fn cover<'a>(&mut self, points: impl Iterator<Item = &'a Vec<f64>>) -> bool {
+    fn cover<'a>(&mut self, points: impl Iterator<Item = (f64, &'a Vec<f64>)>) -> bool {
         let (top, mut found) = (self.walk.top(), false);
-        for x in points {
-            let value = self.walk.constrained.holds.read(x)[0];
+        for (value, x) in points {
             let goes_on = |path: &Path| path.endings.contains(&Ending::Far);
             let nearby = value - self.walk.options.miss * (value - self.walk.estimate());
             let is_covered = lowest_at(&self.paths, value).min(lowest_at(&self.paths, nearby)) <= top;
@@ -144,12 +144,12 @@ impl SideSearch<'_> {
     }
 
     /// A path can follow the wrong valley, so other starts get their chance at each of its ends.
-    fn challenge(&mut self, end: &Point, detail: Detail, landmarks: &[Vec<f64>], random: &mut Random) {
+    fn challenge(&mut self, end: &Point, detail: Detail, landmarks: &[(f64, &Sample)], random: &mut Random) {
         if self.walk.met.better.is_some() || lowest_at(&self.paths, end.held[0]) < end.deviance - 5.0 * SAME {
             return;
         }
         let starts = rivals::starts(&self.walk.constrained, end, self.walk.top(), detail, random);
-        for start in landmarks.iter().take(RIVAL_LANDMARKS).chain(&starts) {
+        for start in rivals::elsewhere(&self.walk.constrained, end, landmarks).into_iter().chain(&starts) {
             let rival = self.walk.constrained.rival(end, start);
             if self.branch(rival) {
                 return;

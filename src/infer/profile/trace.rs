@@ -60,9 +60,8 @@ pub fn profiles(
 }
 
 /// Where the data hardly pin down a parameter, a computed quantity can take values that no path from the estimate
-/// leads to. The points along the parameters' own profiles show them. The furthest in each parameter come
-/// first.
-fn landmarks(fit: &mut Fit, requests: &[ProfileRequest], work: &Work) -> Result<Vec<Vec<f64>>> {
+/// leads to. The points along the parameters' own profiles show them. The highest come first.
+fn landmarks(fit: &mut Fit, requests: &[ProfileRequest], work: &Work) -> Result<Vec<Sample>> {
     let computed = requests.iter().filter(|request| request.quantity.coordinate().is_none());
     let Some(top) = computed.flat_map(|request| request.thresholds).copied().reduce(f64::max) else {
         return Ok(Vec::new());
@@ -72,15 +71,8 @@ fn landmarks(fit: &mut Fit, requests: &[ProfileRequest], work: &Work) -> Result<
     if !(is_worthwhile && rule("cover-parameter-profiles")) {
         return Ok(Vec::new());
     }
-    let mut inside = outline(fit, &information, &[top], work)?;
-    inside.sort_by_cached_key(|sample| ordered(-sample.deviance));
-    let (x, coordinates) = (fit.position(), &fit.problem.coordinates);
-    let furthest = fit.problem.of_means().cartesian_product([-1.0, 1.0]).filter_map(|(i, side)| {
-        let distance = |k: usize| side * (inside[k].x[i] - x[i]) / coordinates[i].magnitude(x[i]);
-        (0..inside.len()).map(|k| (ordered(-distance(k)), k)).min()
-    });
-    let order = furthest.sorted_unstable().map(|each| each.1).chain(0..inside.len()).unique();
-    Ok(order.map(|k| inside[k].x.clone()).collect())
+    let inside = outline(fit, &information, &[top], work)?.into_iter();
+    Ok(inside.sorted_by_cached_key(|sample| ordered(-sample.deviance)).collect())
 }
 
 /// The points under the last threshold along the parameters' profiles, which show the region where it is no ellipsoid.
