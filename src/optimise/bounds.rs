@@ -61,3 +61,22 @@ impl Coordinate {
         if size > 0.0 && size.is_finite() { size } else { x.abs().max(1.0) }
     }
 }
+
+/// Whether two points are half a large step apart in some coordinate that moves, so that each may have its own optimum.
+pub fn are_apart(coordinates: &[Coordinate], a: &[f64], b: &[f64]) -> bool {
+    coordinates.iter().enumerate().any(|(i, c)| c.moves && (a[i] - b[i]).abs() > 0.5 * c.magnitude(a[i]))
+}
+
+/// Those of some points that are apart from `known` and from each that was taken before.
+pub fn spread_out<'a>(
+    coordinates: &[Coordinate],
+    known: &[f64],
+    points: impl Iterator<Item = &'a Vec<f64>>,
+) -> impl Iterator<Item = &'a Vec<f64>> {
+    let mut taken = vec![known.to_vec()];
+    points.filter(move |&x| {
+        let is_new = taken.iter().all(|other| are_apart(coordinates, other, x));
+        taken.extend(is_new.then(|| x.clone()));
+        is_new
+    })
+}

@@ -44,6 +44,18 @@ fn and_a_rate_so_fast_that_no_gradient_is_left() {
     let law = "c * ka / (ka - ke) * (exp(-ke * x) - exp(-ka * x)), 0.4";
     let ran = analysis(&[("c", 10.0), ("ka", 3.0), ("ke", 0.2)], law, [&x, &y], band(0.5, 24.0));
     assert_close(&ran.numbers("band.table.lower")[11..13], &[1.66595, 1.42163], 1e-3);
+    let y = [8.679, 7.954, 6.939, 5.375, 4.056, 3.235, 1.839, 0.623, -0.001];
+    let ran = analysis(&[("c", 10.0), ("ka", 3.0), ("ke", 0.2)], law, [&x, &y], band(0.5, 24.0));
+    assert_close(&ran.numbers("band.table.upper")[1..2], &[8.70286], 1e-3);
+}
+
+#[test]
+fn rows_pass_on_what_a_landmark_leads_to() {
+    let x = [0.7, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0];
+    let y = [5.462, 5.068, 4.465, 4.008, 3.494, 2.694, 2.115, 1.451, 0.613, 0.348, 0.157];
+    let starts = [("A", 3.0), ("a", 1.5), ("B", 5.0), ("b", 0.15)];
+    let ran = analysis(&starts, "A * exp(-a * x) + B * exp(-b * x), 0.15", [&x, &y], band(0.7, 24.0));
+    assert_close(&ran.numbers("band.table.lower")[8..9], &[1.61556], 1e-3);
 }
 
 #[test]
@@ -51,6 +63,21 @@ fn a_band_changes_to_the_arm_that_is_outermost() {
     let y = [1.14, 1.33, 1.16, 1.04, 9.29, 10.95, 10.77, 11.23];
     let ran = analysis(&STEEP_STARTS, STEEP, [&DOSES, &y], band(0.1, 10.0));
     assert_close(&ran.numbers("band.table.upper")[15..16], &[11.45147], 1e-3);
+}
+
+#[test]
+fn and_to_one_that_no_landmark_is_outermost_in() {
+    let y = [1.441, 1.136, 0.812, 1.058, 8.165, 10.782, 10.665, 10.651];
+    let ran = analysis(&STEEP_STARTS, STEEP, [&DOSES, &y], band(0.1, 10.0));
+    assert_close(&ran.numbers("band.table.upper")[31..], &[11.18810], 1e-3);
+}
+
+#[test]
+fn a_profile_follows_the_valley_that_it_slips_into_at_its_end() {
+    let (x, y) = ([0.5, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0], [-0.01, 0.189, 0.489, 0.874, 0.945, 1.41, 1.571, 2.195]);
+    let law = "V * x / (K + x), 0.1)\nlevel = (V * 8.574194 / (K + 8.574194)";
+    let ran = analysis(&[("V", 10.0), ("K", 30.0)], law, [&x, &y], cell("profile", "profile", "of = 'level'"));
+    assert_close(&[ran.number("profile.profiles.level.intervals.0.lower")], &[2.13492], 1e-3);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The end of a confidence band: the extreme of a prediction over a confidence region.
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
 use super::barrier::Barrier;
 use super::forecast::Forecast;
@@ -11,7 +11,7 @@ use crate::infer::fit::Fit;
 use crate::infer::likelihood::{Expense, Likelihood};
 use crate::infer::profile::least_deviance;
 use crate::numeric::difference;
-use crate::optimise::{Accuracy, Defined, Minimiser, Order, Stop, TrustRegionOptions, Undefined};
+use crate::optimise::{Accuracy, Coordinate, Defined, Minimiser, Order, Stop, TrustRegionOptions, Undefined};
 use crate::work::{options, rule};
 
 options! {
@@ -114,6 +114,14 @@ impl<'a> Extremes<'a> {
         Ok(self.trail.visited[self.trail.visited.len() - 1].clone())
     }
 
+    /// The coordinates, in which the levels of a `per` parameter that a row does not read are held.
+    pub fn bearing_on(&self, row: usize) -> Vec<Coordinate> {
+        let (origin, mut coordinates) = (&self.trail.visited[0], self.newton.coordinates.clone());
+        let is_unread = |block: &&[usize]| block.iter().all(|&i| origin.rows[row].1[i] == 0.0);
+        origin.at.curvature.shape().blocks().filter(is_unread).flatten().for_each(|&i| coordinates[i].moves = false);
+        coordinates
+    }
+
     /// The predictor.
     pub fn step(&mut self, from: &Iterate, goal: Goal) -> Step {
         self.newton.step(from, goal, &self.trail.visited)
@@ -159,11 +167,20 @@ impl<'a> Extremes<'a> {
     /// ever more, and returns where they end.
     fn leave_plateau(&mut self, end: &Iterate, goal: Goal) -> Option<Iterate> {
         let ((most, short), mut here, mut promised) = (self.options.plateau, None, 0.0);
-        let is_across = |step: &Step| step.size > 1.0 && step.length < short;
+        let coordinates = self.bearing_on(goal.row);
         for taken in 0..most {
             let from = here.as_ref().unwrap_or(end);
+            let (at, origin) = (&from.at, &self.trail.visited[0].at);
+            let fades = |i: usize, change: f64| {
+                change * (at.x[i] - origin.x[i]) > 0.0 && at.curvature.diagonal(i) < origin.curvature.diagonal(i)
+            };
             // Secants can hide a plateau, and so can a bend that only they know of.
-            let mut step_with = |known| Some(self.newton.step(from, goal, known)).filter(is_across);
+            let mut step_with = |known| {
+                let step = self.newton.step(from, goal, known);
+                let mut changes = izip!(0.., &coordinates, difference(&step.x, &from.at.x), self.newton.sizes());
+                let is_long = changes.any(|(i, c, change, &size)| c.moves && change.abs() > size && !fades(i, change));
+                (is_long && step.length < short).then_some(step)
+            };
             let step = step_with(&[]).or_else(|| step_with(&self.trail.visited));
             let Some(step) = step.filter(|_| rule("end-on-a-plateau")) else { break };
             let gain = (step.value - from.rows[goal.row].0).abs();

@@ -28,7 +28,7 @@ const BATCH: usize = 50;
 pub struct Landmark {
     pub x: Vec<f64>,
     /// It lies inside any threshold from this one up.
-    deviance: f64,
+    pub deviance: f64,
 }
 
 impl From<Sample> for Landmark {

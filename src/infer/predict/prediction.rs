@@ -106,7 +106,8 @@ fn find_bands(
         let mut shared = SharedPoints::new(estimate, likelihood.statistics().effort);
         shared.extend(points.iter().map(|point| point.x.clone()));
         drop(likelihood);
-        let search = BandSearch { fit, sites, information, is_read: &is_read, quantiles: options.quantiles, shared };
+        let (is_read, quantiles, landmarks) = (&is_read[..], options.quantiles, &points[..]);
+        let search = BandSearch { fit, sites, information, is_read, quantiles, landmarks, shared };
         let landmark = |k: Option<usize>| Some(points[k?].x.clone());
         let row = |row: usize| Row { threshold: thresholds[row], outermost: outermost[row].map(landmark) };
         for optimum in extremes(search, &row, &mut found.bands, work)? {

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::infer::likelihood::Likelihood;
-use crate::numeric::difference;
+use crate::numeric::{difference, ordered};
 use crate::optimise::{Defined, Evaluation};
 use crate::work::locked;
 
@@ -66,10 +66,14 @@ impl SharedPoints {
     /// errors and in `sizes`, which also see flat directions. Misses under `close` standard errors count alike, and
     /// the earliest of those is taken, so that few points are ever evaluated.
     pub fn near(&self, from: &Evaluation, to: &[f64], sizes: &[f64], share: f64, close: f64) -> Option<&[f64]> {
-        let in_sizes = |x: &[f64]| (0..x.len()).map(|i| ((x[i] - to[i]) / sizes[i]).powi(2)).sum::<f64>();
+        let missed = |x: &[f64], i: usize| ((x[i] - to[i]) / sizes[i]).powi(2);
+        let in_sizes = |x: &[f64]| (0..x.len()).map(|i| missed(x, i)).sum::<f64>();
         let in_errors = |x: &[f64]| from.curvature.quadratic(&difference(x, to));
         let allowed = [in_sizes(&from.x), in_errors(&from.x)].map(|step| share * share * step);
-        let nearby = self.points.iter().map(Vec::as_slice).filter(|x| in_sizes(x) < allowed[0]);
+        // Most points already miss in the coordinate that moves furthest.
+        let first = (0..to.len()).max_by_key(|&i| ordered(missed(&from.x, i)))?;
+        let nearby = self.points.iter().map(Vec::as_slice);
+        let nearby = nearby.filter(|x| missed(x, first) < allowed[0] && in_sizes(x) < allowed[0]);
         let misses = nearby.map(|x| (in_errors(x), x)).filter(|miss| miss.0 < allowed[1]);
         misses.map(|(miss, x)| (miss.max(close * close), x)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|miss| miss.1)
     }

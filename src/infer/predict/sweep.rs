@@ -1,7 +1,12 @@
 //! One side of the band along neighbouring rows. Each search is local, so several starts get their chance at each row.
 
+use itertools::Itertools;
+
 use super::extremes::{End, Extremes};
 use super::goal::{Goal, Iterate};
+use super::landmarks::Landmark;
+use crate::numeric::ordered;
+use crate::optimise::{Coordinate, are_apart, spread_out};
 use crate::work::rule;
 
 /// As a share of the band's half-width: ends closer than this are the same.
@@ -10,6 +15,17 @@ pub const SAME: f64 = 2e-3;
 const FOLLOWING: f64 = 0.5;
 /// A parameter has faded if the information on it is less by this factor.
 const FADED: f64 = 100.0;
+/// Starts in other arms of the region.
+const ARMS: usize = 4;
+
+/// Where searches begin, other than at a neighbour's end.
+pub struct Starts<'a> {
+    pub origin: &'a Iterate,
+    /// For each row, the landmark at which the prediction goes furthest.
+    pub outermost: Vec<Option<&'a Iterate>>,
+    /// All landmarks, where the model is cheap enough to try more of them.
+    pub others: &'a [Landmark],
+}
 
 pub struct Sweep {
     /// For each row; the estimate where no search has led beyond it.
@@ -18,23 +34,28 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    /// Follows the end from row to row. `landmarks` has each row's outermost.
-    pub fn new(extremes: &mut Extremes, origin: &Iterate, goals: Vec<Goal>, landmarks: &[Option<&Iterate>]) -> Sweep {
-        let (rows, ends) = (goals.len(), goals.iter().map(|goal| (goal.estimate, origin.clone())).collect());
+    /// Follows the end from row to row.
+    pub fn new(extremes: &mut Extremes, goals: Vec<Goal>, starts: &Starts) -> Sweep {
+        let (rows, ends) = (goals.len(), goals.iter().map(|goal| (goal.estimate, starts.origin.clone())).collect());
         let mut sweep = Sweep { ends, goals };
         let mut follows = vec![false; rows + 1];
         for row in 0..rows {
             follows[row] = row > 0 && extremes.step(&sweep.ends[row - 1].1, sweep.goals[row]).length < FOLLOWING;
-            let start = if follows[row] { &sweep.ends[row - 1].1 } else { origin };
+            let start = if follows[row] { &sweep.ends[row - 1].1 } else { starts.origin };
             sweep.search(extremes, row, start.clone());
         }
         // A run of rows began at the estimate, and may have kept to an arm that is no longer the outermost. So its last
-        // row tries another start, and what any row finds is passed on both ways.
+        // row tries other starts, and what any row finds is passed on both ways.
         for row in (0..rows).rev() {
             sweep.pass_on(extremes, row + 1, row);
-            let is_wanted = |landmark: &&Iterate| !follows[row + 1] || has_faded(&sweep.ends[row].1, landmark);
-            if let Some(landmark) = landmarks[row].filter(is_wanted).filter(|_| rule("end-from-a-landmark")) {
+            let is_last = !follows[row + 1];
+            let is_wanted =
+                |landmark: &&Iterate| is_last || has_faded(&extremes.bearing_on(row), &sweep.ends[row].1, landmark);
+            if let Some(landmark) = starts.outermost[row].filter(is_wanted).filter(|_| rule("end-from-a-landmark")) {
                 sweep.search(extremes, row, landmark.clone());
+            }
+            if is_last {
+                sweep.search_other_arms(extremes, row, starts.others);
             }
         }
         (1..rows).for_each(|row| sweep.pass_on(extremes, row - 1, row));
@@ -68,6 +89,26 @@ impl Sweep {
         }
     }
 
+    /// Searches from the landmarks with the lowest Lagrangian that lie apart from the end and from each other.
+    fn search_other_arms(&mut self, extremes: &mut Extremes, row: usize, landmarks: &[Landmark]) {
+        let (end, goal, coordinates) = (self.ends[row].1.clone(), self.goals[row], extremes.bearing_on(row));
+        let (pull, problem) = (goal.side * extremes.step(&end, goal).multiplier, &extremes.fit.problem);
+        let lagrangian = |landmark: &Landmark| {
+            let rows = extremes.forecast.slopes(problem, &landmark.x).ok()?;
+            Some(0.5 * landmark.deviance - pull * rows[row].0).filter(|value| value.is_finite())
+        };
+        let is_apart =
+            |each: &&Landmark| each.deviance <= goal.threshold && are_apart(&coordinates, &end.at.x, &each.x);
+        let apart = landmarks.iter().filter(is_apart);
+        let best = apart.clone().map(lagrangian).zip(apart).filter_map(|(value, each)| Some((value?, &each.x)));
+        let best = best.sorted_by_cached_key(|each| ordered(each.0)).map(|each| each.1);
+        for x in spread_out(&coordinates, &end.at.x, best).take(ARMS).filter(|_| rule("end-in-another-arm")) {
+            if let Ok(start) = extremes.evaluate(x) {
+                self.search(extremes, row, start);
+            }
+        }
+    }
+
     fn search(&mut self, extremes: &mut Extremes, row: usize, start: Iterate) {
         let goal = self.goals[row];
         if goal.estimate.is_finite() && extremes.trail.better().is_none() {
@@ -80,6 +121,7 @@ impl Sweep {
 }
 
 /// Whether a parameter that matters at the landmark has run off at the end, where no gradient can call it back.
-fn has_faded(end: &Iterate, landmark: &Iterate) -> bool {
-    (0..end.at.x.len()).any(|i| FADED * end.at.curvature.diagonal(i) < landmark.at.curvature.diagonal(i))
+fn has_faded(coordinates: &[Coordinate], end: &Iterate, landmark: &Iterate) -> bool {
+    let mut moving = coordinates.iter().positions(|c| c.moves);
+    moving.any(|i| FADED * end.at.curvature.diagonal(i) < landmark.at.curvature.diagonal(i))
 }

@@ -56,6 +56,8 @@ pub struct Met {
     pub better: Option<Vec<f64>>,
     /// Where each threshold was crossed upwards, in the direction of its walk.
     pub ends: Vec<Point>,
+    /// Points in another valley, which the search for a crossing slipped into.
+    pub slips: Vec<Vec<f64>>,
     /// The last samples before ends that may come from the arithmetic, and not from the data.
     pub unproven: Vec<Sample>,
     /// Optimisations that failed, since the model was undefined or could not be solved.

@@ -4,6 +4,8 @@ use super::continuation::Continuation;
 use super::path::{Sample, between};
 use super::point::Point;
 use crate::numeric::bisect;
+use crate::optimise::are_apart;
+use crate::work::rule;
 
 /// The share of the way between two samples at which the Hermite cubic crosses a deviance that lies between theirs.
 fn crossing(a: &Sample, b: &Sample, deviance: f64) -> f64 {
@@ -52,6 +54,10 @@ impl Continuation<'_> {
                 let value = next.held[0] + if is_smooth { miss / next.slopes[0] } else { 0.0 };
                 let value = value.clamp(a.value.min(b.value), a.value.max(b.value));
                 return Some((Sample { value, deviance: threshold, ..Sample::from(&next) }, next));
+            }
+            let is_elsewhere = [&a, &b].iter().all(|end| are_apart(&self.constrained.coordinates, &end.x, &next.at.x));
+            if miss > 0.0 && is_elsewhere && rule("slip-at-a-crossing") {
+                self.met.slips.push(next.at.x.clone());
             }
             if miss > 0.0 { inside = next } else { outside = next }
         }

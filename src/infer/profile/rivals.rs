@@ -10,6 +10,7 @@ use super::point::Point;
 use super::request::Detail;
 use crate::infer::fit::Information;
 use crate::numeric::ordered;
+use crate::optimise::spread_out;
 use crate::work::{Random, rule};
 
 /// The fit's other optima that are tried at an end.
@@ -61,21 +62,12 @@ pub fn starts(
     rivals
 }
 
-/// Of some landmarks, each with the quantity's value, those with the lowest Lagrangian at `end` that lie a large step
+/// Of some landmarks, each with the quantity's value, those with the lowest Lagrangian at `end` that lie apart
 /// from it and from each other.
 pub fn elsewhere<'a>(constrained: &ConstrainedFit, end: &Point, landmarks: &[(f64, &'a Sample)]) -> Vec<&'a Vec<f64>> {
     let lagrangian = |(value, landmark): &&(f64, &Sample)| ordered(landmark.deviance - end.slopes[0] * value);
-    let is_apart = |a: &[f64], b: &[f64]| {
-        let mut moving = constrained.coordinates.iter().enumerate().filter(|(_, c)| c.moves);
-        moving.any(|(i, c)| (a[i] - b[i]).abs() > 0.5 * c.magnitude(a[i]))
-    };
-    let mut chosen: Vec<&Vec<f64>> = Vec::new();
-    for (_, Sample { x, .. }) in landmarks.iter().filter(|each| each.0.is_finite()).sorted_by_cached_key(lagrangian) {
-        if chosen.len() < LANDMARKS && is_apart(&end.at.x, x) && chosen.iter().all(|other| is_apart(other, x)) {
-            chosen.push(x);
-        }
-    }
-    chosen
+    let best = landmarks.iter().filter(|each| each.0.is_finite()).sorted_by_cached_key(lagrangian);
+    spread_out(&constrained.coordinates, &end.at.x, best.map(|each| &each.1.x)).take(LANDMARKS).collect()
 }
 
 /// Points just inside the threshold `top`, by the information at the estimate: along each of its axes, and

@@ -62,6 +62,10 @@ pub fn follow(fit: &Fit, request: &ProfileRequest, upwards: bool, landmarks: &[S
     let mut challenge_ends = |search: &mut SideSearch| -> Result<()> {
         while let Some(end) = search.walk.met.ends.pop() {
             work.cancel.check()?;
+            for x in std::mem::take(&mut search.walk.met.slips) {
+                let point = search.walk.constrained.beside(&x);
+                search.branch(point);
+            }
             search.challenge(&end, detail, &read, &mut random);
             if search.direction * (end.held[0] - outermost.held[0]) > 0.0 {
                 outermost = end;
