@@ -11,7 +11,6 @@ use super::landmarks::Landmark;
 use super::shared_points::{SharedPoints, bits};
 use super::sweep::{SAME, Starts, Sweep};
 use crate::infer::fit::{Fit, Information, Optimum, polish};
-use crate::infer::likelihood::Expense;
 use crate::optimise::Coordinate;
 use crate::work::{Cancel, Result, rule};
 
@@ -45,13 +44,14 @@ pub struct BandSearch<'a> {
     /// For each free parameter, whether some row's prediction reads it.
     pub is_read: &'a [bool],
     pub quantiles: Option<[f64; 2]>,
-    pub landmarks: &'a [Landmark],
+    /// As [`Starts::others`].
+    pub others: &'a [Landmark],
     pub shared: SharedPoints,
 }
 
 /// The rows of `sites` from `first` on.
 pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel) -> Result<Outcome> {
-    let &BandSearch { fit, sites, information, is_read, quantiles, landmarks, ref shared } = search;
+    let &BandSearch { fit, sites, information, is_read, quantiles, others, ref shared } = search;
     let (problem, x) = (&fit.problem, fit.position());
     let forecast = sites.forecast(problem, first..first + rows.len(), cancel)?;
     let mut extremes = Extremes::new(fit, forecast, problem.likelihood_holding(|i| is_read[i], cancel), shared);
@@ -62,7 +62,6 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
     // `envelope` has counted those that cannot be solved.
     let outermost = rows.iter().flat_map(|row| row.outermost.iter().flatten()).unique_by(|x| bits(x));
     let outermost = outermost.filter_map(|x| Some((x, extremes.evaluate(x).ok()?))).collect_vec();
-    let others = if problem.expense() == Expense::Formula { landmarks } else { &[] };
     let mut sweeps = [0, 1].map(|k| {
         let own = |row: &Row| outermost.iter().find(|each| Some(each.0) == row.outermost[k].as_ref());
         let starts = Starts { origin: &origin, outermost: rows.iter().map(|row| Some(&own(row)?.1)).collect(), others };

@@ -38,17 +38,18 @@ impl Sweep {
     pub fn new(extremes: &mut Extremes, goals: Vec<Goal>, starts: &Starts) -> Sweep {
         let (rows, ends) = (goals.len(), goals.iter().map(|goal| (goal.estimate, starts.origin.clone())).collect());
         let mut sweep = Sweep { ends, goals };
-        let mut follows = vec![false; rows + 1];
+        let mut follows = Vec::new();
         for row in 0..rows {
-            follows[row] = row > 0 && extremes.step(&sweep.ends[row - 1].1, sweep.goals[row]).length < FOLLOWING;
-            let start = if follows[row] { &sweep.ends[row - 1].1 } else { starts.origin };
-            sweep.search(extremes, row, start.clone());
+            let before = sweep.ends[..row].last().map(|end| &end.1);
+            let before = before.filter(|before| extremes.step(before, sweep.goals[row]).length < FOLLOWING);
+            follows.push(before.is_some());
+            sweep.search(extremes, row, before.unwrap_or(starts.origin).clone());
         }
         // A run of rows began at the estimate, and may have kept to an arm that is no longer the outermost. So its last
         // row tries other starts, and what any row finds is passed on both ways.
         for row in (0..rows).rev() {
             sweep.pass_on(extremes, row + 1, row);
-            let is_last = !follows[row + 1];
+            let is_last = follows.get(row + 1) != Some(&true);
             let is_wanted =
                 |landmark: &&Iterate| is_last || has_faded(&extremes.bearing_on(row), &sweep.ends[row].1, landmark);
             if let Some(landmark) = starts.outermost[row].filter(is_wanted).filter(|_| rule("end-from-a-landmark")) {
@@ -78,13 +79,14 @@ impl Sweep {
         }
     }
 
-    /// Searches from a neighbour's end, if Newton's step from there passes the row's own.
+    /// Searches from a neighbour's end, if that lies apart from the row's own, or Newton's step from there passes it.
     fn pass_on(&mut self, extremes: &mut Extremes, neighbour: usize, row: usize) {
         let ((end, own), goal) = (&self.ends[row], self.goals[row]);
         let Some((_, start)) = self.ends.get(neighbour).filter(|other| other.1.at.x != own.at.x) else { return };
         let step = extremes.step(start, goal);
         let is_beyond = goal.side * (step.value - end) > SAME * (end - goal.estimate).abs();
-        if is_beyond && step.length.is_finite() && rule("end-from-a-neighbour") {
+        let is_apart = are_apart(&extremes.bearing_on(row), &own.at.x, &start.at.x);
+        if (is_apart || (is_beyond && step.length.is_finite())) && rule("end-from-a-neighbour") {
             self.search(extremes, row, start.clone());
         }
     }
@@ -112,8 +114,9 @@ impl Sweep {
     fn search(&mut self, extremes: &mut Extremes, row: usize, start: Iterate) {
         let goal = self.goals[row];
         if goal.estimate.is_finite() && extremes.trail.better().is_none() {
-            let found = extremes.search(&start, goal);
-            if goal.side * (found.0 - self.ends[row].0) > 0.0 {
+            // An end that is no further by more than its error may lie on a bound for no reason.
+            let (found, end) = (extremes.search(&start, goal), self.ends[row].0);
+            if goal.side * (found.0 - end) > 0.1 * SAME * (end - goal.estimate).abs() {
                 self.ends[row] = found;
             }
         }
