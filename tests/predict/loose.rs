@@ -44,6 +44,7 @@ fn and_a_rate_so_fast_that_no_gradient_is_left() {
     let law = "c * ka / (ka - ke) * (exp(-ke * x) - exp(-ka * x)), 0.4";
     let ran = analysis(&[("c", 10.0), ("ka", 3.0), ("ke", 0.2)], law, [&x, &y], band(0.5, 24.0));
     assert_close(&ran.numbers("band.table.lower")[11..13], &[1.66595, 1.42163], 1e-3);
+    assert_eq!(ran.warnings("band"), "", "a rate of 1e5 is as good as infinite");
     let y = [8.679, 7.954, 6.939, 5.375, 4.056, 3.235, 1.839, 0.623, -0.001];
     let ran = analysis(&[("c", 10.0), ("ka", 3.0), ("ke", 0.2)], law, [&x, &y], band(0.5, 24.0));
     assert_close(&ran.numbers("band.table.upper")[1..2], &[8.70286], 1e-3);
@@ -63,6 +64,7 @@ fn a_band_changes_to_the_arm_that_is_outermost() {
     let y = [1.14, 1.33, 1.16, 1.04, 9.29, 10.95, 10.77, 11.23];
     let ran = analysis(&STEEP_STARTS, STEEP, [&DOSES, &y], band(0.1, 10.0));
     assert_close(&ran.numbers("band.table.upper")[15..16], &[11.45147], 1e-3);
+    assert!(ran.warnings("band").contains("a bound of n"));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use itertools::{Itertools, izip};
 
 use super::barrier::Barrier;
 use super::forecast::Forecast;
-use super::goal::{Goal, Iterate};
+use super::goal::{End, Goal, Iterate};
 use super::newton::{Newton, Step};
 use super::shared_points::SharedPoints;
 use crate::infer::fit::Fit;
@@ -40,9 +40,6 @@ options! {
     }
 }
 
-/// An end, and the last iterate on the way to it.
-pub type End = (f64, Iterate);
-
 /// What the searches have met so far.
 #[derive(Default)]
 pub struct Trail {
@@ -50,8 +47,6 @@ pub struct Trail {
     pub visited: Vec<Iterate>,
     /// Points at which the data could be fitted, but the forecast not solved.
     pub failed: usize,
-    /// The rows at which the corrector was still gaining when its rounds ran out.
-    pub unfinished: Vec<usize>,
     /// The ends of Newton steps that no shared point was near.
     pub fresh: Vec<Vec<f64>>,
 }
@@ -130,9 +125,8 @@ impl<'a> Extremes<'a> {
     /// The end that an iterate leads to.
     pub fn search(&mut self, from: &Iterate, goal: Goal) -> End {
         let end = self.climb(from, goal);
-        let other = self.leave_plateau(&end.1, goal).map(|start| self.climb(&start, goal));
-        let allowed = self.options.error * (end.0 - goal.estimate).abs();
-        other.filter(|other| goal.side * (other.0 - end.0) > allowed).unwrap_or(end)
+        let other = self.leave_plateau(&end.iterate, goal).map(|start| self.climb(&start, goal));
+        other.filter(|other| goal.passes(other.value, &end, self.options.error)).unwrap_or(end)
     }
 
     fn climb(&mut self, from: &Iterate, goal: Goal) -> End {
@@ -142,7 +136,7 @@ impl<'a> Extremes<'a> {
             let step = self.step(&here, goal);
             let (change, reach) = (step.value - here.rows[goal.row].0, goal.side * (step.value - goal.estimate));
             if step.length < settled && change.abs() * step.size.min(1.0) < 4.0 * settled * settled * reach {
-                return (step.value, here);
+                return End::new(step.value, here);
             } else if (longest..short).contains(&step.length) && lapses > 0 {
                 (lapses, longest) = (lapses - 1, short);
             }
@@ -266,7 +260,7 @@ impl<'a> Extremes<'a> {
             multiplier = newton.multiplier;
         }
         let mut margin = self.options.margin;
-        let mut best = (if here.deviance <= goal.threshold { value } else { goal.estimate }, here.clone());
+        let mut best = End::new(if here.deviance <= goal.threshold { value } else { goal.estimate }, here.clone());
         for round in 0..if multiplier.is_normal() { self.options.rounds } else { 0 } {
             let Some((stop, next)) = self.round(&here, goal, [multiplier, margin]) else { break };
             let (before, excess) = (here.rows[goal.row].0, next.deviance / goal.threshold - 1.0);
@@ -278,17 +272,17 @@ impl<'a> Extremes<'a> {
             multiplier *= 1.0 - excess / margin;
             let rest = -0.5 * excess * goal.threshold / multiplier;
             let is_on_boundary = stop == Stop::Converged && excess.abs() < 0.02 && rest.abs() < 0.02 * distance(value);
-            if is_on_boundary && distance(value) + rest >= distance(best.0) {
-                return (value + goal.side * rest, here);
-            } else if excess <= 0.0 && distance(value) >= distance(best.0) {
-                best = (value, here.clone());
+            if is_on_boundary && distance(value) + rest >= distance(best.value) {
+                return End::new(value + goal.side * rest, here);
+            } else if excess <= 0.0 && distance(value) >= distance(best.value) {
+                best = End::new(value, here.clone());
             }
             let has_settled = (value - before).abs() <= self.options.error * distance(value);
             if excess <= 0.0 && has_settled && rest.abs() <= distance(value) {
                 break;
             }
-            let is_moving = (value - before).abs().max((value - best.0).abs()) > 0.01 * distance(value).abs();
-            self.trail.unfinished.extend((round + 1 == self.options.rounds && is_moving).then_some(goal.row));
+            let is_moving = (value - before).abs().max((value - best.value).abs()) > 0.01 * distance(value).abs();
+            best.is_unfinished = round + 1 == self.options.rounds && is_moving;
             multiplier = multiplier.min(1e4 * goal.threshold / distance(value).abs());
             margin = (0.5 * margin).max(1.5 * excess);
         }

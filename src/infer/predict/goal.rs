@@ -10,6 +10,21 @@ pub struct Iterate {
     pub rows: Vec<(f64, Vec<f64>)>,
 }
 
+/// Where a search has put an end.
+pub struct End {
+    pub value: f64,
+    /// The last on the way, from which the end is at most a short step.
+    pub iterate: Iterate,
+    /// The search was still gaining when its rounds ran out.
+    pub is_unfinished: bool,
+}
+
+impl End {
+    pub fn new(value: f64, iterate: Iterate) -> End {
+        End { value, iterate, is_unfinished: false }
+    }
+}
+
 /// Which end of which row, at which threshold.
 #[derive(Clone, Copy)]
 pub struct Goal {
@@ -21,6 +36,11 @@ pub struct Goal {
 }
 
 impl Goal {
+    /// Whether a value passes an end by more than a share of that end's distance from the estimate.
+    pub fn passes(&self, value: f64, end: &End, share: f64) -> bool {
+        self.side * (value - end.value) > share * (end.value - self.estimate).abs()
+    }
+
     pub fn is_further(&self, iterate: &Iterate, than: &Iterate) -> bool {
         self.side * (iterate.rows[self.row].0 - than.rows[self.row].0) > 0.0
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::band::{Band, union};
 use super::extremes::Extremes;
 use super::forecast::Sites;
-use super::goal::{Goal, Iterate};
+use super::goal::{End, Goal, Iterate};
 use super::landmarks::Landmark;
 use super::shared_points::{SharedPoints, bits};
 use super::sweep::{SAME, Starts, Sweep};
@@ -86,14 +86,17 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
 
     let mut bands = vec![Band::default(); rows.len()];
     for (k, row) in (0..2).cartesian_product(0..rows.len()).filter(|&(_, row)| slopes[row].0.is_finite()) {
-        let (band, (value, iterate)) = (&mut bands[row], &sweeps[k].ends[row]);
-        let (width, coordinates) = (sweeps[1].ends[row].0 - sweeps[0].ends[row].0, &extremes.newton.coordinates);
-        let is_held = |i: &usize| coordinates[*i].moves && coordinates[*i].is_bound(iterate.at.x[*i]);
-        let bound = (0..x.len()).filter(is_held).min_by_key(|&i| iterate.at.x[i] == x[i]).filter(|_| width > 0.0);
-        let is_open = is_open(&mut extremes, (&origin, information), iterate, goal(row, k), width, bound.is_some());
+        let (band, End { value, iterate, .. }) = (&mut bands[row], &sweeps[k].ends[row]);
+        let width = sweeps[1].ends[row].value - sweeps[0].ends[row].value;
+        let is_held = |(c, &x): (&Coordinate, &f64)| c.moves && c.is_bound(x) && width > 0.0;
+        let held = extremes.newton.coordinates.iter().zip(&iterate.at.x).positions(is_held).collect_vec();
+        let is_open = is_open(&mut extremes, (&origin, information), iterate, goal(row, k), width, !held.is_empty());
+        let limiting = held.into_iter().filter(|&i| is_limiting(&mut extremes, iterate, goal(row, k), i));
+        let bound = limiting.min_by_key(|&i| iterate.at.x[i] == x[i]);
         band.mean[k] = if is_open { SIDES[k] * f64::INFINITY } else { *value };
         band.limited_by = band.limited_by.or(bound.filter(|_| !is_open));
-        let is_unfinished = extremes.trail.unfinished.contains(&row) && band.mean.iter().all(|end| !end.is_infinite());
+        let is_unfinished =
+            sweeps.iter().any(|sweep| sweep.ends[row].is_unfinished) && band.mean.iter().all(|end| !end.is_infinite());
         band.failed = extremes.trail.failed + usize::from(is_unfinished);
         if quantiles.is_some() && sites.target(first + row).observed.is_some() {
             let (mut own, values) = ([Band::default()], problem.values(&iterate.at.x));
@@ -128,4 +131,12 @@ fn is_open(
     value.abs() > OVERFLOWING
         || ((is_far || is_on_bound) && is_flat() && rule("flat-prediction-is-open"))
         || (is_far && goal.side * (extremes.newton.step(iterate, goal, &[]).value - value) > 5.0 * SAME * width)
+}
+
+/// Whether a large step past the bound of coordinate `i` would move an end. One far out on a plateau would not.
+fn is_limiting(extremes: &mut Extremes, iterate: &Iterate, goal: Goal, i: usize) -> bool {
+    let (multiplier, (value, slopes)) = (extremes.newton.step(iterate, goal, &[]).multiplier, &iterate.rows[goal.row]);
+    // The slope of the end by the bound is that of the Lagrangian, over the multiplier.
+    let change = (goal.side * slopes[i] - iterate.at.gradient[i] / multiplier) * extremes.newton.sizes()[i];
+    change.is_nan() || change.abs() > SAME * (value - goal.estimate).abs()
 }

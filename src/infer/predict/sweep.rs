@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::extremes::{End, Extremes};
-use super::goal::{Goal, Iterate};
+use super::extremes::Extremes;
+use super::goal::{End, Goal, Iterate};
 use super::landmarks::Landmark;
 use crate::numeric::ordered;
 use crate::optimise::{Coordinate, are_apart, spread_out};
@@ -36,11 +36,12 @@ pub struct Sweep {
 impl Sweep {
     /// Follows the end from row to row.
     pub fn new(extremes: &mut Extremes, goals: Vec<Goal>, starts: &Starts) -> Sweep {
-        let (rows, ends) = (goals.len(), goals.iter().map(|goal| (goal.estimate, starts.origin.clone())).collect());
+        let (rows, ends) =
+            (goals.len(), goals.iter().map(|goal| End::new(goal.estimate, starts.origin.clone())).collect());
         let mut sweep = Sweep { ends, goals };
         let mut follows = Vec::new();
         for row in 0..rows {
-            let before = sweep.ends[..row].last().map(|end| &end.1);
+            let before = sweep.ends[..row].last().map(|end| &end.iterate);
             let before = before.filter(|before| extremes.step(before, sweep.goals[row]).length < FOLLOWING);
             follows.push(before.is_some());
             sweep.search(extremes, row, before.unwrap_or(starts.origin).clone());
@@ -50,8 +51,9 @@ impl Sweep {
         for row in (0..rows).rev() {
             sweep.pass_on(extremes, row + 1, row);
             let is_last = follows.get(row + 1) != Some(&true);
-            let is_wanted =
-                |landmark: &&Iterate| is_last || has_faded(&extremes.bearing_on(row), &sweep.ends[row].1, landmark);
+            let is_wanted = |landmark: &&Iterate| {
+                is_last || has_faded(&extremes.bearing_on(row), &sweep.ends[row].iterate, landmark)
+            };
             if let Some(landmark) = starts.outermost[row].filter(is_wanted).filter(|_| rule("end-from-a-landmark")) {
                 sweep.search(extremes, row, landmark.clone());
             }
@@ -67,7 +69,7 @@ impl Sweep {
     pub fn cover(&mut self, extremes: &mut Extremes) {
         let precision = 100.0 * extremes.fit.problem.precision();
         for row in 0..self.ends.len() {
-            let (goal, end) = (self.goals[row], self.ends[row].0);
+            let (goal, end) = (self.goals[row], self.ends[row].value);
             let inside = extremes.trail.visited.iter().filter(|each| each.deviance <= (1.0 + SAME) * goal.threshold);
             let outermost = inside.reduce(|best, other| if goal.is_further(other, best) { other } else { best });
             let allowed = SAME * (end - goal.estimate).abs() + precision * end.abs();
@@ -81,19 +83,20 @@ impl Sweep {
 
     /// Searches from a neighbour's end, if that lies apart from the row's own, or Newton's step from there passes it.
     fn pass_on(&mut self, extremes: &mut Extremes, neighbour: usize, row: usize) {
-        let ((end, own), goal) = (&self.ends[row], self.goals[row]);
-        let Some((_, start)) = self.ends.get(neighbour).filter(|other| other.1.at.x != own.at.x) else { return };
+        let (end, goal) = (&self.ends[row], self.goals[row]);
+        let start = self.ends.get(neighbour).map(|other| &other.iterate);
+        let Some(start) = start.filter(|start| start.at.x != end.iterate.at.x) else { return };
         let step = extremes.step(start, goal);
-        let is_beyond = goal.side * (step.value - end) > SAME * (end - goal.estimate).abs();
-        let is_apart = are_apart(&extremes.bearing_on(row), &own.at.x, &start.at.x);
-        if (is_apart || (is_beyond && step.length.is_finite())) && rule("end-from-a-neighbour") {
+        let is_beyond = goal.passes(step.value, end, SAME) && step.length.is_finite();
+        let is_apart = are_apart(&extremes.bearing_on(row), &end.iterate.at.x, &start.at.x);
+        if (is_apart || is_beyond) && rule("end-from-a-neighbour") {
             self.search(extremes, row, start.clone());
         }
     }
 
     /// Searches from the landmarks with the lowest Lagrangian that lie apart from the end and from each other.
     fn search_other_arms(&mut self, extremes: &mut Extremes, row: usize, landmarks: &[Landmark]) {
-        let (end, goal, coordinates) = (self.ends[row].1.clone(), self.goals[row], extremes.bearing_on(row));
+        let (end, goal, coordinates) = (self.ends[row].iterate.clone(), self.goals[row], extremes.bearing_on(row));
         let (pull, problem) = (goal.side * extremes.step(&end, goal).multiplier, &extremes.fit.problem);
         let lagrangian = |landmark: &Landmark| {
             let rows = extremes.forecast.slopes(problem, &landmark.x).ok()?;
@@ -115,9 +118,11 @@ impl Sweep {
         let goal = self.goals[row];
         if goal.estimate.is_finite() && extremes.trail.better().is_none() {
             // An end that is no further by more than its error may lie on a bound for no reason.
-            let (found, end) = (extremes.search(&start, goal), self.ends[row].0);
-            if goal.side * (found.0 - end) > 0.1 * SAME * (end - goal.estimate).abs() {
-                self.ends[row] = found;
+            let (found, end) = (extremes.search(&start, goal), &mut self.ends[row]);
+            if goal.passes(found.value, end, 0.1 * SAME) {
+                *end = found;
+            } else if end.value == goal.estimate {
+                end.is_unfinished |= found.is_unfinished;
             }
         }
     }
