@@ -53,7 +53,8 @@ impl Bfgs {
     }
 }
 
-/// Makes `H s = y`, by `H + y y' / y's - H s s'H / s'H s`. `H` stays positive semi-definite, and flat directions stay flat.
+/// The BFGS update `H + y y' / y's - H s s'H / s'H s`, with `y` damped towards `H s` where `y's` is small (Powell 1978).
+/// `H` stays positive semi-definite.
 pub fn bfgs_update(h: &mut Arrow, s: &[f64], y: &[f64], scratch: &mut Vec<f64>) {
     h.multiply(s, scratch);
     let (seen, expected) = (dot(s, y), dot(s, scratch));

@@ -1,5 +1,9 @@
 //! The box in which a search moves.
 
+use itertools::Itertools;
+
+use crate::numeric::ordered;
+
 /// One side of the box, on the scale of the search.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Coordinate {
@@ -67,16 +71,18 @@ pub fn are_apart(coordinates: &[Coordinate], a: &[f64], b: &[f64]) -> bool {
     coordinates.iter().enumerate().any(|(i, c)| c.moves && (a[i] - b[i]).abs() > 0.5 * c.magnitude(a[i]))
 }
 
-/// Those of some points that are apart from `known` and from each that was taken before.
-pub fn spread_out<'a>(
+/// Of some points, each with a score, the lowest first. Those that are not apart from `known`, or from one that was
+/// taken before, are left out.
+pub fn lowest_apart<'a>(
     coordinates: &[Coordinate],
     known: &[f64],
-    points: impl Iterator<Item = &'a Vec<f64>>,
-) -> impl Iterator<Item = &'a Vec<f64>> {
+    scored: impl Iterator<Item = (f64, &'a [f64])>,
+) -> impl Iterator<Item = &'a [f64]> {
+    let ascending = scored.filter(|each| each.0.is_finite()).sorted_by_cached_key(|each| ordered(each.0));
     let mut taken = vec![known.to_vec()];
-    points.filter(move |&x| {
+    ascending.map(|each| each.1).filter(move |&x| {
         let is_new = taken.iter().all(|other| are_apart(coordinates, other, x));
-        taken.extend(is_new.then(|| x.clone()));
+        taken.extend(is_new.then(|| x.to_vec()));
         is_new
     })
 }

@@ -15,7 +15,7 @@ mod trust_region;
 mod workspace;
 
 pub use bfgs::bfgs_update;
-pub use bounds::{Coordinate, are_apart, spread_out};
+pub use bounds::{Coordinate, are_apart, lowest_apart};
 pub use derivative_free::{nelder_mead, particle_swarm};
 pub use lagrangian::{AugmentedLagrangian, Constraint, Function};
 pub use minimiser::Minimiser;

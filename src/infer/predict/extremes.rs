@@ -21,10 +21,14 @@ options! {
         settled: f64 = 0.02,
         /// Newton steps that shrink more slowly than this are no longer guided by the quadratic.
         contraction: f64 = 0.7,
-        /// So many of them may fail to shrink if they are shorter than this, since the secants learn from each.
-        lapses: (usize, f64) = (4, 0.5),
-        /// The most steps across a plateau, and the greatest length of one.
-        plateau: (usize, f64) = (4, 0.1),
+        /// So many of them may fail to shrink, since the secants learn from each.
+        lapses: usize = 4,
+        /// The longest such step.
+        longest_lapse: f64 = 0.5,
+        /// The most steps across a plateau.
+        plateau_steps: usize = 4,
+        /// A longer step is not on a plateau.
+        plateau_length: f64 = 0.1,
         /// The least and the greatest share of a Newton step by which a shared point may miss its end.
         miss: [f64; 2] = [0.1, 0.6],
         /// The barrier first stands this share of the threshold beyond it.
@@ -110,7 +114,7 @@ impl<'a> Extremes<'a> {
     }
 
     /// The coordinates, in which the levels of a `per` parameter that a row does not read are held.
-    pub fn bearing_on(&self, row: usize) -> Vec<Coordinate> {
+    pub fn coordinates_for_row(&self, row: usize) -> Vec<Coordinate> {
         let (origin, mut coordinates) = (&self.trail.visited[0], self.newton.coordinates.clone());
         let is_unread = |block: &&[usize]| block.iter().all(|&i| origin.rows[row].1[i] == 0.0);
         origin.at.curvature.shape().blocks().filter(is_unread).flatten().for_each(|&i| coordinates[i].moves = false);
@@ -130,21 +134,21 @@ impl<'a> Extremes<'a> {
     }
 
     fn climb(&mut self, from: &Iterate, goal: Goal) -> End {
-        let ExtremeOptions { settled, contraction, lapses: (mut lapses, short), .. } = self.options;
+        let ExtremeOptions { settled, contraction, mut lapses, longest_lapse: short, .. } = self.options;
         let (mut here, mut inside, mut longest) = (from.clone(), from.clone(), f64::INFINITY);
         loop {
             let step = self.step(&here, goal);
             let (change, reach) = (step.value - here.rows[goal.row].0, goal.side * (step.value - goal.estimate));
-            if step.length < settled && change.abs() * step.size.min(1.0) < 4.0 * settled * settled * reach {
+            if step.in_radii < settled && change.abs() * step.in_sizes.min(1.0) < 4.0 * settled * settled * reach {
                 return End::new(step.value, here);
-            } else if (longest..short).contains(&step.length) && lapses > 0 {
+            } else if (longest..short).contains(&step.in_radii) && lapses > 0 {
                 (lapses, longest) = (lapses - 1, short);
             }
-            match (step.length < longest).then(|| self.follow(&here, &step, goal)) {
+            match (step.in_radii < longest).then(|| self.follow(&here, &step, goal)) {
                 Some(Ok(next)) if next.deviance > 0.0 && next.rows[goal.row].0.is_finite() => here = next,
                 _ => return self.correct(inside, goal),
             }
-            longest = contraction * step.length;
+            longest = contraction * step.in_radii;
             if self.is_inside(&here, goal) && goal.is_further(&here, &inside) {
                 inside = here.clone();
             }
@@ -158,22 +162,22 @@ impl<'a> Extremes<'a> {
 
     /// A parameter that has drifted many magnitudes away hardly moves the prediction, however much it would gain by
     /// coming back. Newton's step is then short in radii and long in sizes. This follows such steps while they gain
-    /// ever more, and returns where they end.
+    /// ever more, and returns where they end; `None` if there are none, or the gains stop growing.
     fn leave_plateau(&mut self, end: &Iterate, goal: Goal) -> Option<Iterate> {
-        let ((most, short), mut here, mut promised) = (self.options.plateau, None, 0.0);
-        let coordinates = self.bearing_on(goal.row);
-        for taken in 0..most {
+        let (mut here, mut promised) = (None, 0.0);
+        let coordinates = self.coordinates_for_row(goal.row);
+        for taken in 0..self.options.plateau_steps {
             let from = here.as_ref().unwrap_or(end);
             let (at, origin) = (&from.at, &self.trail.visited[0].at);
             let fades = |i: usize, change: f64| {
                 change * (at.x[i] - origin.x[i]) > 0.0 && at.curvature.diagonal(i) < origin.curvature.diagonal(i)
             };
-            // Secants can hide a plateau, and so can a bend that only they know of.
+            // Both the Fisher information and its BFGS updates may misjudge the curvature along the plateau.
             let mut step_with = |known| {
                 let step = self.newton.step(from, goal, known);
                 let mut changes = izip!(0.., &coordinates, difference(&step.x, &from.at.x), self.newton.sizes());
                 let is_long = changes.any(|(i, c, change, &size)| c.moves && change.abs() > size && !fades(i, change));
-                (is_long && step.length < short).then_some(step)
+                (is_long && step.in_radii < self.options.plateau_length).then_some(step)
             };
             let step = step_with(&[]).or_else(|| step_with(&self.trail.visited));
             let Some(step) = step.filter(|_| rule("end-on-a-plateau")) else { break };
@@ -195,7 +199,7 @@ impl<'a> Extremes<'a> {
     /// The iterate at the end of the latest Newton step, or at a shared point from which the next step is as short.
     fn follow(&mut self, from: &Iterate, step: &Step, goal: Goal) -> Defined<Iterate> {
         let ExtremeOptions { settled, miss: [least, most], .. } = self.options;
-        let share = (0.75 * settled / step.length).clamp(least, most);
+        let share = (0.75 * settled / step.in_radii).clamp(least, most);
         let close = 0.75 * settled * goal.threshold.sqrt();
         let near =
             self.shared.near(&from.at, &step.x, self.newton.sizes(), share, close).filter(|_| rule("shared-point"));
@@ -256,7 +260,7 @@ impl<'a> Extremes<'a> {
         // Where the prediction is proportional to the root of the deviance, this multiplier is the right one.
         let mut multiplier =
             goal.threshold / if distance(value) > 0.0 { distance(value) } else { distance(newton.value) };
-        if newton.length < 1.0 {
+        if newton.in_radii < 1.0 {
             multiplier = newton.multiplier;
         }
         let mut margin = self.options.margin;

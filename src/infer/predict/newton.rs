@@ -18,10 +18,11 @@ const SHORTEST: f64 = 5e-4;
 pub struct Step {
     pub x: Vec<f64>,
     pub value: f64,
-    /// In radii of the region; infinite if the step does not reach its boundary.
-    pub length: f64,
-    /// In the parameters' own sizes.
-    pub size: f64,
+    /// Its length in radii of the region; infinite if the step does not reach its boundary.
+    pub in_radii: f64,
+    /// Its length in the parameters' own sizes.
+    pub in_sizes: f64,
+    /// `μ`; only the last that was tried, if the step does not reach the boundary.
     pub multiplier: f64,
 }
 
@@ -98,8 +99,9 @@ impl Newton {
         for _ in 0..if multiplier.is_normal() && room > least { 12 } else { 0 } {
             (rise, size) = rise_at(multiplier);
             let [now, wanted] = [rise, room].map(|rise| (rise - least).max(0.0).sqrt());
-            if is_reached(rise) || (now < wanted && now > 0.0 && now < 1.001 * before.1 && multiplier > 2.0 * before.0)
-            {
+            // A bound or the radius holds the step, so that doubling the multiplier no longer raises the cost.
+            let is_stalled = now < wanted && now > 0.0 && now < 1.001 * before.1 && multiplier > 2.0 * before.0;
+            if is_reached(rise) || is_stalled {
                 break;
             }
             let secant = multiplier + (wanted - now) * (multiplier - before.0) / (now - before.1);
@@ -109,11 +111,11 @@ impl Newton {
         let step = &self.subproblem.step;
         let moved = |(i, c): (usize, &Coordinate)| c.clamp(x[i] + step[i]);
         // The multiplier is the slope of the cost by the end, which takes that the rest of the way.
-        let (rest, length) = match is_reached(rise) {
+        let (rest, in_radii) = match is_reached(rise) {
             true => (goal.side * (room - rise) / multiplier, (curvature.quadratic(step) / goal.threshold).sqrt()),
             false => (0.0, f64::INFINITY),
         };
         let x = self.coordinates.iter().enumerate().map(moved).collect();
-        Step { x, value: value + dot(slopes, step) + rest, length, size, multiplier }
+        Step { x, value: value + dot(slopes, step) + rest, in_radii, in_sizes: size, multiplier }
     }
 }

@@ -18,7 +18,7 @@ use crate::work::{Cancel, Error, Result, Work};
 const STRETCH: usize = 16;
 /// The stretches in the first round, and the factor by which rounds grow. Later ones find most of their points shared.
 const ROUNDS: [usize; 2] = [8, 4];
-/// The effort of one evaluation, up to which an ODE's band is sought from as many starts as a formula's.
+/// The effort of one evaluation, up to which a band is sought from as many starts as that of any formula.
 const CHEAP: f64 = 2e4;
 const MOST_RESTARTS: usize = 10;
 
@@ -109,9 +109,9 @@ fn find_bands(
         let mut shared = SharedPoints::new(estimate, effort);
         shared.extend(points.iter().map(|point| point.x.clone()));
         drop(likelihood);
-        let others = if fit.problem.expense() == Expense::Formula || effort < CHEAP { &points[..] } else { &[] };
+        let landmarks = if fit.problem.expense() == Expense::Formula || effort < CHEAP { &points[..] } else { &[] };
         let (is_read, quantiles) = (&is_read[..], options.quantiles);
-        let search = BandSearch { fit, sites, information, is_read, quantiles, others, shared };
+        let search = BandSearch { fit, sites, information, is_read, quantiles, landmarks, shared };
         let landmark = |k: Option<usize>| Some(points[k?].x.clone());
         let row = |row: usize| Row { threshold: thresholds[row], outermost: outermost[row].map(landmark) };
         for optimum in extremes(search, &row, &mut found.bands, work)? {

@@ -44,27 +44,32 @@ pub struct BandSearch<'a> {
     /// For each free parameter, whether some row's prediction reads it.
     pub is_read: &'a [bool],
     pub quantiles: Option<[f64; 2]>,
-    /// As [`Starts::others`].
-    pub others: &'a [Landmark],
+    /// As [`Starts::landmarks`].
+    pub landmarks: &'a [Landmark],
     pub shared: SharedPoints,
 }
 
 /// The rows of `sites` from `first` on.
 pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel) -> Result<Outcome> {
-    let &BandSearch { fit, sites, information, is_read, quantiles, others, ref shared } = search;
+    let &BandSearch { fit, sites, information, is_read, quantiles, landmarks, ref shared } = search;
     let (problem, x) = (&fit.problem, fit.position());
     let forecast = sites.forecast(problem, first..first + rows.len(), cancel)?;
     let mut extremes = Extremes::new(fit, forecast, problem.likelihood_holding(|i| is_read[i], cancel), shared);
     let origin = extremes.evaluate(shared.estimate()).map_err(|_| problem.explain(&x, cancel))?;
-    let slopes = &origin.rows;
-    let goal =
-        |row: usize, k: usize| Goal { row, side: SIDES[k], threshold: rows[row].threshold, estimate: slopes[row].0 };
+    let at_estimate = &origin.rows;
+    let goal = |row: usize, k: usize| Goal {
+        row,
+        side: SIDES[k],
+        threshold: rows[row].threshold,
+        estimate: at_estimate[row].0,
+    };
     // `envelope` has counted those that cannot be solved.
     let outermost = rows.iter().flat_map(|row| row.outermost.iter().flatten()).unique_by(|x| bits(x));
     let outermost = outermost.filter_map(|x| Some((x, extremes.evaluate(x).ok()?))).collect_vec();
     let mut sweeps = [0, 1].map(|k| {
         let own = |row: &Row| outermost.iter().find(|each| Some(each.0) == row.outermost[k].as_ref());
-        let starts = Starts { origin: &origin, outermost: rows.iter().map(|row| Some(&own(row)?.1)).collect(), others };
+        let starts =
+            Starts { origin: &origin, outermost: rows.iter().map(|row| Some(&own(row)?.1)).collect(), landmarks };
         Sweep::new(&mut extremes, (0..rows.len()).map(|row| goal(row, k)).collect(), &starts)
     });
     sweeps.iter_mut().for_each(|sweep| sweep.cover(&mut extremes));
@@ -85,19 +90,16 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
     }
 
     let mut bands = vec![Band::default(); rows.len()];
-    for (k, row) in (0..2).cartesian_product(0..rows.len()).filter(|&(_, row)| slopes[row].0.is_finite()) {
+    for (k, row) in (0..2).cartesian_product(0..rows.len()).filter(|&(_, row)| at_estimate[row].0.is_finite()) {
         let (band, End { value, iterate, .. }) = (&mut bands[row], &sweeps[k].ends[row]);
         let width = sweeps[1].ends[row].value - sweeps[0].ends[row].value;
         let is_held = |(c, &x): (&Coordinate, &f64)| c.moves && c.is_bound(x) && width > 0.0;
         let held = extremes.newton.coordinates.iter().zip(&iterate.at.x).positions(is_held).collect_vec();
-        let is_open = is_open(&mut extremes, (&origin, information), iterate, goal(row, k), width, !held.is_empty());
         let limiting = held.into_iter().filter(|&i| is_limiting(&mut extremes, iterate, goal(row, k), i));
         let bound = limiting.min_by_key(|&i| iterate.at.x[i] == x[i]);
+        let is_open = is_open(&mut extremes, (&origin, information), iterate, goal(row, k), width, bound.is_some());
         band.mean[k] = if is_open { SIDES[k] * f64::INFINITY } else { *value };
         band.limited_by = band.limited_by.or(bound.filter(|_| !is_open));
-        let is_unfinished =
-            sweeps.iter().any(|sweep| sweep.ends[row].is_unfinished) && band.mean.iter().all(|end| !end.is_infinite());
-        band.failed = extremes.trail.failed + usize::from(is_unfinished);
         if quantiles.is_some() && sites.target(first + row).observed.is_some() {
             let (mut own, values) = ([Band::default()], problem.values(&iterate.at.x));
             let mut forecast = sites.forecast(problem, first + row..first + row + 1, cancel)?;
@@ -107,6 +109,11 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
             own[0].data[k] += shift;
             band.data = union(band.data, own[0].data);
         }
+    }
+    for (row, band) in bands.iter_mut().enumerate().filter(|(row, _)| at_estimate[*row].0.is_finite()) {
+        let is_closed = band.mean.iter().all(|end| !end.is_infinite());
+        let is_unfinished = is_closed && sweeps.iter().any(|sweep| sweep.ends[row].is_unfinished);
+        band.failed += extremes.trail.failed + usize::from(is_unfinished);
     }
     Ok(Outcome::Bands(bands, extremes.trail.fresh))
 }
@@ -118,7 +125,7 @@ fn is_open(
     iterate: &Iterate,
     goal: Goal,
     width: f64,
-    is_on_bound: bool,
+    is_limited: bool,
 ) -> bool {
     let ((value, gradient), first) = (&iterate.rows[goal.row], &origin.rows[goal.row].1);
     let has_run_off = |(c, (&x, &first)): (&Coordinate, (&f64, &f64))| {
@@ -129,14 +136,16 @@ fn is_open(
     // A bound that stops a flat direction is no knowledge about the prediction.
     let is_flat = || information.is_flat(first) && Information::of(&iterate.at).is_flat(gradient);
     value.abs() > OVERFLOWING
-        || ((is_far || is_on_bound) && is_flat() && rule("flat-prediction-is-open"))
+        || ((is_far || is_limited) && is_flat() && rule("flat-prediction-is-open"))
         || (is_far && goal.side * (extremes.newton.step(iterate, goal, &[]).value - value) > 5.0 * SAME * width)
 }
 
 /// Whether a large step past the bound of coordinate `i` would move an end. One far out on a plateau would not.
 fn is_limiting(extremes: &mut Extremes, iterate: &Iterate, goal: Goal, i: usize) -> bool {
     let (multiplier, (value, slopes)) = (extremes.newton.step(iterate, goal, &[]).multiplier, &iterate.rows[goal.row]);
+    // On a linear scale the size may come from a start value, which must not decide this.
+    let error = if extremes.newton.coordinates[i].log { 0.0 } else { iterate.at.curvature.diagonal(i).sqrt().recip() };
     // The slope of the end by the bound is that of the Lagrangian, over the multiplier.
-    let change = (goal.side * slopes[i] - iterate.at.gradient[i] / multiplier) * extremes.newton.sizes()[i];
+    let change = (goal.side * slopes[i] - iterate.at.gradient[i] / multiplier) * extremes.newton.sizes()[i].max(error);
     change.is_nan() || change.abs() > SAME * (value - goal.estimate).abs()
 }

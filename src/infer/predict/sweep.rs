@@ -5,8 +5,7 @@ use itertools::Itertools;
 use super::extremes::Extremes;
 use super::goal::{End, Goal, Iterate};
 use super::landmarks::Landmark;
-use crate::numeric::ordered;
-use crate::optimise::{Coordinate, are_apart, spread_out};
+use crate::optimise::{Coordinate, are_apart, lowest_apart};
 use crate::work::rule;
 
 /// As a share of the band's half-width: ends closer than this are the same.
@@ -24,7 +23,7 @@ pub struct Starts<'a> {
     /// For each row, the landmark at which the prediction goes furthest.
     pub outermost: Vec<Option<&'a Iterate>>,
     /// All landmarks, where the model is cheap enough to try more of them.
-    pub others: &'a [Landmark],
+    pub landmarks: &'a [Landmark],
 }
 
 pub struct Sweep {
@@ -42,7 +41,7 @@ impl Sweep {
         let mut follows = Vec::new();
         for row in 0..rows {
             let before = sweep.ends[..row].last().map(|end| &end.iterate);
-            let before = before.filter(|before| extremes.step(before, sweep.goals[row]).length < FOLLOWING);
+            let before = before.filter(|before| extremes.step(before, sweep.goals[row]).in_radii < FOLLOWING);
             follows.push(before.is_some());
             sweep.search(extremes, row, before.unwrap_or(starts.origin).clone());
         }
@@ -52,13 +51,13 @@ impl Sweep {
             sweep.pass_on(extremes, row + 1, row);
             let is_last = follows.get(row + 1) != Some(&true);
             let is_wanted = |landmark: &&Iterate| {
-                is_last || has_faded(&extremes.bearing_on(row), &sweep.ends[row].iterate, landmark)
+                is_last || has_faded(&extremes.coordinates_for_row(row), &sweep.ends[row].iterate, landmark)
             };
             if let Some(landmark) = starts.outermost[row].filter(is_wanted).filter(|_| rule("end-from-a-landmark")) {
                 sweep.search(extremes, row, landmark.clone());
             }
             if is_last {
-                sweep.search_other_arms(extremes, row, starts.others);
+                sweep.search_other_arms(extremes, row, starts.landmarks);
             }
         }
         (1..rows).for_each(|row| sweep.pass_on(extremes, row - 1, row));
@@ -74,7 +73,7 @@ impl Sweep {
             let outermost = inside.reduce(|best, other| if goal.is_further(other, best) { other } else { best });
             let allowed = SAME * (end - goal.estimate).abs() + precision * end.abs();
             let beyond = outermost.filter(|outermost| goal.side * (outermost.rows[row].0 - end) > allowed);
-            // A coarse solver may have found it.
+            // A coarse solver may have found it, so it is evaluated again.
             if let Some(exact) = beyond.map(|beyond| beyond.at.x.clone()).and_then(|x| extremes.evaluate(&x).ok()) {
                 self.search(extremes, row, exact);
             }
@@ -87,27 +86,27 @@ impl Sweep {
         let start = self.ends.get(neighbour).map(|other| &other.iterate);
         let Some(start) = start.filter(|start| start.at.x != end.iterate.at.x) else { return };
         let step = extremes.step(start, goal);
-        let is_beyond = goal.passes(step.value, end, SAME) && step.length.is_finite();
-        let is_apart = are_apart(&extremes.bearing_on(row), &end.iterate.at.x, &start.at.x);
+        let is_beyond = goal.passes(step.value, end, SAME) && step.in_radii.is_finite();
+        let is_apart = are_apart(&extremes.coordinates_for_row(row), &end.iterate.at.x, &start.at.x);
         if (is_apart || is_beyond) && rule("end-from-a-neighbour") {
             self.search(extremes, row, start.clone());
         }
     }
 
     /// Searches from the landmarks with the lowest Lagrangian that lie apart from the end and from each other.
-    fn search_other_arms(&mut self, extremes: &mut Extremes, row: usize, landmarks: &[Landmark]) {
-        let (end, goal, coordinates) = (self.ends[row].iterate.clone(), self.goals[row], extremes.bearing_on(row));
+    fn search_other_arms<'a>(&mut self, extremes: &mut Extremes, row: usize, landmarks: &'a [Landmark]) {
+        let (end, goal, coordinates) =
+            (self.ends[row].iterate.clone(), self.goals[row], extremes.coordinates_for_row(row));
         let (pull, problem) = (goal.side * extremes.step(&end, goal).multiplier, &extremes.fit.problem);
-        let lagrangian = |landmark: &Landmark| {
+        let scored = |landmark: &'a Landmark| {
             let rows = extremes.forecast.slopes(problem, &landmark.x).ok()?;
-            Some(0.5 * landmark.deviance - pull * rows[row].0).filter(|value| value.is_finite())
+            Some((0.5 * landmark.deviance - pull * rows[row].0, &landmark.x[..]))
         };
-        let is_apart =
+        let is_worth_solving =
             |each: &&Landmark| each.deviance <= goal.threshold && are_apart(&coordinates, &end.at.x, &each.x);
-        let apart = landmarks.iter().filter(is_apart);
-        let best = apart.clone().map(lagrangian).zip(apart).filter_map(|(value, each)| Some((value?, &each.x)));
-        let best = best.sorted_by_cached_key(|each| ordered(each.0)).map(|each| each.1);
-        for x in spread_out(&coordinates, &end.at.x, best).take(ARMS).filter(|_| rule("end-in-another-arm")) {
+        let scored = landmarks.iter().filter(is_worth_solving).filter_map(scored).collect_vec();
+        let starts = lowest_apart(&coordinates, &end.at.x, scored.into_iter()).take(ARMS);
+        for x in starts.filter(|_| rule("end-in-another-arm")) {
             if let Ok(start) = extremes.evaluate(x) {
                 self.search(extremes, row, start);
             }
@@ -117,7 +116,7 @@ impl Sweep {
     fn search(&mut self, extremes: &mut Extremes, row: usize, start: Iterate) {
         let goal = self.goals[row];
         if goal.estimate.is_finite() && extremes.trail.better().is_none() {
-            // An end that is no further by more than its error may lie on a bound for no reason.
+            // On a tie the earlier end stays, since the later may lie on a bound that does not limit it.
             let (found, end) = (extremes.search(&start, goal), &mut self.ends[row]);
             if goal.passes(found.value, end, 0.1 * SAME) {
                 *end = found;

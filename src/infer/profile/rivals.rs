@@ -1,6 +1,5 @@
 //! Where to look for a lower valley than the one that a profile has followed.
 
-use itertools::Itertools;
 use nalgebra::DVector;
 use rand::Rng;
 
@@ -10,12 +9,12 @@ use super::point::Point;
 use super::request::Detail;
 use crate::infer::fit::Information;
 use crate::numeric::ordered;
-use crate::optimise::spread_out;
+use crate::optimise::lowest_apart;
 use crate::work::{Random, rule};
 
 /// The fit's other optima that are tried at an end.
 const OPTIMA: usize = 3;
-/// The landmarks that are.
+/// The landmarks that are tried at an end.
 const LANDMARKS: usize = 4;
 /// Starts scattered around an end where the model has kinks, and over how many standard errors.
 const SCATTER: (usize, f64) = (8, 4.0);
@@ -62,12 +61,19 @@ pub fn starts(
     rivals
 }
 
-/// Of some landmarks, each with the quantity's value, those with the lowest Lagrangian at `end` that lie apart
-/// from it and from each other.
-pub fn elsewhere<'a>(constrained: &ConstrainedFit, end: &Point, landmarks: &[(f64, &'a Sample)]) -> Vec<&'a Vec<f64>> {
-    let lagrangian = |(value, landmark): &&(f64, &Sample)| ordered(landmark.deviance - end.slopes[0] * value);
-    let best = landmarks.iter().filter(|each| each.0.is_finite()).sorted_by_cached_key(lagrangian);
-    spread_out(&constrained.coordinates, &end.at.x, best.map(|each| &each.1.x)).take(LANDMARKS).collect()
+/// More starts, from landmarks that each come with the quantity's value. Those that lie apart from `end` come first, by
+/// its Lagrangian.
+pub fn landmark_starts<'a>(
+    constrained: &ConstrainedFit,
+    end: &Point,
+    landmarks: &[(f64, &'a Sample)],
+) -> Vec<&'a [f64]> {
+    let scored = landmarks.iter().map(|(value, landmark)| (landmark.deviance - end.slopes[0] * value, &landmark.x[..]));
+    let mut starts = Vec::from_iter(lowest_apart(&constrained.coordinates, &end.at.x, scored.clone()).take(LANDMARKS));
+    for (_, x) in scored {
+        starts.extend((starts.len() < LANDMARKS && !starts.contains(&x)).then_some(x));
+    }
+    starts
 }
 
 /// Points just inside the threshold `top`, by the information at the estimate: along each of its axes, and

@@ -46,13 +46,14 @@ pub fn follow(fit: &Fit, request: &ProfileRequest, upwards: bool, landmarks: &[S
     let (samples, ending) = search.walk.walk(&origin, search.direction, search.bound(), &[]);
     search.add_path([vec![Sample::from(&origin)], samples].concat(), [Ending::Closed, ending]);
     let mut is_flat = search.is_flat(&origin);
-    let mut read = Vec::new();
+    let mut valued = Vec::new();
     if quantity.coordinate().is_none() {
         let probes = rivals::probes(&search.walk.constrained, search.walk.top());
         let holds = &mut search.walk.constrained.holds;
         let probes = probes.iter().filter(|_| rule("probe-the-ellipsoid")).map(|x| (holds.read(x)[0], x)).collect_vec();
-        read.extend(landmarks.iter().map(|landmark| (holds.read(&landmark.x)[0], landmark)));
-        is_flat &= !search.cover(probes.into_iter().chain(read.iter().map(|(value, landmark)| (*value, &landmark.x))));
+        valued.extend(landmarks.iter().map(|landmark| (holds.read(&landmark.x)[0], landmark)));
+        is_flat &=
+            !search.cover(probes.into_iter().chain(valued.iter().map(|(value, landmark)| (*value, &landmark.x))));
     }
     for x in fit.positions_under(search.walk.top()).iter().skip(1) {
         let point = search.walk.constrained.beside(x);
@@ -60,13 +61,9 @@ pub fn follow(fit: &Fit, request: &ProfileRequest, upwards: bool, landmarks: &[S
     }
     let (mut random, mut outermost) = (work.seed.random(), origin);
     let mut challenge_ends = |search: &mut SideSearch| -> Result<()> {
-        while let Some(end) = search.walk.met.ends.pop() {
+        while let Some(end) = search.next_end() {
             work.cancel.check()?;
-            for x in std::mem::take(&mut search.walk.met.slips) {
-                let point = search.walk.constrained.beside(&x);
-                search.branch(point);
-            }
-            search.challenge(&end, detail, &read, &mut random);
+            search.challenge(&end, detail, &valued, &mut random);
             if search.direction * (end.held[0] - outermost.held[0]) > 0.0 {
                 outermost = end;
             }
@@ -147,13 +144,23 @@ impl SideSearch<'_> {
         found
     }
 
+    /// An end that is still to be challenged, once the valleys that the walks slipped into have been followed.
+    fn next_end(&mut self) -> Option<Point> {
+        while let Some(x) = self.walk.met.slips.pop() {
+            let point = self.walk.constrained.beside(&x);
+            self.branch(point);
+        }
+        self.walk.met.ends.pop()
+    }
+
     /// A path can follow the wrong valley, so other starts get their chance at each of its ends.
     fn challenge(&mut self, end: &Point, detail: Detail, landmarks: &[(f64, &Sample)], random: &mut Random) {
         if self.walk.met.better.is_some() || lowest_at(&self.paths, end.held[0]) < end.deviance - 5.0 * SAME {
             return;
         }
         let starts = rivals::starts(&self.walk.constrained, end, self.walk.top(), detail, random);
-        for start in rivals::elsewhere(&self.walk.constrained, end, landmarks).into_iter().chain(&starts) {
+        let landmarks = rivals::landmark_starts(&self.walk.constrained, end, landmarks);
+        for start in landmarks.into_iter().chain(starts.iter().map(Vec::as_slice)) {
             let rival = self.walk.constrained.rival(end, start);
             if self.branch(rival) {
                 return;

@@ -60,7 +60,8 @@ pub fn profiles(
 }
 
 /// Where the data hardly pin down a parameter, a computed quantity can take values that no path from the estimate
-/// leads to. The points along the parameters' own profiles show them. The highest come first.
+/// leads to. The points along the parameters' own profiles show them. For a formula they are cheap enough to
+/// find always. The highest come first.
 fn landmarks(fit: &mut Fit, requests: &[ProfileRequest], work: &Work) -> Result<Vec<Sample>> {
     let computed = requests.iter().filter(|request| request.quantity.coordinate().is_none());
     let Some(top) = computed.flat_map(|request| request.thresholds).copied().reduce(f64::max) else {

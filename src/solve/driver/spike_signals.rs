@@ -165,9 +165,12 @@ impl Builder<'_> {
                 self.add_edge(argument, if below.turns { always } else { never });
             }
             Node::Binary(Subtract, a, b) if below.turns && self.dividing.binary_search(&id).is_ok() => {
-                self.add_sides(a, b);
+                self.add_excess_both_ways(a, b);
             }
-            Node::Unary(Abs, argument) => self.add_kink(argument, never, below),
+            Node::Unary(Abs, argument) => {
+                let zero = self.graph.number(0.0);
+                self.add_kink(argument, zero, below);
+            }
             Node::Binary(Min | Max, a, b) => self.add_kink(a, b, below),
             Node::Binary(And, ..) => self.add(id, always),
             Node::Binary(Multiply, a, b)
@@ -186,19 +189,19 @@ impl Builder<'_> {
     /// A switch whose value is held through the step, while its argument may leave the piece and come back.
     fn add_held_switch(&mut self, id: NodeId) {
         match self.graph.node(id) {
-            Node::Binary(operator, a, b) if operator.is_comparison() => self.add_sides(a, b),
+            Node::Binary(operator, a, b) if operator.is_comparison() => self.add_excess_both_ways(a, b),
             Node::Unary(Unary::Floor, argument) => {
                 let one = self.graph.number(1.0);
                 let next = self.graph.binary(Binary::Add, id, one);
                 self.add_excess(argument, next);
                 self.add_excess(id, argument);
             }
-            Node::Piece(_, Coefficient::Knot, at) => self.add_sides(at, id),
+            Node::Piece(_, Coefficient::Knot, at) => self.add_excess_both_ways(at, id),
             _ => {}
         }
     }
 
-    /// A switch that each node of a grid throws at its own time, so that the solver stops at none.
+    /// On a grid each node throws a switch at its own time, so the solver cannot stop there.
     fn add_free_switch(&mut self, id: NodeId, below: Form) {
         let (node, graph) = (self.graph.node(id), &mut *self.graph);
         let [zero, always, pi] = [0.0, 1.0, PI].map(|value| graph.number(value));
@@ -215,12 +218,12 @@ impl Builder<'_> {
                 self.add_kink(sine, zero, below);
             }
             // A peak in a table is steep, or stands out from the level at one of the table's ends.
-            Node::Piece(_, Coefficient::Slope, _) => self.add_sides(id, zero),
+            Node::Piece(_, Coefficient::Slope, _) => self.add_excess_both_ways(id, zero),
             Node::Piece(input, Coefficient::Level, _) => {
                 for end in [f64::MIN, f64::MAX] {
                     let end = self.graph.number(end);
                     let level = self.graph.add(Node::Piece(input, Coefficient::Level, end));
-                    self.add_sides(id, level);
+                    self.add_excess_both_ways(id, level);
                 }
             }
             _ => {}
@@ -230,11 +233,11 @@ impl Builder<'_> {
     fn add_kink(&mut self, a: NodeId, b: NodeId, below: Form) {
         self.kinks.push(self.graph.binary(Binary::Subtract, a, b));
         if below.is_curved || !self.is_on_grid {
-            self.add_sides(a, b);
+            self.add_excess_both_ways(a, b);
         }
     }
 
-    fn add_sides(&mut self, a: NodeId, b: NodeId) {
+    fn add_excess_both_ways(&mut self, a: NodeId, b: NodeId) {
         self.add_excess(a, b);
         self.add_excess(b, a);
     }
@@ -259,7 +262,7 @@ impl Builder<'_> {
                 // At a front some node is always passing a kink, so the signal is to lie between two.
                 for (a, b) in kinks.into_iter().tuple_combinations() {
                     let product = self.graph.binary(Binary::Multiply, a, b);
-                    self.add_sides(product, zero);
+                    self.add_excess_both_ways(product, zero);
                 }
                 continue;
             }
