@@ -6,10 +6,12 @@ pub mod support;
 mod mock;
 
 use rustix::process::Signal;
-use support::long::{self, until};
+use support::long::{self, Running, until};
 use support::{BINARY, Ran, Sandbox};
 
 const SLURM: [&str; 2] = ["--executor", "slurm"];
+/// The jobs wait for [`release`], so that a test can act on them without racing them.
+const HELD: [&str; 2] = ["--executor=slurm", "--slurm-args=--hold"];
 
 /// A session whose every round goes to the cluster.
 fn sandbox(session: &str) -> Sandbox {
@@ -35,6 +37,19 @@ fn jobs(sandbox: &Sandbox, states: &str) -> Vec<String> {
 
 fn await_jobs(sandbox: &Sandbox, states: &str) -> Vec<String> {
     until(|| Some(jobs(sandbox, states)).filter(|jobs| !jobs.is_empty()))
+}
+
+/// Releases a run's jobs as they come, until it ends.
+fn release(sandbox: &Sandbox, running: Running) -> Ran {
+    let waiter = std::thread::spawn(|| running.wait());
+    until(|| {
+        for job in jobs(sandbox, "pending") {
+            // This fails for a job that has left the queue meanwhile.
+            Ran::of(sandbox.program("scontrol").args(["release", &job]));
+        }
+        waiter.is_finished().then_some(())
+    });
+    waiter.join().unwrap()
 }
 
 fn local_results(sandbox: &Sandbox) -> Vec<String> {
@@ -67,12 +82,12 @@ fn results_equal_the_local_ones_over_several_rounds_and_cells() {
 
 #[test]
 #[ignore = "needs .ci/slurm"]
-fn a_killed_job_is_resubmitted() {
-    let sandbox = on_cluster(&long::session(2000));
-    let running = sandbox.start(&SLURM);
-    let victim = await_jobs(&sandbox, "running").remove(0);
-    Ran::of(sandbox.program("scancel").args(["--signal=KILL", &victim])).ok();
-    assert_eq!(running.wait().ok().says("resubmitted").results(), local_results(&sandbox));
+fn the_share_of_a_cancelled_job_is_resubmitted() {
+    let sandbox = on_cluster(&long::session(30));
+    let running = sandbox.start(&HELD);
+    let victim = await_jobs(&sandbox, "pending").remove(0);
+    Ran::of(sandbox.program("scancel").arg(victim)).ok();
+    assert_eq!(release(&sandbox, running).ok().says("resubmitted 10 tasks").results(), local_results(&sandbox));
 }
 
 #[test]
@@ -89,10 +104,10 @@ fn stopping_a_run_cancels_its_jobs() {
 #[ignore = "needs .ci/slurm"]
 fn a_killed_run_finds_its_jobs_again() {
     let sandbox = on_cluster(&long::session(10));
-    let running = sandbox.start(&["--executor=slurm", "--slurm-args=--begin=now+5"]);
+    let running = sandbox.start(&HELD);
     await_jobs(&sandbox, "pending");
     running.stop(Signal::KILL);
-    let ran = sandbox.start(&SLURM).wait().ok();
+    let ran = release(&sandbox, sandbox.start(&HELD)).ok();
     assert!(!ran.stderr.contains("submitted"), "{}", ran.stderr);
     assert_eq!(ran.results(), local_results(&sandbox));
 }
@@ -110,8 +125,8 @@ fn a_refused_submission_fails_the_cell_with_slurms_reason() {
 fn jobs_refuse_data_that_changed_while_they_waited() {
     let session = long::session(2).replace(r#"text = "t\n0.5\n1\n2\n3\n5\n8\n""#, "path = \"times.csv\"");
     let sandbox = on_cluster(&session);
-    let running = sandbox.write("times.csv", "t\n1\n2\n4\n").start(&["--executor=slurm", "--slurm-args=--begin=now+2"]);
+    let running = sandbox.write("times.csv", "t\n1\n2\n4\n").start(&HELD);
     await_jobs(&sandbox, "pending");
     sandbox.write("times.csv", "t\n1\n2\n5\n");
-    running.wait().exits(1).says("have changed since this job was submitted");
+    release(&sandbox, running).exits(1).says("have changed since this job was submitted");
 }

@@ -74,6 +74,15 @@ fn an_array_past_the_submit_limit_is_halved() {
 }
 
 #[test]
+fn the_shares_of_jobs_that_die_are_resubmitted() {
+    // Of the first array, only the first three jobs get anything done.
+    let sbatch = "[ -e tried ] || last=2\ntouch tried; run_jobs \"$@\"; echo 7";
+    let sandbox = mocked(sbatch, "echo 'NODE_FAIL NodeDown'");
+    assert_eq!(run(&sandbox, &[], &[]).ok().results(), local_results(&sandbox));
+    assert_eq!(calls(&sandbox, "sbatch"), ["local 7", "local 4"]);
+}
+
+#[test]
 fn another_limit_is_not_taken_for_that_one() {
     let complaint =
         "sbatch: error: QOSMaxWallDurationPerJobLimit\nJob violates accounting/QOS policy (job submit limit)";

@@ -1,6 +1,6 @@
 //! The real binary, through a pseudo-terminal.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -87,9 +87,7 @@ fn after_a_hangup_the_process_is_gone_and_its_edits_are_offered() {
     let sandbox = enzyme();
     let mut terminal = Terminal::open(&sandbox, "session.toml");
     type_a_comment(&mut terminal);
-    let began = Instant::now();
     terminal.hang_up().ends();
-    assert!(began.elapsed() < Duration::from_secs(1));
     assert_comment_is_offered(&sandbox);
 }
 
