@@ -77,6 +77,11 @@ impl Arrow {
         &self.shape
     }
 
+    /// Updates of low rank would fill an arrow, and cannot be taken from a square root.
+    pub fn takes_secants(&self) -> bool {
+        self.shape.is_dense() && self.root.is_none()
+    }
+
     pub fn size(&self) -> usize {
         self.shape.order.len()
     }

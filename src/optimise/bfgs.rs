@@ -33,14 +33,13 @@ impl Bfgs {
         self.pairs.is_empty()
     }
 
-    /// The gradient in a coordinate that does not move means nothing to the search.
     pub fn learn(&mut self, from: &Evaluation, to: &Evaluation, coordinates: &[Coordinate]) {
         let n = from.x.len();
         if self.pairs.len() >= 2 * n * MEMORY.min(n + 1) {
             self.pairs.drain(..2 * n);
         }
         for (old, new) in [(&from.x, &to.x), (&from.gradient, &to.gradient)] {
-            self.pairs.extend((0..n).map(|i| if coordinates[i].moves { new[i] - old[i] } else { 0.0 }));
+            self.pairs.extend(secant(old, new, coordinates));
         }
     }
 
@@ -51,6 +50,11 @@ impl Bfgs {
             bfgs_update(&mut self.corrected, s, y, &mut self.scratch);
         }
     }
+}
+
+/// The change of a position or a gradient. That in a coordinate which does not move means nothing to the search.
+pub fn secant(from: &[f64], to: &[f64], coordinates: &[Coordinate]) -> impl Iterator<Item = f64> {
+    coordinates.iter().enumerate().map(|(i, c)| if c.moves { to[i] - from[i] } else { 0.0 })
 }
 
 /// The BFGS update `H + y y' / y's - H s s'H / s'H s`, with `y` damped towards `H s` where `y's` is small (Powell 1978).

@@ -1,9 +1,5 @@
 //! The box in which a search moves.
 
-use itertools::Itertools;
-
-use crate::numeric::ordered;
-
 /// One side of the box, on the scale of the search.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Coordinate {
@@ -64,25 +60,4 @@ impl Coordinate {
         let size = x.abs().max(informed.min(self.typical)).min(self.upper - self.lower);
         if size > 0.0 && size.is_finite() { size } else { x.abs().max(1.0) }
     }
-}
-
-/// Whether two points are half a large step apart in some coordinate that moves, so that each may have its own optimum.
-pub fn are_apart(coordinates: &[Coordinate], a: &[f64], b: &[f64]) -> bool {
-    coordinates.iter().enumerate().any(|(i, c)| c.moves && (a[i] - b[i]).abs() > 0.5 * c.magnitude(a[i]))
-}
-
-/// Of some points, each with a score, the lowest first. Those that are not apart from `known`, or from one that was
-/// taken before, are left out.
-pub fn lowest_apart<'a>(
-    coordinates: &[Coordinate],
-    known: &[f64],
-    scored: impl Iterator<Item = (f64, &'a [f64])>,
-) -> impl Iterator<Item = &'a [f64]> {
-    let ascending = scored.filter(|each| each.0.is_finite()).sorted_by_cached_key(|each| ordered(each.0));
-    let mut taken = vec![known.to_vec()];
-    ascending.map(|each| each.1).filter(move |&x| {
-        let is_new = taken.iter().all(|other| are_apart(coordinates, other, x));
-        taken.extend(is_new.then(|| x.to_vec()));
-        is_new
-    })
 }

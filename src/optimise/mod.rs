@@ -14,8 +14,8 @@ mod subproblem;
 mod trust_region;
 mod workspace;
 
-pub use bfgs::bfgs_update;
-pub use bounds::{Coordinate, are_apart, lowest_apart};
+pub use bfgs::{bfgs_update, secant};
+pub use bounds::Coordinate;
 pub use derivative_free::{nelder_mead, particle_swarm};
 pub use lagrangian::{AugmentedLagrangian, Constraint, Function};
 pub use minimiser::Minimiser;

@@ -150,11 +150,7 @@ impl<'a> TrustRegion<'a> {
         {
             gain = -0.5 * (slope + dot(&trial.gradient, step));
         }
-        // Secant updates would fill an arrow, and cannot be taken from a square root.
-        if proposal.gain < self.options.secant_gain
-            && here.curvature.shape().is_dense()
-            && here.curvature.root.is_none()
-        {
+        if proposal.gain < self.options.secant_gain && here.curvature.takes_secants() {
             let miss = |curvature: &Arrow| (gain + slope + 0.5 * curvature.quadratic(step)).abs();
             let plain = miss(&here.curvature);
             bfgs.is_better = if bfgs.is_empty() { plain > 0.2 * gain.abs() } else { miss(&bfgs.corrected) < plain };

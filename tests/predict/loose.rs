@@ -1,4 +1,5 @@
-//! Bands over regions with plateaus and several arms. The expected ends are from SciPy's SLSQP, with 60 starts each.
+//! Bands over regions with plateaus and several arms. The expected ends are from SciPy's SLSQP, with 60 random
+//! starts each. Those of the Hill curves had one more, in the arm that the band had found.
 
 use crate::support::Ran;
 use crate::{assert_close, cell, fitted, run};

@@ -7,6 +7,7 @@ mod bands;
 mod compare;
 mod design;
 mod distributions;
+mod kinks;
 mod loose;
 mod planes;
 mod populations;

@@ -7,10 +7,11 @@ use rand::seq::SliceRandom;
 
 use super::draw::stratified;
 use super::hops::{Hop, central};
+use super::optimum::Fit;
 use super::projection::Projection;
 use super::start_kind::StartKind;
 use crate::infer::likelihood::{Pivot, Pivots, Problem, Role};
-use crate::numeric::{distinct, quantile, replaced, sorted};
+use crate::numeric::{distinct, min_max, quantile, replaced, sorted};
 use crate::optimise::{Coordinate, Objective};
 use crate::work::{Cancel, Random, Seed, options, rule};
 
@@ -43,6 +44,14 @@ pub struct Starts<'a> {
     drawn: Vec<usize>,
     pub projection: Projection,
     pivots: Pivots<'a>,
+}
+
+/// If a free parameter is a frequency or a period, the least and the greatest value that a search scans.
+pub fn frequency_range(fit: &Fit, i: usize, cancel: &Cancel) -> Option<[f64; 2]> {
+    fit.problem.role(i).filter(|&role| role == Role::Frequency)?;
+    let mut starts = Starts::new(&fit.problem, &fit.problem.coordinates, cancel);
+    let pivot = *starts.pivots.all.iter().find(|pivot| pivot.index == i)?;
+    Some(min_max(starts.values(&fit.position(), pivot, 0.5)))
 }
 
 impl<'a> Starts<'a> {

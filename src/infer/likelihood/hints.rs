@@ -112,6 +112,12 @@ impl Problem {
         self.roles().0.pivots.iter().find(|pivot| Some(pivot.0) == self.declared(i)).map(|pivot| pivot.1)
     }
 
+    /// The free parameters along which the cost can have many valleys: kinks, and the places and frequencies of features.
+    pub fn rugged(&self) -> Vec<usize> {
+        let features = self.of_means().filter(|&i| self.role(i).is_some_and(|role| role != Role::Phase));
+        features.merge(self.kinks()).dedup().collect()
+    }
+
     pub fn pivots(&self, cancel: &Cancel) -> Pivots<'_> {
         let (roles, Some(binding)) = self.roles() else {
             return Pivots { problem: self, all: Vec::new(), simulator: None };

@@ -122,26 +122,27 @@ pub fn is_positive(model: &Model, root: NodeId) -> bool {
     positive.of(root)
 }
 
-/// Whether a parameter moves a corner or a jump of the model, so that each row which it passes may make an optimum.
-pub fn has_kinks(model: &Model) -> bool {
+/// The slots of the parameters that move a corner or a jump of the model. Each row which that passes may make an optimum.
+pub fn kinks(model: &Model) -> Vec<usize> {
     let graph = &model.graph;
-    let moves = |id: NodeId| graph.reads(id).any(Reads::PARAMETER);
     let is_kink = |id: NodeId| match graph.node(id) {
         Node::Binary(operator, ..) => operator.is_comparison() || matches!(operator, Binary::Min | Binary::Max),
         node => matches!(node, Node::Unary(Unary::Abs | Unary::Floor, _) | Node::Input(..)),
     };
-    let is_timed = |trigger: &Trigger| match *trigger {
-        Trigger::When(ref when) => when.delay.is_some_and(moves),
-        Trigger::Every { period, from, .. } => moves(period) || moves(from),
-        Trigger::At { time, over, .. } => moves(time) || over.is_some_and(moves),
+    let times = |trigger: &Trigger| match *trigger {
+        Trigger::When(ref when) => [when.delay, None],
+        Trigger::Every { period, from, .. } => [Some(period), Some(from)],
+        Trigger::At { time, over, .. } => [Some(time), over],
     };
     let is_jump = |id: NodeId| matches!(graph.node(id), Node::Binary(operator, ..) if operator.is_comparison());
     // A corner in a spread, as in `cv * abs(mean)`, makes no optima, but a change point there does.
     let all = Vec::from_iter(model.observations.iter().flat_map(|observation| observation.arguments.clone()));
-    graph.reachable(&centre_roots(model), &|_| false).into_iter().any(|id| is_kink(id) && moves(id))
-        || graph.reachable(&all, &|_| false).into_iter().any(|id| is_jump(id) && moves(id))
-        || model.moving_start.is_some_and(moves)
-        || model.events.iter().any(|event| is_timed(&event.trigger))
+    let mut kinks = Vec::from_iter(model.events.iter().flat_map(|event| times(&event.trigger)).flatten());
+    kinks.extend(model.moving_start);
+    kinks.extend(graph.reachable(&centre_roots(model), &|_| false).into_iter().filter(|&id| is_kink(id)));
+    kinks.extend(graph.reachable(&all, &|_| false).into_iter().filter(|&id| is_jump(id)));
+    let slot = |variable| if let Variable::Parameter(slot) = variable { Some(slot) } else { None };
+    graph.variables(&kinks).into_iter().filter_map(slot).collect()
 }
 
 /// For a model without states, each column and its degree as a polynomial. Other functions pass a degree on.

@@ -26,7 +26,8 @@ pub struct Study {
     pub setup: Setup,
     /// Its readouts are the observations' arguments.
     pub binding: Binding,
-    pub(super) has_kinks: bool,
+    /// The slots of the parameters that move [kinks](structure::kinks).
+    pub(super) kinks: Vec<usize>,
     /// The declared names of the parameters that are phases.
     pub(super) phases: Vec<String>,
     /// For each observation, the declared names of its [dispersions](structure::dispersions).
@@ -155,7 +156,7 @@ impl Study {
             dispersions: model.observations.iter().map(|own| structure::dispersions(&model, own)).collect(),
             roles: OnceLock::new(),
             dimensions: OnceLock::new(),
-            has_kinks: structure::has_kinks(&model),
+            kinks: structure::kinks(&model),
             model,
             table,
             tables,

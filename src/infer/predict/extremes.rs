@@ -4,7 +4,7 @@ use itertools::{Itertools, izip};
 
 use super::barrier::Barrier;
 use super::forecast::Forecast;
-use super::goal::{End, Goal, Iterate};
+use super::goal::{End, Goal, Iterate, SAME};
 use super::newton::{Newton, Step};
 use super::shared_points::SharedPoints;
 use crate::infer::fit::Fit;
@@ -140,7 +140,11 @@ impl<'a> Extremes<'a> {
             let step = self.step(&here, goal);
             let (change, reach) = (step.value - here.rows[goal.row].0, goal.side * (step.value - goal.estimate));
             if step.in_radii < settled && change.abs() * step.in_sizes.min(1.0) < 4.0 * settled * settled * reach {
-                return End::new(step.value, here);
+                let end = End::new(step.value, here);
+                // The steps may have leapt into a valley whose end is nearer than a point that they passed.
+                let excess = 0.5 * (inside.deviance - goal.threshold).max(0.0) / step.multiplier;
+                let has_leapt = goal.passes(inside.rows[goal.row].0 - goal.side * excess, &end, SAME);
+                return if has_leapt && rule("newton-leapt") { self.correct(inside, goal) } else { end };
             } else if (longest..short).contains(&step.in_radii) && lapses > 0 {
                 (lapses, longest) = (lapses - 1, short);
             }
@@ -248,7 +252,7 @@ impl<'a> Extremes<'a> {
             known.map_or_else(|| self.evaluate_under(x, wanted, ceiling), Ok)
         };
         let mut barrier = Barrier { iterate, goal, multiplier, margin, has_corners };
-        let stop = minimiser.minimise(&mut barrier, &coordinates, &from.at.x, options).ok()?;
+        let stop = minimiser.minimise_past_corners(&mut barrier, &coordinates, &from.at.x, options).ok()?;
         let end = self.trail.visited[first..].iter().rfind(|iterate| iterate.at.x == minimiser.here().x)?;
         Some((stop, end.clone()))
     }

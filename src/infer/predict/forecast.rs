@@ -166,6 +166,13 @@ impl Forecast<'_> {
         })
     }
 
+    /// Each row's centre.
+    pub fn centres(&mut self, values: &[f64]) -> Result<Vec<f64>, Failure> {
+        let mut bands = vec![Band::default(); self.rows.len()];
+        self.widen(values, None, &mut bands)?;
+        Ok(bands.iter().map(|band| band.mean[0]).collect())
+    }
+
     /// Widens the bands to hold the centres, and any quantiles of the noise, at these values.
     pub fn widen(&mut self, values: &[f64], quantiles: Option<[f64; 2]>, bands: &mut [Band]) -> Result<(), Failure> {
         self.visit(values, &mut |k, reading| match reading {

@@ -2,6 +2,9 @@
 
 use crate::optimise::Evaluation;
 
+/// As a share of the band's half-width: ends closer than this are the same.
+pub const SAME: f64 = 2e-3;
+
 /// A point, with the prediction and its gradient at every row of a forecast.
 #[derive(Clone)]
 pub struct Iterate {

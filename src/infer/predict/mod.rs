@@ -22,6 +22,7 @@ mod shared_points;
 mod stretch;
 mod subjects;
 mod sweep;
+mod valleys;
 
 pub use band::{Band, Method, Options};
 pub use draws::{central_bands, quantile_bands};

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::goal::{Goal, Iterate};
 use crate::numeric::{Arrow, add_scaled, difference, dot};
-use crate::optimise::{Coordinate, Evaluation, Subproblem, bfgs_update};
+use crate::optimise::{Coordinate, Evaluation, Subproblem, bfgs_update, secant};
 use crate::work::rule;
 
 /// Of the iterates nearby, the latest so many correct the curvature.
@@ -55,14 +55,10 @@ impl Newton {
     pub fn step(&mut self, from: &Iterate, goal: Goal, visited: &[Iterate]) -> Step {
         let information = &from.at.curvature;
         let plain = self.step_on(information, from, goal);
-        // Secant updates would fill an arrow, and cannot be taken from a square root.
-        if !(information.shape().is_dense() && information.root.is_none() && plain.multiplier.is_normal()) {
+        if !(information.takes_secants() && plain.multiplier.is_normal()) {
             return plain;
         }
-        let change = |from: &[f64], to: &[f64]| {
-            let moved = |(i, c): (usize, &Coordinate)| if c.moves { to[i] - from[i] } else { 0.0 };
-            self.coordinates.iter().enumerate().map(moved).collect_vec()
-        };
+        let change = |from: &[f64], to: &[f64]| secant(from, to, &self.coordinates).collect_vec();
         let is_near = |other: &&Iterate| {
             let step = difference(&other.at.x, &from.at.x);
             self.size_of(&step) < NEAR && information.quadratic(&step) < NEAR * NEAR * goal.threshold

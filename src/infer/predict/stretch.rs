@@ -1,16 +1,20 @@
 //! The band at a stretch of neighbouring rows, which is one task.
 
-use itertools::Itertools;
+use std::cell::OnceCell;
+
+use itertools::{Itertools, izip};
 use serde::{Deserialize, Serialize};
 
 use super::band::{Band, union};
 use super::extremes::Extremes;
 use super::forecast::Sites;
-use super::goal::{End, Goal, Iterate};
+use super::goal::{End, Goal, Iterate, SAME};
 use super::landmarks::Landmark;
+use super::newton::{Newton, Step};
 use super::shared_points::{SharedPoints, bits};
-use super::sweep::{SAME, Starts, Sweep};
-use crate::infer::fit::{Fit, Information, Optimum, polish};
+use super::sweep::{Starts, Sweep};
+use super::valleys::Valleys;
+use crate::infer::fit::{Fit, Information, Optimum, Spacing, polish};
 use crate::optimise::Coordinate;
 use crate::work::{Cancel, Result, rule};
 
@@ -66,11 +70,21 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
     // `envelope` has counted those that cannot be solved.
     let outermost = rows.iter().flat_map(|row| row.outermost.iter().flatten()).unique_by(|x| bits(x));
     let outermost = outermost.filter_map(|x| Some((x, extremes.evaluate(x).ok()?))).collect_vec();
+    // Where sums have run off, their rounding would lead a search astray.
+    let is_sound = |landmark: &&Landmark| run_off(&problem.coordinates, &x, &landmark.x).all(|c| c.log);
+    let landmarks = landmarks.iter().filter(is_sound).collect_vec();
+    let mut valleys = Valleys::new(&mut extremes, information, &landmarks.iter().map(|each| &each.x[..]).collect_vec());
+    let landmarks = &landmarks.into_iter().map(|landmark| (landmark, OnceCell::new())).collect_vec();
+    let spacing = Spacing::new(information);
     let mut sweeps = [0, 1].map(|k| {
         let own = |row: &Row| outermost.iter().find(|each| Some(each.0) == row.outermost[k].as_ref());
-        let starts =
-            Starts { origin: &origin, outermost: rows.iter().map(|row| Some(&own(row)?.1)).collect(), landmarks };
-        Sweep::new(&mut extremes, (0..rows.len()).map(|row| goal(row, k)).collect(), &starts)
+        let starts = Starts {
+            origin: &origin,
+            outermost: rows.iter().map(|row| Some(&own(row)?.1)).collect(),
+            landmarks,
+            spacing,
+        };
+        Sweep::new(&mut extremes, (0..rows.len()).map(|row| goal(row, k)).collect(), &starts, &mut valleys)
     });
     sweeps.iter_mut().for_each(|sweep| sweep.cover(&mut extremes));
     cancel.check()?;
@@ -95,7 +109,11 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
         let width = sweeps[1].ends[row].value - sweeps[0].ends[row].value;
         let is_held = |(c, &x): (&Coordinate, &f64)| c.moves && c.is_bound(x) && width > 0.0;
         let held = extremes.newton.coordinates.iter().zip(&iterate.at.x).positions(is_held).collect_vec();
-        let limiting = held.into_iter().filter(|&i| is_limiting(&mut extremes, iterate, goal(row, k), i));
+        let step = (!held.is_empty()).then(|| extremes.newton.step(iterate, goal(row, k), &[]));
+        let limits = |&i: &usize| {
+            step.as_ref().is_some_and(|step| is_limiting(&extremes.newton, step, iterate, goal(row, k), i))
+        };
+        let limiting = held.into_iter().filter(limits);
         let bound = limiting.min_by_key(|&i| iterate.at.x[i] == x[i]);
         let is_open = is_open(&mut extremes, (&origin, information), iterate, goal(row, k), width, bound.is_some());
         band.mean[k] = if is_open { SIDES[k] * f64::INFINITY } else { *value };
@@ -118,6 +136,12 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
     Ok(Outcome::Bands(bands, extremes.trail.fresh))
 }
 
+/// The coordinates in which `x` is many magnitudes from the estimate.
+fn run_off<'a>(coordinates: &'a [Coordinate], estimate: &[f64], x: &[f64]) -> impl Iterator<Item = &'a Coordinate> {
+    let far = |c: &Coordinate, first: f64| if c.log { FAR.ln() } else { FAR * c.magnitude(first) };
+    izip!(coordinates, estimate, x).filter_map(move |(c, &first, x)| ((x - first).abs() > far(c, first)).then_some(c))
+}
+
 /// Whether the search for an end stopped at `iterate` only for want of numbers, or at a bound on a flat direction.
 fn is_open(
     extremes: &mut Extremes,
@@ -128,10 +152,7 @@ fn is_open(
     is_limited: bool,
 ) -> bool {
     let ((value, gradient), first) = (&iterate.rows[goal.row], &origin.rows[goal.row].1);
-    let has_run_off = |(c, (&x, &first)): (&Coordinate, (&f64, &f64))| {
-        c.moves && (x - first).abs() > if c.log { FAR.ln() } else { FAR * c.magnitude(first) }
-    };
-    let is_far = extremes.newton.coordinates.iter().zip(iterate.at.x.iter().zip(&origin.at.x)).any(has_run_off)
+    let is_far = run_off(&extremes.newton.coordinates, &origin.at.x, &iterate.at.x).any(|c| c.moves)
         || (value - goal.estimate).abs() > FAR * information.axes.changes(first).norm();
     // A bound that stops a flat direction is no knowledge about the prediction.
     let is_flat = || information.is_flat(first) && Information::of(&iterate.at).is_flat(gradient);
@@ -141,11 +162,12 @@ fn is_open(
 }
 
 /// Whether a large step past the bound of coordinate `i` would move an end. One far out on a plateau would not.
-fn is_limiting(extremes: &mut Extremes, iterate: &Iterate, goal: Goal, i: usize) -> bool {
-    let (multiplier, (value, slopes)) = (extremes.newton.step(iterate, goal, &[]).multiplier, &iterate.rows[goal.row]);
+/// `step` is the latest of `newton`, from the `iterate`.
+fn is_limiting(newton: &Newton, step: &Step, iterate: &Iterate, goal: Goal, i: usize) -> bool {
+    let (multiplier, (value, slopes)) = (step.multiplier, &iterate.rows[goal.row]);
     // On a linear scale the size may come from a start value, which must not decide this.
-    let error = if extremes.newton.coordinates[i].log { 0.0 } else { iterate.at.curvature.diagonal(i).sqrt().recip() };
+    let error = if newton.coordinates[i].log { 0.0 } else { iterate.at.curvature.diagonal(i).sqrt().recip() };
     // The slope of the end by the bound is that of the Lagrangian, over the multiplier.
-    let change = (goal.side * slopes[i] - iterate.at.gradient[i] / multiplier) * extremes.newton.sizes()[i].max(error);
+    let change = (goal.side * slopes[i] - iterate.at.gradient[i] / multiplier) * newton.sizes()[i].max(error);
     change.is_nan() || change.abs() > SAME * (value - goal.estimate).abs()
 }

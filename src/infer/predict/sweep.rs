@@ -1,15 +1,18 @@
 //! One side of the band along neighbouring rows. Each search is local, so several starts get their chance at each row.
 
+use std::cell::OnceCell;
+
 use itertools::Itertools;
 
 use super::extremes::Extremes;
-use super::goal::{End, Goal, Iterate};
+use super::goal::{End, Goal, Iterate, SAME};
 use super::landmarks::Landmark;
-use crate::optimise::{Coordinate, are_apart, lowest_apart};
+use super::newton::Step;
+use super::valleys::Valleys;
+use crate::infer::fit::Spacing;
+use crate::optimise::Coordinate;
 use crate::work::rule;
 
-/// As a share of the band's half-width: ends closer than this are the same.
-pub const SAME: f64 = 2e-3;
 /// In radii of the region: the longest Newton step by which a row goes on from its neighbour's end.
 const FOLLOWING: f64 = 0.5;
 /// A parameter has faded if the information on it is less by this factor.
@@ -22,8 +25,9 @@ pub struct Starts<'a> {
     pub origin: &'a Iterate,
     /// For each row, the landmark at which the prediction goes furthest.
     pub outermost: Vec<Option<&'a Iterate>>,
-    /// All landmarks, where the model is cheap enough to try more of them.
-    pub landmarks: &'a [Landmark],
+    /// All landmarks, where the model is cheap enough to try more of them. Each has its predictions, once they are solved.
+    pub landmarks: &'a [(&'a Landmark, OnceCell<Option<Vec<f64>>>)],
+    pub spacing: Spacing<'a>,
 }
 
 pub struct Sweep {
@@ -34,7 +38,7 @@ pub struct Sweep {
 
 impl Sweep {
     /// Follows the end from row to row.
-    pub fn new(extremes: &mut Extremes, goals: Vec<Goal>, starts: &Starts) -> Sweep {
+    pub fn new(extremes: &mut Extremes, goals: Vec<Goal>, starts: &Starts, valleys: &mut Valleys) -> Sweep {
         let (rows, ends) =
             (goals.len(), goals.iter().map(|goal| End::new(goal.estimate, starts.origin.clone())).collect());
         let mut sweep = Sweep { ends, goals };
@@ -48,7 +52,7 @@ impl Sweep {
         // A run of rows began at the estimate, and may have kept to an arm that is no longer the outermost. So its last
         // row tries other starts, and what any row finds is passed on both ways.
         for row in (0..rows).rev() {
-            sweep.pass_on(extremes, row + 1, row);
+            sweep.pass_on(extremes, starts.spacing, row + 1, row);
             let is_last = follows.get(row + 1) != Some(&true);
             let is_wanted = |landmark: &&Iterate| {
                 is_last || has_faded(&extremes.coordinates_for_row(row), &sweep.ends[row].iterate, landmark)
@@ -56,11 +60,14 @@ impl Sweep {
             if let Some(landmark) = starts.outermost[row].filter(is_wanted).filter(|_| rule("end-from-a-landmark")) {
                 sweep.search(extremes, row, landmark.clone());
             }
+            for x in valleys.starts(sweep.goals[row], &sweep.ends[row]).iter().filter(|_| rule("end-along-a-line")) {
+                sweep.search_at(extremes, row, x);
+            }
             if is_last {
-                sweep.search_other_arms(extremes, row, starts.landmarks);
+                sweep.search_other_arms(extremes, row, starts);
             }
         }
-        (1..rows).for_each(|row| sweep.pass_on(extremes, row - 1, row));
+        (1..rows).for_each(|row| sweep.pass_on(extremes, starts.spacing, row - 1, row));
         sweep
     }
 
@@ -74,42 +81,45 @@ impl Sweep {
             let allowed = SAME * (end - goal.estimate).abs() + precision * end.abs();
             let beyond = outermost.filter(|outermost| goal.side * (outermost.rows[row].0 - end) > allowed);
             // A coarse solver may have found it, so it is evaluated again.
-            if let Some(exact) = beyond.map(|beyond| beyond.at.x.clone()).and_then(|x| extremes.evaluate(&x).ok()) {
-                self.search(extremes, row, exact);
+            if let Some(x) = beyond.map(|beyond| beyond.at.x.clone()) {
+                self.search_at(extremes, row, &x);
             }
         }
     }
 
     /// Searches from a neighbour's end, if that lies apart from the row's own, or Newton's step from there passes it.
-    fn pass_on(&mut self, extremes: &mut Extremes, neighbour: usize, row: usize) {
+    fn pass_on(&mut self, extremes: &mut Extremes, spacing: Spacing, neighbour: usize, row: usize) {
         let (end, goal) = (&self.ends[row], self.goals[row]);
         let start = self.ends.get(neighbour).map(|other| &other.iterate);
         let Some(start) = start.filter(|start| start.at.x != end.iterate.at.x) else { return };
-        let step = extremes.step(start, goal);
-        let is_beyond = goal.passes(step.value, end, SAME) && step.in_radii.is_finite();
-        let is_apart = are_apart(&extremes.coordinates_for_row(row), &end.iterate.at.x, &start.at.x);
-        if (is_apart || is_beyond) && rule("end-from-a-neighbour") {
+        let is_apart = spacing.are_apart(&extremes.coordinates_for_row(row), &end.iterate.at.x, &start.at.x);
+        let is_beyond = |step: Step| goal.passes(step.value, end, SAME) && step.in_radii.is_finite();
+        if (is_apart || is_beyond(extremes.step(start, goal))) && rule("end-from-a-neighbour") {
             self.search(extremes, row, start.clone());
         }
     }
 
     /// Searches from the landmarks with the lowest Lagrangian that lie apart from the end and from each other.
-    fn search_other_arms<'a>(&mut self, extremes: &mut Extremes, row: usize, landmarks: &'a [Landmark]) {
+    fn search_other_arms(&mut self, extremes: &mut Extremes, row: usize, starts: &Starts) {
         let (end, goal, coordinates) =
             (self.ends[row].iterate.clone(), self.goals[row], extremes.coordinates_for_row(row));
         let (pull, problem) = (goal.side * extremes.step(&end, goal).multiplier, &extremes.fit.problem);
-        let scored = |landmark: &'a Landmark| {
-            let rows = extremes.forecast.slopes(problem, &landmark.x).ok()?;
-            Some((0.5 * landmark.deviance - pull * rows[row].0, &landmark.x[..]))
-        };
-        let is_worth_solving =
-            |each: &&Landmark| each.deviance <= goal.threshold && are_apart(&coordinates, &end.at.x, &each.x);
-        let scored = landmarks.iter().filter(is_worth_solving).filter_map(scored).collect_vec();
-        let starts = lowest_apart(&coordinates, &end.at.x, scored.into_iter()).take(ARMS);
-        for x in starts.filter(|_| rule("end-in-another-arm")) {
-            if let Ok(start) = extremes.evaluate(x) {
-                self.search(extremes, row, start);
+        let mut scored = Vec::new();
+        for (Landmark { x, deviance }, rows) in starts.landmarks {
+            if *deviance <= goal.threshold && starts.spacing.are_apart(&coordinates, &end.at.x, x) {
+                let rows = rows.get_or_init(|| extremes.forecast.centres(&problem.values(x)).ok());
+                scored.extend(rows.as_ref().map(|rows| (0.5 * deviance - pull * rows[row], &x[..])));
             }
+        }
+        let lowest = starts.spacing.lowest_apart(&coordinates, scored.into_iter()).take(ARMS);
+        for x in lowest.filter(|_| rule("end-in-another-arm")) {
+            self.search_at(extremes, row, x);
+        }
+    }
+
+    fn search_at(&mut self, extremes: &mut Extremes, row: usize, x: &[f64]) {
+        if let Ok(start) = extremes.evaluate(x) {
+            self.search(extremes, row, start);
         }
     }
 

@@ -196,7 +196,7 @@ impl<'a> ConstrainedFit<'a> {
 
     /// The optimum at the held values of `like`, searched for from elsewhere, if that may be a better one.
     pub fn rival(&mut self, like: &Point, start: &[f64]) -> Option<Point> {
-        let spans = self.holds.aim(like, &like.held);
+        let spans = self.aim_loosely(like);
         self.minimiser.known = Some(like.at.clone());
         let goal = like.at.cost + 0.5;
         let rough = self.correct(start, &like.held, &spans, TrustRegionOptions { goal, ..ON_TRIAL });
@@ -212,13 +212,29 @@ impl<'a> ConstrainedFit<'a> {
         self.unless_spike(point)
     }
 
+    /// The rough optimum at the held values of `like`, with some coordinates kept as they are in `x`, and its cost
+    /// with that of the constraints.
+    pub fn keeping(&mut self, kept: &[usize], like: &Point, x: &[f64]) -> Option<(f64, Vec<f64>)> {
+        let (spans, before) = (self.aim_loosely(like), self.coordinates.clone());
+        kept.iter().for_each(|&i| self.coordinates[i].moves = false);
+        let point = self.correct(x, &like.held, &spans, ON_TRIAL);
+        self.coordinates = before;
+        point.map(|point| (self.minimiser.here().cost, point.at.x))
+    }
+
     /// The optimum near `x` at the values that the quantities have there.
     pub fn beside(&mut self, x: &[f64]) -> Option<Point> {
-        let (held, origin) = (self.holds.read(x), &self.origin);
-        let spans = (0..held.len()).map(|k| origin.spans[k].max(0.3 * (held[k] - origin.held[k]).abs())).collect();
-        let spans = self.holds.aim(&Point { held: held.clone(), spans, ..origin.clone() }, &held);
+        let held = self.holds.read(x);
+        let spans = self.aim_loosely(&Point { held: held.clone(), ..self.origin.clone() });
         let point = self.correct(x, &held, &spans, ON_PATH)?;
         self.unless_spike(point)
+    }
+
+    /// Aims at the held values of a point, for a start far from it. The penalty of a short step would be too stiff.
+    fn aim_loosely(&mut self, point: &Point) -> Vec<f64> {
+        let (held, origin) = (&point.held, &self.origin);
+        let span = |k: usize| point.spans[k].max(origin.spans[k]).max(0.3 * (held[k] - origin.held[k]).abs());
+        self.holds.aim(&Point { spans: (0..held.len()).map(span).collect(), ..point.clone() }, held)
     }
 
     /// At a point as it is, but for what is profiled out.

@@ -56,7 +56,7 @@ pub struct Met {
     pub better: Option<Vec<f64>>,
     /// Where each threshold was crossed upwards, in the direction of its walk.
     pub ends: Vec<Point>,
-    /// Points in another valley, which the search for a crossing slipped into.
+    /// Points in a lower valley, which the search for a crossing met.
     pub slips: Vec<Vec<f64>>,
     /// The last samples before ends that may come from the arithmetic, and not from the data.
     pub unproven: Vec<Sample>,

@@ -4,8 +4,10 @@ use super::continuation::Continuation;
 use super::path::{Sample, between};
 use super::point::Point;
 use crate::numeric::bisect;
-use crate::optimise::are_apart;
 use crate::work::rule;
+
+/// Attempts within which the crossing of a smooth valley is found.
+const SMOOTH: usize = 6;
 
 /// The share of the way between two samples at which the Hermite cubic crosses a deviance that lies between theirs.
 fn crossing(a: &Sample, b: &Sample, deviance: f64) -> f64 {
@@ -44,6 +46,10 @@ impl Continuation<'_> {
                 }
                 return Some((Sample { deviance: threshold, ..a }, outside));
             }
+            // A smooth crossing is found sooner. The two points may lie in different valleys, the outer in the higher.
+            if attempt % SMOOTH == SMOOTH - 1 && rule("slip-at-a-crossing") {
+                self.met.slips.extend(self.constrained.rival(&outside, &a.x).map(|lower| lower.at.x));
+            }
             let share = if attempt > 2 && attempt % 2 == 1 { 0.5 } else { crossing(&a, &b, threshold) };
             let target = a.value + share * (b.value - a.value);
             inside.secant = Some(inside.secant_to(&outside));
@@ -54,10 +60,6 @@ impl Continuation<'_> {
                 let value = next.held[0] + if is_smooth { miss / next.slopes[0] } else { 0.0 };
                 let value = value.clamp(a.value.min(b.value), a.value.max(b.value));
                 return Some((Sample { value, deviance: threshold, ..Sample::from(&next) }, next));
-            }
-            let is_elsewhere = [&a, &b].iter().all(|end| are_apart(&self.constrained.coordinates, &end.x, &next.at.x));
-            if miss > 0.0 && is_elsewhere && rule("slip-at-a-crossing") {
-                self.met.slips.push(next.at.x.clone());
             }
             if miss > 0.0 { inside = next } else { outside = next }
         }

@@ -7,16 +7,16 @@ use super::constrained::{ConstrainedFit, MOST_DIRECTIONS};
 use super::path::Sample;
 use super::point::Point;
 use super::request::Detail;
-use crate::infer::fit::Information;
+use super::scan::{Line, lines, lowest_valleys};
+use crate::infer::fit::{Information, Spacing};
 use crate::numeric::ordered;
-use crate::optimise::lowest_apart;
 use crate::work::{Random, rule};
 
 /// The fit's other optima that are tried at an end.
 const OPTIMA: usize = 3;
 /// The landmarks that are tried at an end.
 const LANDMARKS: usize = 4;
-/// Starts scattered around an end where the model has kinks, and over how many standard errors.
+/// Starts scattered around an end where the model has several kinks, and over how many standard errors.
 const SCATTER: (usize, f64) = (8, 4.0);
 
 /// Starts for the optimum at the held value of `end`. Optima whose deviance is above `top` do not serve.
@@ -47,8 +47,8 @@ pub fn starts(
         }
         rivals.push(x);
     }
-    // Each row that a kink passes can make a valley of its own, close beside the last.
-    let scatters = fit.problem.has_kinks() && detail == Detail::Curve;
+    // Several kinks can make valleys that no scan across one of them meets.
+    let scatters = fit.problem.kinks().len() > 1;
     for _ in (0..SCATTER.0).filter(|_| scatters && rule("rival-across-kinks")) {
         let weights = DVector::from_fn(information.rank(), |_, _| random.random_range(-SCATTER.1..SCATTER.1));
         let (step, mut x) = (information.axes.combine(&weights), end.at.x.clone());
@@ -61,19 +61,28 @@ pub fn starts(
     rivals
 }
 
-/// More starts, from landmarks that each come with the quantity's value. Those that lie apart from `end` come first, by
-/// its Lagrangian.
+/// The lowest optima at the held value of `end` along the [`lines`] through the landmarks.
+pub fn along_lines(constrained: &mut ConstrainedFit, end: &Point, landmarks: &[(f64, &Sample)]) -> Vec<Vec<f64>> {
+    let (problem, points) = (&constrained.fit.problem, Vec::from_iter(landmarks.iter().map(|each| &each.1.x[..])));
+    let mut rugged = problem.rugged();
+    rugged.retain(|&i| constrained.coordinates[i].moves && rule("rival-along-a-line"));
+    let mut starts = Vec::new();
+    for Line { held, points } in lines(problem, &constrained.information, &rugged, &points) {
+        starts.extend(lowest_valleys(points.iter().filter_map(|x| constrained.keeping(&held, end, x)).collect()));
+    }
+    starts
+}
+
+/// More starts, from landmarks that each come with the quantity's value: those that lie apart from `end`, by its Lagrangian.
 pub fn landmark_starts<'a>(
     constrained: &ConstrainedFit,
     end: &Point,
     landmarks: &[(f64, &'a Sample)],
 ) -> Vec<&'a [f64]> {
-    let scored = landmarks.iter().map(|(value, landmark)| (landmark.deviance - end.slopes[0] * value, &landmark.x[..]));
-    let mut starts = Vec::from_iter(lowest_apart(&constrained.coordinates, &end.at.x, scored.clone()).take(LANDMARKS));
-    for (_, x) in scored {
-        starts.extend((starts.len() < LANDMARKS && !starts.contains(&x)).then_some(x));
-    }
-    starts
+    let (spacing, coordinates) = (Spacing::new(&constrained.information), &constrained.coordinates);
+    let elsewhere = landmarks.iter().filter(|(_, landmark)| spacing.are_apart(coordinates, &end.at.x, &landmark.x));
+    let scored = elsewhere.map(|(value, landmark)| (landmark.deviance - end.slopes[0] * value, &landmark.x[..]));
+    spacing.lowest_apart(coordinates, scored).take(LANDMARKS).collect()
 }
 
 /// Points just inside the threshold `top`, by the information at the estimate: along each of its axes, and

@@ -8,12 +8,12 @@ use super::lifting::bound_that_makes;
 use super::path::{Ending, FLAT, Path, SAME, Sample, lowest_at};
 use super::point::Point;
 use super::request::{Detail, ProfileRequest};
-use super::rivals;
-use crate::infer::fit::{Fit, Information};
+use super::{rivals, scan};
+use crate::infer::fit::{Fit, Information, frequency_range};
 use crate::numeric::ordered;
-use crate::work::{Random, Result, Work, rule};
+use crate::work::{Cancel, Random, Result, Work, rule};
 
-const MOST_PATHS: usize = 10;
+const MOST_PATHS: usize = 30;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Side {
@@ -46,12 +46,15 @@ pub fn follow(fit: &Fit, request: &ProfileRequest, upwards: bool, landmarks: &[S
     let (samples, ending) = search.walk.walk(&origin, search.direction, search.bound(), &[]);
     search.add_path([vec![Sample::from(&origin)], samples].concat(), [Ending::Closed, ending]);
     let mut is_flat = search.is_flat(&origin);
-    let mut valued = Vec::new();
+    let holds = &mut search.walk.constrained.holds;
+    let valued = landmarks.iter().map(|landmark| (holds.read(&landmark.x)[0], landmark)).collect_vec();
+    if let Some(i) = quantity.coordinate().filter(|i| ending == Ending::Closed && fit.problem.rugged().contains(i)) {
+        search.scan(i, &work.cancel);
+    }
     if quantity.coordinate().is_none() {
         let probes = rivals::probes(&search.walk.constrained, search.walk.top());
         let holds = &mut search.walk.constrained.holds;
         let probes = probes.iter().filter(|_| rule("probe-the-ellipsoid")).map(|x| (holds.read(x)[0], x)).collect_vec();
-        valued.extend(landmarks.iter().map(|landmark| (holds.read(&landmark.x)[0], landmark)));
         is_flat &=
             !search.cover(probes.into_iter().chain(valued.iter().map(|(value, landmark)| (*value, &landmark.x))));
     }
@@ -144,6 +147,24 @@ impl SideSearch<'_> {
         found
     }
 
+    /// Follows the pieces of the profile of the rugged parameter `i` that lie beyond the first.
+    fn scan(&mut self, i: usize, cancel: &Cancel) {
+        let Some(end) = self.walk.met.ends.last().map(|end| end.held[0]) else { return };
+        // Beyond the frequencies that the rows can tell apart lie only aliases.
+        let range = frequency_range(self.walk.constrained.fit, i, cancel);
+        let (limit, top) =
+            (range.map_or(self.bound(), |range| range[usize::from(self.direction > 0.0)]), self.walk.top());
+        if !(self.direction * (limit - end) > 0.0 && rule("scan-beyond-the-end")) {
+            return;
+        }
+        for found in scan::beyond(&mut self.walk.constrained, i, [end, limit], top) {
+            if lowest_at(&self.paths, found.held[0]) > top {
+                let point = self.walk.constrained.beside(&found.at.x);
+                self.branch(point);
+            }
+        }
+    }
+
     /// An end that is still to be challenged, once the valleys that the walks slipped into have been followed.
     fn next_end(&mut self) -> Option<Point> {
         while let Some(x) = self.walk.met.slips.pop() {
@@ -158,7 +179,8 @@ impl SideSearch<'_> {
         if self.walk.met.better.is_some() || lowest_at(&self.paths, end.held[0]) < end.deviance - 5.0 * SAME {
             return;
         }
-        let starts = rivals::starts(&self.walk.constrained, end, self.walk.top(), detail, random);
+        let mut starts = rivals::along_lines(&mut self.walk.constrained, end, landmarks);
+        starts.extend(rivals::starts(&self.walk.constrained, end, self.walk.top(), detail, random));
         let landmarks = rivals::landmark_starts(&self.walk.constrained, end, landmarks);
         for start in landmarks.into_iter().chain(starts.iter().map(Vec::as_slice)) {
             let rival = self.walk.constrained.rival(end, start);

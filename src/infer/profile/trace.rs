@@ -17,6 +17,8 @@ use crate::work::{Error, Result, Work, rule};
 const MOST_RESTARTS: usize = 25;
 /// Of the parameters that belong to one block of rows, those that outline a region.
 const MOST_OWN: usize = 40;
+/// With more rugged parameters than this, scans across each would be too coarse to help.
+const MOST_RUGGED: usize = 4;
 
 /// A profile that finds a better optimum makes it the fit's best, and all begin again. `preview` sees those that
 /// are finished.
@@ -61,19 +63,24 @@ pub fn profiles(
 
 /// Where the data hardly pin down a parameter, a computed quantity can take values that no path from the estimate
 /// leads to. The points along the parameters' own profiles show them. For a formula they are cheap enough to
-/// find always. The highest come first.
+/// find always. The points along the profiles of rugged parameters serve any other quantity. The highest come first.
 fn landmarks(fit: &mut Fit, requests: &[ProfileRequest], work: &Work) -> Result<Vec<Sample>> {
-    let computed = requests.iter().filter(|request| request.quantity.coordinate().is_none());
-    let Some(top) = computed.flat_map(|request| request.thresholds).copied().reduce(f64::max) else {
-        return Ok(Vec::new());
-    };
-    let information = fit.information(&work.cancel)?;
-    let is_worthwhile = fit.problem.expense() == Expense::Formula || fit.is_loose(&information);
-    if !(is_worthwhile && rule("cover-parameter-profiles")) {
-        return Ok(Vec::new());
-    }
-    let inside = outline(fit, &information, &[top], work)?.into_iter();
-    Ok(inside.sorted_by_cached_key(|sample| ordered(-sample.deviance)).collect())
+    let top = [requests.iter().flat_map(|request| request.thresholds).copied().fold(0.0, f64::max)];
+    let (rugged, coordinates) = (fit.problem.rugged(), requests.iter().map(|request| request.quantity.coordinate()));
+    let information = coordinates.clone().contains(&None).then(|| fit.information(&work.cancel)).transpose()?;
+    let is_worthwhile =
+        |information: &Information| fit.problem.expense() == Expense::Formula || fit.is_loose(information);
+    let inside =
+        if let Some(information) = information.filter(|own| is_worthwhile(own) && rule("cover-parameter-profiles")) {
+            outline(fit, &information, &top, work)?
+        } else if (1..=MOST_RUGGED).contains(&rugged.len())
+            && coordinates.into_iter().any(|i| i.is_none_or(|i| !rugged.contains(&i)))
+        {
+            inside_profiles(fit, rugged, &top, work)?
+        } else {
+            Vec::new()
+        };
+    Ok(inside.into_iter().sorted_by_cached_key(|sample| ordered(-sample.deviance)).collect())
 }
 
 /// The points under the last threshold along the parameters' profiles, which show the region where it is no ellipsoid.
@@ -85,8 +92,11 @@ pub fn outline(fit: &mut Fit, information: &Information, thresholds: &[f64], wor
     let tightness = |&i: &usize| problem.coordinates[i].magnitude(x[i]) / information.reach_of(i);
     own.sort_by_cached_key(|each| ordered(tightness(each)));
     own.truncate(MOST_OWN);
-    let samples =
-        profiles_of(fit, [shared, own].concat(), thresholds, &[], work)?.into_iter().flat_map(|each| each.1.samples);
+    inside_profiles(fit, [shared, own].concat(), thresholds, work)
+}
+
+fn inside_profiles(fit: &mut Fit, of: Vec<usize>, thresholds: &[f64], work: &Work) -> Result<Vec<Sample>> {
+    let samples = profiles_of(fit, of, thresholds, &[], work)?.into_iter().flat_map(|each| each.1.samples);
     Ok(samples.filter(|sample| thresholds.last().is_some_and(|&top| sample.deviance <= top)).collect())
 }
 

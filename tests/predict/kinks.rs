@@ -1,0 +1,115 @@
+//! Intervals of models with a change point `m`. At each `m` they are linear, so a fine grid of it gives the exact ends.
+
+use crate::support::Ran;
+use crate::{CHI2, assert_close, cell, fitted, run};
+
+const SD: f64 = 0.6;
+const BOUNDS: [f64; 2] = [0.5, 29.0];
+
+/// `b + s * shape(x - m)` at `x` = 0, 2, ..., 30 past an origin.
+struct Case {
+    /// With `D` for `x - m`.
+    law: &'static str,
+    shape: fn(f64) -> f64,
+    y: [f64; 16],
+}
+
+const HINGE: Case = Case {
+    law: "b + s * max(D, 0)",
+    shape: |d| d.max(0.0),
+    y: [0.34, 0.56, 0.53, 1.16, 0.85, 1.08, 1.51, 1.51, 1.29, 0.93, 1.15, 1.51, 2.19, 2.77, 2.62, 2.92],
+};
+const PLATEAU: Case = Case {
+    law: "b + s * min(D, 0)",
+    shape: |d| d.min(0.0),
+    y: [1.40, 2.63, 3.04, 3.63, 4.77, 3.68, 4.62, 4.21, 4.94, 5.60, 4.99, 5.30, 3.85, 5.09, 4.46, 6.07],
+};
+const STEP: Case = Case {
+    law: "b + s * (D > 0)",
+    shape: |d| f64::from(d > 0.0),
+    y: [1.08, 0.92, 1.38, 1.06, 0.68, 1.22, 1.78, 1.57, 1.88, 1.54, 1.93, 2.32, 0.90, 2.17, 1.55, 1.86],
+};
+const LATE_STEP: Case = Case {
+    y: [0.64, 1.38, 1.62, 1.62, 2.09, 0.77, 1.33, 0.78, 1.45, 1.88, 2.38, 1.75, 2.19, 2.97, 2.64, 2.64],
+    ..STEP
+};
+
+impl Case {
+    fn at(&self, x: &str) -> String {
+        self.law.replace('D', &format!("({x} - m)"))
+    }
+
+    fn run(&self, origin: f64, last: String) -> Ran {
+        let rows: String = (0..16).map(|k| format!("\n{},{}", origin + 2.0 * k as f64, self.y[k])).collect();
+        let ([lower, upper], start) = (BOUNDS.map(|bound| origin + bound), origin + 15.0);
+        let declared = format!("param b = 1\nparam s = 1\nparam m = {start} in [{lower}, {upper}]");
+        run(&[fitted(&format!("x,y{rows}"), &format!("{declared}\ny ~ normal({}, {SD})", self.at("x")), ""), last]).ok()
+    }
+
+    /// The ends of `u b + v s + w`, where `weights` gives those for each `m`.
+    fn ends(&self, weights: impl Fn(f64) -> [f64; 3]) -> [f64; 2] {
+        let mean = |values: &[f64]| values.iter().sum::<f64>() / 16.0;
+        let regression = |m: f64| {
+            let h = Vec::from_iter((0..16).map(|k| (self.shape)(2.0 * f64::from(k) - m)));
+            let (centre, level) = (mean(&h), mean(&self.y));
+            let spread: f64 = h.iter().map(|h| (h - centre).powi(2)).sum();
+            let s = h.iter().zip(self.y).map(|(h, y)| (h - centre) * y).sum::<f64>() / spread;
+            let squares = self.y.iter().map(|y| (y - level).powi(2)).sum::<f64>() - s * s * spread;
+            let [u, v, w] = weights(m);
+            (squares, u * (level - s * centre) + v * s + w, u * u / 16.0 + (v - u * centre).powi(2) / spread)
+        };
+        let grid = (1000.0 * BOUNDS[0]) as u32..=(1000.0 * BOUNDS[1]) as u32;
+        let all = Vec::from_iter(grid.map(|k| regression(f64::from(k) / 1000.0)));
+        let limit = all.iter().map(|each| each.0).fold(f64::INFINITY, f64::min) + CHI2[0] * SD * SD;
+        all.iter().filter(|each| each.0 <= limit).fold(
+            [f64::MAX, f64::MIN],
+            |[lower, upper], (squares, value, variance)| {
+                let reach = ((limit - squares) * variance).sqrt();
+                [lower.min(value - reach), upper.max(value + reach)]
+            },
+        )
+    }
+
+    fn band(&self, x: f64) -> [f64; 2] {
+        self.ends(|m| [1.0, (self.shape)(x - m), 0.0])
+    }
+}
+
+fn interval(ran: &Ran, row: usize) -> [f64; 2] {
+    ["lower", "upper"].map(|end| ran.numbers(&format!("profile.estimates.{end}"))[row])
+}
+
+fn places() -> Vec<f64> {
+    Vec::from_iter((0..16).map(|k| 0.7 + 2.0 * f64::from(k)))
+}
+
+#[test]
+fn a_band_reaches_the_cusps_whatever_the_origin() {
+    for (case, origin) in [(HINGE, 0.0), (HINGE, 1990.0), (PLATEAU, 1990.0), (STEP, 0.0), (LATE_STEP, 1990.0)] {
+        let x = Vec::from_iter(places().iter().map(|x| origin + x));
+        let ran = case.run(origin, cell("band", "predict", &format!("grid = {{ x = {x:?} }}")));
+        for (k, end) in ["lower", "upper"].into_iter().enumerate() {
+            let exact = Vec::from_iter(places().into_iter().map(|x| case.band(x)[k]));
+            assert_close(&ran.numbers(&format!("band.table.{end}")), &exact, 5e-3);
+        }
+    }
+}
+
+#[test]
+fn so_does_the_profile_of_the_curve() {
+    for case in [HINGE, PLATEAU, STEP] {
+        let of = Vec::from_iter(places().iter().map(|x| case.at(&x.to_string())));
+        let ran = case.run(0.0, cell("profile", "profile", &format!("of = {of:?}")));
+        places().iter().enumerate().for_each(|(row, &x)| assert_close(&interval(&ran, row), &case.band(x), 5e-3));
+    }
+}
+
+#[test]
+fn the_parameters_of_a_step_cover_every_piece_of_the_region() {
+    for (case, origin) in [(STEP, 0.0), (STEP, 1990.0), (LATE_STEP, 0.0)] {
+        let ran = case.run(origin, cell("profile", "profile", ""));
+        assert_close(&interval(&ran, 0), &case.ends(|_| [1.0, 0.0, 0.0]), 5e-3);
+        assert_close(&interval(&ran, 1), &case.ends(|_| [0.0, 1.0, 0.0]), 5e-3);
+        assert_close(&interval(&ran, 2), &case.ends(|m| [0.0, 0.0, origin + m]), 5e-3);
+    }
+}
