@@ -51,7 +51,7 @@ pub fn frequency_range(fit: &Fit, i: usize, cancel: &Cancel) -> Option<[f64; 2]>
     fit.problem.role(i).filter(|&role| role == Role::Frequency)?;
     let mut starts = Starts::new(&fit.problem, &fit.problem.coordinates, cancel);
     let pivot = *starts.pivots.all.iter().find(|pivot| pivot.index == i)?;
-    Some(min_max(starts.values(&fit.position(), pivot, 0.5)))
+    Some(min_max([0.01, 0.99].into_iter().flat_map(|offset| starts.values(&fit.position(), pivot, offset))))
 }
 
 impl<'a> Starts<'a> {

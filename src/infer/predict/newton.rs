@@ -9,6 +9,8 @@ use crate::work::rule;
 
 /// Of the iterates nearby, the latest so many correct the curvature.
 const MEMORY: usize = 12;
+/// They are sought among the latest so many of all.
+const HORIZON: usize = 500;
 /// Secants from further away than this, in radii of the region or in sizes, describe the curvature somewhere else.
 const NEAR: f64 = 0.3;
 /// A secant that is shorter than this, in radii, shows only the solver's error.
@@ -63,7 +65,8 @@ impl Newton {
             let step = difference(&other.at.x, &from.at.x);
             self.size_of(&step) < NEAR && information.quadratic(&step) < NEAR * NEAR * goal.threshold
         };
-        let (nearby, mut corrected) = (visited.iter().rev().filter(is_near).take(MEMORY).collect_vec(), None);
+        let (nearby, mut corrected) =
+            (visited.iter().rev().take(HORIZON).filter(is_near).take(MEMORY).collect_vec(), None);
         for (a, b) in nearby.into_iter().rev().tuple_windows() {
             let (s, mut y) = (change(&a.at.x, &b.at.x), change(&a.at.gradient, &b.at.gradient));
             add_scaled(&mut y, -goal.side * plain.multiplier, &change(&a.rows[goal.row].1, &b.rows[goal.row].1));

@@ -109,11 +109,12 @@ fn find_bands(
         let mut shared = SharedPoints::new(estimate, effort);
         shared.extend(points.iter().map(|point| point.x.clone()));
         drop(likelihood);
-        let landmarks = if fit.problem.expense() == Expense::Formula || effort < CHEAP || fit.problem.has_kinks() {
-            &points[..]
-        } else {
-            &[]
-        };
+        let landmarks =
+            if fit.problem.expense() == Expense::Formula || effort < CHEAP || !fit.problem.rugged().is_empty() {
+                &points[..]
+            } else {
+                &[]
+            };
         let (is_read, quantiles) = (&is_read[..], options.quantiles);
         let search = BandSearch { fit, sites, information, is_read, quantiles, landmarks, shared };
         let landmark = |k: Option<usize>| Some(points[k?].x.clone());

@@ -71,7 +71,7 @@ pub fn beyond(constrained: &mut ConstrainedFit, i: usize, [end, limit]: [f64; 2]
         }
     }
     let values = grid([last, end], step(&constrained.information, i), OPTIONS.beyond);
-    let points = values.filter_map(|value| constrained.step(&origin, &[value], corrector));
+    let points = std::iter::once(last).chain(values).filter_map(|value| constrained.step(&origin, &[value], corrector));
     points.filter(|point| point.deviance < top).collect()
 }
 

@@ -46,18 +46,15 @@ pub fn follow(fit: &Fit, request: &ProfileRequest, upwards: bool, landmarks: &[S
     let (samples, ending) = search.walk.walk(&origin, search.direction, search.bound(), &[]);
     search.add_path([vec![Sample::from(&origin)], samples].concat(), [Ending::Closed, ending]);
     let mut is_flat = search.is_flat(&origin);
-    let holds = &mut search.walk.constrained.holds;
-    let valued = landmarks.iter().map(|landmark| (holds.read(&landmark.x)[0], landmark)).collect_vec();
     if let Some(i) = quantity.coordinate().filter(|i| ending == Ending::Closed && fit.problem.rugged().contains(i)) {
         search.scan(i, &work.cancel);
     }
-    if quantity.coordinate().is_none() {
-        let probes = rivals::probes(&search.walk.constrained, search.walk.top());
-        let holds = &mut search.walk.constrained.holds;
-        let probes = probes.iter().filter(|_| rule("probe-the-ellipsoid")).map(|x| (holds.read(x)[0], x)).collect_vec();
-        is_flat &=
-            !search.cover(probes.into_iter().chain(valued.iter().map(|(value, landmark)| (*value, &landmark.x))));
-    }
+    let is_probed = quantity.coordinate().is_none() && rule("probe-the-ellipsoid");
+    let probes = if is_probed { rivals::probes(&search.walk.constrained, search.walk.top()) } else { Vec::new() };
+    let holds = &mut search.walk.constrained.holds;
+    let probes = probes.iter().map(|x| (holds.read(x)[0], x)).collect_vec();
+    let valued = landmarks.iter().map(|landmark| (holds.read(&landmark.x)[0], landmark)).collect_vec();
+    is_flat &= !search.cover(probes.into_iter().chain(valued.iter().map(|(value, landmark)| (*value, &landmark.x))));
     for x in fit.positions_under(search.walk.top()).iter().skip(1) {
         let point = search.walk.constrained.beside(x);
         search.branch(point);
