@@ -7,11 +7,11 @@ mod bands;
 mod compare;
 mod design;
 mod distributions;
-mod kinks;
 mod loose;
 mod planes;
 mod populations;
 mod rows;
+mod rugged;
 mod samples;
 
 use support::Ran;

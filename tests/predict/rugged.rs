@@ -1,4 +1,5 @@
-//! Intervals of models with a change point `m`. At each `m` they are linear, so a fine grid of it gives the exact ends.
+//! Intervals of models with a change point, a peak's place or a frequency `m`. At each `m` they are linear, so a fine grid
+//! of it gives the exact ends.
 
 use crate::support::Ran;
 use crate::{CHI2, assert_close, cell, fitted, run};
@@ -6,37 +7,47 @@ use crate::{CHI2, assert_close, cell, fitted, run};
 const SD: f64 = 0.6;
 const BOUNDS: [f64; 2] = [0.5, 29.0];
 
-/// `b + s * shape(x - m)` at `x` = 0, 2, ..., 30 past an origin.
+/// `b + s * shape(x, m)` at `x` = 0, 2, ..., 30 past an origin.
 struct Case {
-    /// With `D` for `x - m`.
+    /// With `X` for `x`.
     law: &'static str,
-    shape: fn(f64) -> f64,
+    shape: fn(f64, f64) -> f64,
     y: [f64; 16],
 }
 
 const HINGE: Case = Case {
-    law: "b + s * max(D, 0)",
-    shape: |d| d.max(0.0),
+    law: "b + s * max(X - m, 0)",
+    shape: |x, m| (x - m).max(0.0),
     y: [0.34, 0.56, 0.53, 1.16, 0.85, 1.08, 1.51, 1.51, 1.29, 0.93, 1.15, 1.51, 2.19, 2.77, 2.62, 2.92],
 };
 const PLATEAU: Case = Case {
-    law: "b + s * min(D, 0)",
-    shape: |d| d.min(0.0),
+    law: "b + s * min(X - m, 0)",
+    shape: |x, m| (x - m).min(0.0),
     y: [1.40, 2.63, 3.04, 3.63, 4.77, 3.68, 4.62, 4.21, 4.94, 5.60, 4.99, 5.30, 3.85, 5.09, 4.46, 6.07],
 };
 const STEP: Case = Case {
-    law: "b + s * (D > 0)",
-    shape: |d| f64::from(d > 0.0),
+    law: "b + s * (X > m)",
+    shape: |x, m| f64::from(x > m),
     y: [1.08, 0.92, 1.38, 1.06, 0.68, 1.22, 1.78, 1.57, 1.88, 1.54, 1.93, 2.32, 0.90, 2.17, 1.55, 1.86],
 };
 const LATE_STEP: Case = Case {
     y: [0.64, 1.38, 1.62, 1.62, 2.09, 0.77, 1.33, 0.78, 1.45, 1.88, 2.38, 1.75, 2.19, 2.97, 2.64, 2.64],
     ..STEP
 };
+const PEAK: Case = Case {
+    law: "b + s * exp(-(X - m)^2 / 8)",
+    shape: |x, m| (-(x - m).powi(2) / 8.0).exp(),
+    y: [0.64, 1.38, 1.62, 1.62, 2.11, 1.01, 2.42, 2.58, 1.24, 0.82, 1.10, 0.45, 0.89, 1.67, 1.34, 1.34],
+};
+const WAVE: Case = Case {
+    law: "b + s * sin(m * X / 20)",
+    shape: |x, m| (m * x / 20.0).sin(),
+    y: [0.34, 1.30, 0.78, 0.51, 0.38, 1.57, 2.15, 1.24, 0.55, 0.75, 1.29, 0.74, 0.13, 0.52, 0.93, 0.95],
+};
 
 impl Case {
     fn at(&self, x: &str) -> String {
-        self.law.replace('D', &format!("({x} - m)"))
+        self.law.replace('X', x)
     }
 
     fn run(&self, origin: f64, last: String) -> Ran {
@@ -50,7 +61,7 @@ impl Case {
     fn ends(&self, weights: impl Fn(f64) -> [f64; 3]) -> [f64; 2] {
         let mean = |values: &[f64]| values.iter().sum::<f64>() / 16.0;
         let regression = |m: f64| {
-            let h = Vec::from_iter((0..16).map(|k| (self.shape)(2.0 * f64::from(k) - m)));
+            let h = Vec::from_iter((0..16).map(|k| (self.shape)(2.0 * f64::from(k), m)));
             let (centre, level) = (mean(&h), mean(&self.y));
             let spread: f64 = h.iter().map(|h| (h - centre).powi(2)).sum();
             let s = h.iter().zip(self.y).map(|(h, y)| (h - centre) * y).sum::<f64>() / spread;
@@ -71,7 +82,7 @@ impl Case {
     }
 
     fn band(&self, x: f64) -> [f64; 2] {
-        self.ends(|m| [1.0, (self.shape)(x - m), 0.0])
+        self.ends(|m| [1.0, (self.shape)(x, m), 0.0])
     }
 }
 
@@ -84,8 +95,11 @@ fn places() -> Vec<f64> {
 }
 
 #[test]
-fn a_band_reaches_the_cusps_whatever_the_origin() {
-    for (case, origin) in [(HINGE, 0.0), (HINGE, 1990.0), (PLATEAU, 1990.0), (STEP, 0.0), (LATE_STEP, 1990.0)] {
+fn a_band_reaches_every_valley_and_cusp_whatever_the_origin() {
+    let smooth = [(PEAK, 1990.0), (WAVE, 0.0)];
+    for (case, origin) in
+        [(HINGE, 0.0), (HINGE, 1990.0), (PLATEAU, 1990.0), (STEP, 0.0), (LATE_STEP, 1990.0)].into_iter().chain(smooth)
+    {
         let x = Vec::from_iter(places().iter().map(|x| origin + x));
         let ran = case.run(origin, cell("band", "predict", &format!("grid = {{ x = {x:?} }}")));
         for (k, end) in ["lower", "upper"].into_iter().enumerate() {
@@ -97,7 +111,7 @@ fn a_band_reaches_the_cusps_whatever_the_origin() {
 
 #[test]
 fn so_does_the_profile_of_the_curve() {
-    for case in [HINGE, PLATEAU, STEP] {
+    for case in [HINGE, PLATEAU, STEP, PEAK] {
         let of = Vec::from_iter(places().iter().map(|x| case.at(&x.to_string())));
         let ran = case.run(0.0, cell("profile", "profile", &format!("of = {of:?}")));
         places().iter().enumerate().for_each(|(row, &x)| assert_close(&interval(&ran, row), &case.band(x), 5e-3));
@@ -105,8 +119,8 @@ fn so_does_the_profile_of_the_curve() {
 }
 
 #[test]
-fn the_parameters_of_a_step_cover_every_piece_of_the_region() {
-    for (case, origin) in [(STEP, 0.0), (STEP, 1990.0), (LATE_STEP, 0.0)] {
+fn the_parameters_cover_every_piece_of_the_region() {
+    for (case, origin) in [(STEP, 0.0), (STEP, 1990.0), (LATE_STEP, 0.0), (PEAK, 0.0), (PEAK, 1990.0), (WAVE, 0.0)] {
         let ran = case.run(origin, cell("profile", "profile", ""));
         assert_close(&interval(&ran, 0), &case.ends(|_| [1.0, 0.0, 0.0]), 5e-3);
         assert_close(&interval(&ran, 1), &case.ends(|_| [0.0, 1.0, 0.0]), 5e-3);
