@@ -3,6 +3,7 @@
 use std::mem::swap;
 
 use super::bounds::Coordinate;
+use super::cusps::cusps;
 use super::derivative_free::nelder_mead;
 use super::objective::{Accuracy, Defined, Evaluation, Objective, Order, Undefined};
 use super::options::{Stop, TrustRegionOptions};
@@ -19,6 +20,8 @@ const SMOOTHING: [f64; 2] = [1e-8, 0.1];
 const MOST_FOR_SIMPLEX: usize = 12;
 /// Turns that the simplex and the trust region take at a corner.
 const MOST_TURNS: usize = 4;
+/// Times that the coordinates which are held on cusps may change.
+const MOST_HOLDS: usize = 200;
 
 /// Runs the [`TrustRegion`], with memory that serves one search after another.
 #[derive(Debug, Clone, Default)]
@@ -78,7 +81,7 @@ impl Minimiser {
         solver::run(objective, region, options.iterations)
     }
 
-    /// As `minimise`, and where the gradient leads no further a simplex looks around the corner.
+    /// As `minimise`, but where the gradient leads no further it follows cusps, or else a simplex looks around the corner.
     pub fn minimise_past_corners(
         &mut self,
         objective: &mut dyn Objective,
@@ -87,6 +90,9 @@ impl Minimiser {
         options: TrustRegionOptions,
     ) -> Defined<Stop> {
         let mut stop = self.minimise(objective, coordinates, start, options)?;
+        if stop == Stop::Stalled {
+            stop = self.follow_cusps(objective, coordinates, options)?;
+        }
         let is_small = coordinates.iter().filter(|c| c.moves).count() <= MOST_FOR_SIMPLEX;
         for _ in 0..MOST_TURNS {
             if !(stop == Stop::Stalled && is_small && rule("simplex-at-corner")) {
@@ -113,6 +119,32 @@ impl Minimiser {
             }
         }
         Ok(stop)
+    }
+
+    /// Goes on from a stall by an active-set method: a coordinate is held on its cusp while the rest converge, and let go
+    /// if the cost then falls to one side.
+    fn follow_cusps(
+        &mut self,
+        objective: &mut dyn Objective,
+        coordinates: &[Coordinate],
+        options: TrustRegionOptions,
+    ) -> Defined<Stop> {
+        let (mut stop, mut active) = (Stop::Stalled, coordinates.to_vec());
+        for _ in 0..MOST_HOLDS {
+            let (mut x, before) = (self.work.here.x.clone(), std::mem::replace(&mut active, coordinates.to_vec()));
+            for cusp in cusps(objective, &self.work.here, coordinates, options.accuracy) {
+                let (i, downhill) = (cusp.coordinate, cusp.downhill.filter(|_| stop == Stop::Converged));
+                (x[i], active[i].moves) = (downhill.unwrap_or(cusp.place), downhill.is_some());
+            }
+            if active == before {
+                return Ok(stop);
+            }
+            stop = self.minimise(objective, &active, &x, options)?;
+            if !matches!(stop, Stop::Converged | Stop::Stalled) {
+                return Ok(stop);
+            }
+        }
+        Ok(Stop::Stalled)
     }
 
     /// Takes each coordinate that has all but reached a bound the rest of the way.

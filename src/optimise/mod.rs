@@ -2,6 +2,7 @@
 
 mod bfgs;
 mod bounds;
+mod cusps;
 mod derivative_free;
 mod lagrangian;
 mod minimiser;

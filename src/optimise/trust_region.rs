@@ -5,6 +5,7 @@ use std::mem::swap;
 use itertools::Itertools;
 
 use super::bounds::Coordinate;
+use super::cusps::cusps;
 use super::objective::{Defined, Evaluation, Objective, Order, Undefined};
 use super::options::{Stop, TrustRegionOptions};
 use super::plateaus::{linear_newton, second_derivative_at_fold};
@@ -34,6 +35,8 @@ pub struct TrustRegion<'a> {
     pub radius: f64,
     last_gain: f64,
     has_sought_folds: bool,
+    /// Under this radius it next asks whether it is crawling along a cusp.
+    suspect: f64,
     progress: Progress,
 }
 
@@ -50,7 +53,19 @@ impl<'a> TrustRegion<'a> {
         work.folds.clear();
         work.costs.clear();
         let (radius, last_gain, progress) = (options.radius, 0.0, Progress::NONE);
-        TrustRegion { work, coordinates, options, order, known, radius, last_gain, has_sought_folds: false, progress }
+        let suspect = options.failing;
+        TrustRegion {
+            work,
+            coordinates,
+            options,
+            order,
+            known,
+            radius,
+            last_gain,
+            has_sought_folds: false,
+            suspect,
+            progress,
+        }
     }
 
     /// Says why the search is over, if it is.
@@ -102,6 +117,11 @@ impl<'a> TrustRegion<'a> {
         self.try_step(objective, proposal)?;
         if self.radius < self.options.failing && !self.has_sought_folds {
             self.seek_folds(objective)?;
+        }
+        if self.radius < self.suspect {
+            self.suspect = 0.03 * self.radius;
+            let is_on_cusp = !cusps(objective, &self.work.here, coordinates, self.options.accuracy).is_empty();
+            return Ok(is_on_cusp.then_some(Stop::Stalled));
         }
         Ok(None)
     }

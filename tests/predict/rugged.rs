@@ -127,3 +127,28 @@ fn the_parameters_cover_every_piece_of_the_region() {
         assert_close(&interval(&ran, 2), &case.ends(|m| [0.0, 0.0, origin + m]), 5e-3);
     }
 }
+
+/// In every other subject, a low value at `x = 2` puts the best lag just there.
+#[test]
+fn many_lags_that_rest_on_cusps_leave_the_slope_its_interval() {
+    let observed = |g: u32, x: u32| match x {
+        2 if g.is_multiple_of(2) => -0.5,
+        _ => (f64::from(x) - 1.9).max(0.0) + 0.1 * f64::from(7 * g + 13 * x).sin(),
+    };
+    let rows: String = (0..16).flat_map(|g| (0..6).map(move |x| format!("\n{g},{x},{}", observed(g, x)))).collect();
+    let model = "param s = 1\nparam lag = 1 in [0, 4] per g\ny ~ normal(s * max(x - lag, 0), 0.3)";
+    let band = cell("band", "predict", "grid = { g = [0], x = [1.9, 1.95, 2] }");
+    let ran = run(&[fitted(&format!("g,x,y{rows}"), model, ""), cell("profile", "profile", "of = 's'"), band]).ok();
+    assert_eq!(ran.warnings("fit") + &ran.warnings("profile"), "");
+    assert!(ran.numbers("band.table.upper").iter().all(|upper| (0.0..1.0).contains(upper)));
+
+    // Given the slope, each subject's lag is found on its own.
+    let deviance = |s: f64| {
+        let squares =
+            |g: u32, lag: f64| (0..6).map(|x| (observed(g, x) - s * (f64::from(x) - lag).max(0.0)).powi(2)).sum();
+        let least = |g: u32| (0..=4000).map(|k| squares(g, f64::from(k) / 1000.0)).fold(f64::INFINITY, f64::min);
+        (0..16).map(least).sum::<f64>() / 0.09
+    };
+    let lowest = deviance(ran.numbers("profile.estimates.value")[0]);
+    assert_close(&interval(&ran, 0).map(|end| deviance(end) - lowest), &[CHI2[0]; 2], 0.01);
+}

@@ -2,28 +2,22 @@
 
 use std::cell::OnceCell;
 
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::band::{Band, union};
 use super::extremes::Extremes;
 use super::forecast::Sites;
-use super::goal::{End, Goal, Iterate, SAME};
+use super::goal::{End, Goal};
 use super::landmarks::Landmark;
-use super::newton::{Newton, Step};
+use super::limits::{is_open, limiting_bound, run_off};
 use super::shared_points::{SharedPoints, bits};
 use super::sweep::{Starts, Sweep};
 use super::valleys::Valleys;
 use crate::infer::fit::{Fit, Information, Optimum, Spacing, polish};
-use crate::optimise::Coordinate;
-use crate::work::{Cancel, Result, rule};
+use crate::work::{Cancel, Result};
 
 const SIDES: [f64; 2] = [-1.0, 1.0];
-/// A parameter has run off if it has moved by this factor, and a prediction if by this many standard errors.
-const FAR: f64 = 1e4;
-
-/// The square of a larger prediction is near the end of the numbers.
-const OVERFLOWING: f64 = 1e100;
 
 pub struct Row {
     pub threshold: f64,
@@ -107,14 +101,7 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
     for (k, row) in (0..2).cartesian_product(0..rows.len()).filter(|&(_, row)| at_estimate[row].0.is_finite()) {
         let (band, End { value, iterate, .. }) = (&mut bands[row], &sweeps[k].ends[row]);
         let width = sweeps[1].ends[row].value - sweeps[0].ends[row].value;
-        let is_held = |(c, &x): (&Coordinate, &f64)| c.moves && c.is_bound(x) && width > 0.0;
-        let held = extremes.newton.coordinates.iter().zip(&iterate.at.x).positions(is_held).collect_vec();
-        let step = (!held.is_empty()).then(|| extremes.newton.step(iterate, goal(row, k), &[]));
-        let limits = |&i: &usize| {
-            step.as_ref().is_some_and(|step| is_limiting(&extremes.newton, step, iterate, goal(row, k), i))
-        };
-        let limiting = held.into_iter().filter(limits);
-        let bound = limiting.min_by_key(|&i| iterate.at.x[i] == x[i]);
+        let bound = limiting_bound(&mut extremes, &x, iterate, goal(row, k)).filter(|_| width > 0.0);
         let is_open = is_open(&mut extremes, (&origin, information), iterate, goal(row, k), width, bound.is_some());
         band.mean[k] = if is_open { SIDES[k] * f64::INFINITY } else { *value };
         band.limited_by = band.limited_by.or(bound.filter(|_| !is_open));
@@ -134,40 +121,4 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
         band.failed += extremes.trail.failed + usize::from(is_unfinished);
     }
     Ok(Outcome::Bands(bands, extremes.trail.fresh))
-}
-
-/// The coordinates in which `x` is many magnitudes from the estimate.
-fn run_off<'a>(coordinates: &'a [Coordinate], estimate: &[f64], x: &[f64]) -> impl Iterator<Item = &'a Coordinate> {
-    let far = |c: &Coordinate, first: f64| if c.log { FAR.ln() } else { FAR * c.magnitude(first) };
-    izip!(coordinates, estimate, x).filter_map(move |(c, &first, x)| ((x - first).abs() > far(c, first)).then_some(c))
-}
-
-/// Whether the search for an end stopped at `iterate` only for want of numbers, or at a bound on a flat direction.
-fn is_open(
-    extremes: &mut Extremes,
-    (origin, information): (&Iterate, &Information),
-    iterate: &Iterate,
-    goal: Goal,
-    width: f64,
-    is_limited: bool,
-) -> bool {
-    let ((value, gradient), first) = (&iterate.rows[goal.row], &origin.rows[goal.row].1);
-    let is_far = run_off(&extremes.newton.coordinates, &origin.at.x, &iterate.at.x).any(|c| c.moves)
-        || (value - goal.estimate).abs() > FAR * information.axes.changes(first).norm();
-    // A bound that stops a flat direction is no knowledge about the prediction.
-    let is_flat = || information.is_flat(first) && Information::of(&iterate.at).is_flat(gradient);
-    value.abs() > OVERFLOWING
-        || ((is_far || is_limited) && is_flat() && rule("flat-prediction-is-open"))
-        || (is_far && goal.side * (extremes.newton.step(iterate, goal, &[]).value - value) > 5.0 * SAME * width)
-}
-
-/// Whether a large step past the bound of coordinate `i` would move an end. One far out on a plateau would not.
-/// `step` is the latest of `newton`, from the `iterate`.
-fn is_limiting(newton: &Newton, step: &Step, iterate: &Iterate, goal: Goal, i: usize) -> bool {
-    let (multiplier, (value, slopes)) = (step.multiplier, &iterate.rows[goal.row]);
-    // On a linear scale the size may come from a start value, which must not decide this.
-    let error = if newton.coordinates[i].log { 0.0 } else { iterate.at.curvature.diagonal(i).sqrt().recip() };
-    // The slope of the end by the bound is that of the Lagrangian, over the multiplier.
-    let change = (goal.side * slopes[i] - iterate.at.gradient[i] / multiplier) * newton.sizes()[i].max(error);
-    change.is_nan() || change.abs() > SAME * (value - goal.estimate).abs()
 }

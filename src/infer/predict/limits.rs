@@ -1,0 +1,69 @@
+//! What holds an end of a band back: the data, a bound, or nothing.
+
+use itertools::{Itertools, izip};
+
+use super::extremes::Extremes;
+use super::goal::{Goal, Iterate, SAME};
+use crate::infer::fit::Information;
+use crate::numeric::dot;
+use crate::optimise::Coordinate;
+use crate::work::rule;
+
+/// A parameter has run off if it has moved by this factor, and a prediction if by this many standard errors.
+const FAR: f64 = 1e4;
+/// The square of a larger prediction is near the end of the numbers.
+const OVERFLOWING: f64 = 1e100;
+/// An end has levelled off if a large step moves it by less than this share of its distance from the estimate.
+const LEVEL: f64 = 0.05;
+
+/// The coordinates in which `x` is many magnitudes from the estimate.
+pub fn run_off<'a>(coordinates: &'a [Coordinate], estimate: &[f64], x: &[f64]) -> impl Iterator<Item = &'a Coordinate> {
+    let far = |c: &Coordinate, first: f64| if c.log { FAR.ln() } else { FAR * c.magnitude(first) };
+    izip!(coordinates, estimate, x).filter_map(move |(c, &first, x)| ((x - first).abs() > far(c, first)).then_some(c))
+}
+
+/// A coordinate past whose bound a large step would move the end at `iterate`. One far out on a plateau would not.
+pub fn limiting_bound(extremes: &mut Extremes, estimate: &[f64], iterate: &Iterate, goal: Goal) -> Option<usize> {
+    let (newton, Iterate { at, rows, .. }) = (&mut extremes.newton, iterate);
+    let held = newton.coordinates.iter().zip(&at.x).positions(|(c, &x)| c.moves && c.is_bound(x)).collect_vec();
+    let multiplier = (!held.is_empty()).then(|| newton.step(iterate, goal, &[]).multiplier)?;
+    let (value, slopes) = &rows[goal.row];
+    let is_limiting = |&i: &usize| {
+        // On a linear scale the size may come from a start value, which must not decide this.
+        let error = if newton.coordinates[i].log { 0.0 } else { at.curvature.diagonal(i).sqrt().recip() };
+        // The slope of the end by the bound is that of the Lagrangian, over the multiplier.
+        let change = (goal.side * slopes[i] - at.gradient[i] / multiplier) * newton.sizes()[i].max(error);
+        change.is_nan() || change.abs() > SAME * (value - goal.estimate).abs()
+    };
+    // A bound that the estimate already rests on is the lesser news.
+    held.into_iter().filter(is_limiting).min_by_key(|&i| at.x[i] == estimate[i])
+}
+
+/// Whether the search for an end stopped at `iterate` only for want of numbers, or at a bound on a flat direction.
+pub fn is_open(
+    extremes: &mut Extremes,
+    (origin, information): (&Iterate, &Information),
+    iterate: &Iterate,
+    goal: Goal,
+    width: f64,
+    is_limited: bool,
+) -> bool {
+    let ((value, gradient), first) = (&iterate.rows[goal.row], &origin.rows[goal.row].1);
+    let (coordinates, distance) = (&extremes.newton.coordinates, (value - goal.estimate).abs());
+    // Before a lag the error is 0, which is no measure of how far the prediction has gone.
+    let error = information.axes.changes(first).norm();
+    let is_far =
+        run_off(coordinates, &origin.at.x, &iterate.at.x).any(|c| c.moves) || (error > 0.0 && distance > FAR * error);
+    // A bound that stops a flat direction is no knowledge about the prediction.
+    let moves_for_free = || {
+        let there = Information::of(&iterate.at);
+        let steepest = there.flat.combine(&there.flat.changes(gradient));
+        let size = |c: &Coordinate, x: f64, first: f64| if c.log { 1.0 } else { c.magnitude(x).max((x - first).abs()) };
+        let in_sizes = izip!(&steepest, coordinates, &iterate.at.x, &origin.at.x);
+        let length = in_sizes.map(|(step, c, &x, &first)| step.abs() / size(c, x, first)).fold(0.0, f64::max);
+        there.is_flat(gradient) && (is_far || dot(steepest.as_slice(), gradient) > LEVEL * distance * length)
+    };
+    value.abs() > OVERFLOWING
+        || ((is_far || is_limited) && information.is_flat(first) && moves_for_free() && rule("flat-prediction-is-open"))
+        || (is_far && goal.side * (extremes.newton.step(iterate, goal, &[]).value - value) > 5.0 * SAME * width)
+}
