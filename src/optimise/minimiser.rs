@@ -137,6 +137,8 @@ impl Minimiser {
                 (x[i], active[i].moves) = (downhill.unwrap_or(cusp.place), downhill.is_some());
             }
             if active == before {
+                // The slope on one side of a cusp would mislead a Newton step from here. A subgradient there is 0.
+                (0..x.len()).filter(|&i| active[i] != coordinates[i]).for_each(|i| self.work.here.gradient[i] = 0.0);
                 return Ok(stop);
             }
             stop = self.minimise(objective, &active, &x, options)?;

@@ -45,7 +45,7 @@ pub use multistart::Search;
 pub use optimum::{Fit, Optimum, include};
 pub use population::Variation;
 pub use spacing::Spacing;
-pub use starts::frequency_range;
+pub use starts::scanned_range;
 pub use stopping::MultistartOptions;
 pub use threshold::{Reference, Threshold};
 pub use uncertainty::Uncertainty;

@@ -46,12 +46,13 @@ pub struct Starts<'a> {
     pivots: Pivots<'a>,
 }
 
-/// If a free parameter is a frequency or a period, the least and the greatest value that a search scans.
-pub fn frequency_range(fit: &Fit, i: usize, cancel: &Cancel) -> Option<[f64; 2]> {
-    fit.problem.role(i).filter(|&role| role == Role::Frequency)?;
+/// The least and the greatest value that a search scans for a free parameter: the span of the rows for a place, and for a
+/// frequency those that the rows can tell apart.
+pub fn scanned_range(fit: &Fit, i: usize, cancel: &Cancel) -> Option<[f64; 2]> {
     let mut starts = Starts::new(&fit.problem, &fit.problem.coordinates, cancel);
     let pivot = *starts.pivots.all.iter().find(|pivot| pivot.index == i)?;
-    Some(min_max([0.01, 0.99].into_iter().flat_map(|offset| starts.values(&fit.position(), pivot, offset))))
+    let values = [0.01, 0.99].into_iter().flat_map(|offset| starts.values(&fit.position(), pivot, offset));
+    Some(min_max(values)).filter(|[least, most]| least < most)
 }
 
 impl<'a> Starts<'a> {

@@ -67,7 +67,8 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
     // Where sums have run off, their rounding would lead a search astray.
     let is_sound = |landmark: &&Landmark| run_off(&problem.coordinates, &x, &landmark.x).all(|c| c.log);
     let landmarks = landmarks.iter().filter(is_sound).collect_vec();
-    let mut valleys = Valleys::new(&mut extremes, information, &landmarks.iter().map(|each| &each.x[..]).collect_vec());
+    let mut valleys =
+        Valleys::new(&mut extremes, information, &landmarks.iter().map(|each| &each.x[..]).collect_vec(), cancel);
     let landmarks = &landmarks.into_iter().map(|landmark| (landmark, OnceCell::new())).collect_vec();
     let spacing = Spacing::new(information);
     let mut sweeps = [0, 1].map(|k| {

@@ -8,6 +8,7 @@ use super::goal::{End, Goal, Iterate};
 use super::newton::{Newton, Step};
 use crate::infer::fit::Information;
 use crate::infer::profile::{Line, lines, lowest_valleys};
+use crate::work::Cancel;
 
 /// A start may fall short of the known end by this share of its distance from the estimate, and still lead past it.
 const SHORTFALL: f64 = 0.1;
@@ -16,12 +17,12 @@ const SHORTFALL: f64 = 0.1;
 pub struct Valleys(Vec<(Newton, Vec<Iterate>)>);
 
 impl Valleys {
-    pub fn new(extremes: &mut Extremes, information: &Information, landmarks: &[&[f64]]) -> Self {
+    pub fn new(extremes: &mut Extremes, information: &Information, landmarks: &[&[f64]], cancel: &Cancel) -> Self {
         let mut rugged = extremes.fit.problem.rugged();
         let rows = (0..extremes.forecast.rows.len()).filter(|_| !rugged.is_empty());
         let of_rows = rows.map(|row| extremes.coordinates_for_row(row)).collect_vec();
         rugged.retain(|&i| of_rows.iter().any(|coordinates| coordinates[i].moves));
-        let lines = lines(&extremes.fit.problem, information, &rugged, landmarks);
+        let lines = lines(extremes.fit, information, &rugged, landmarks, cancel);
         let evaluate = |Line { held, points }: Line| {
             let mut coordinates = extremes.newton.coordinates.clone();
             held.iter().for_each(|&i| coordinates[i].moves = false);

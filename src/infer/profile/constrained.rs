@@ -52,7 +52,7 @@ pub struct ConstrainedFit<'a> {
     pub holds: Holds<'a>,
     minimiser: Minimiser,
     subproblem: Subproblem,
-    cancel: Cancel,
+    pub cancel: Cancel,
 }
 
 impl<'a> ConstrainedFit<'a> {

@@ -67,7 +67,8 @@ pub fn along_lines(constrained: &mut ConstrainedFit, end: &Point, landmarks: &[(
     let mut rugged = problem.rugged();
     rugged.retain(|&i| constrained.coordinates[i].moves && rule("rival-along-a-line"));
     let mut starts = Vec::new();
-    for Line { held, points } in lines(problem, &constrained.information, &rugged, &points) {
+    for Line { held, points } in lines(constrained.fit, &constrained.information, &rugged, &points, &constrained.cancel)
+    {
         starts.extend(lowest_valleys(points.iter().filter_map(|x| constrained.keeping(&held, end, x)).collect()));
     }
     starts

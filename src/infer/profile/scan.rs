@@ -1,4 +1,4 @@
-//! Scans along [rugged](Problem::rugged) parameters, such as a change point, a lag, a peak's place or a frequency. No
+//! Scans along [rugged](crate::infer::likelihood::Problem::rugged) parameters, such as a change point, a lag, a peak's place or a frequency. No
 //! gradient leads from one of their valleys to the next.
 
 use itertools::Itertools;
@@ -6,10 +6,9 @@ use itertools::Itertools;
 use super::constrained::{ConstrainedFit, Corrector};
 use super::path::SAME;
 use super::point::Point;
-use crate::infer::fit::Information;
-use crate::infer::likelihood::Problem;
+use crate::infer::fit::{Fit, Information, scanned_range};
 use crate::numeric::{min_max, ordered, replaced};
-use crate::work::options;
+use crate::work::{Cancel, options};
 
 options! {
     /// How far and how finely a scan goes.
@@ -27,9 +26,10 @@ options! {
         step: f64 = 0.2,
         /// The most steps beyond an end.
         beyond: usize = 200,
-        /// Each gap between landmarks may have so many places, or else an equal share of all. A plateau that runs on for many
-        /// magnitudes would otherwise take them.
-        between: usize = 8,
+        /// A line goes no further past the rows than this share of their span: the region may run on for many magnitudes.
+        margin: f64 = 0.1,
+        /// Where the rows give no span, it goes no further from the estimate than so many standard errors.
+        reach: f64 = 30.0,
         /// The most places across the region.
         across: usize = 150,
         /// Of those, the most that a free search starts from.
@@ -39,14 +39,14 @@ options! {
 
 const OPTIONS: ScanOptions = ScanOptions::DEFAULT;
 
-/// The length of a step in parameter `i`; 0 for a jump.
-fn step(information: &Information, i: usize) -> f64 {
-    Some(OPTIONS.step * information.reach_of(i)).filter(|step| step.is_finite()).unwrap_or(0.0)
+/// The standard error of parameter `i`; 0 for a jump.
+fn error(information: &Information, i: usize) -> f64 {
+    Some(information.reach_of(i)).filter(|error| error.is_finite()).unwrap_or(0.0)
 }
 
-/// The middles of equal steps from one value to another.
-fn grid([from, to]: [f64; 2], step: f64, most: usize) -> impl Iterator<Item = f64> {
-    let steps = (((to - from).abs() / step).ceil() as usize).min(most);
+/// The middles of equal steps from one value of a parameter to another.
+fn grid([from, to]: [f64; 2], error: f64, most: usize) -> impl Iterator<Item = f64> {
+    let steps = (((to - from).abs() / (OPTIONS.step * error)).ceil() as usize).min(most);
     (0..steps).map(move |k| from + (to - from) * (k as f64 + 0.5) / steps as f64)
 }
 
@@ -70,7 +70,7 @@ pub fn beyond(constrained: &mut ConstrainedFit, i: usize, [end, limit]: [f64; 2]
             break;
         }
     }
-    let values = grid([last, end], step(&constrained.information, i), OPTIONS.beyond);
+    let values = grid([last, end], error(&constrained.information, i), OPTIONS.beyond);
     let points = std::iter::once(last).chain(values).filter_map(|value| constrained.step(&origin, &[value], corrector));
     points.filter(|point| point.deviance < top).collect()
 }
@@ -83,26 +83,29 @@ pub struct Line {
 }
 
 /// Along those of the `rugged` parameters in which the `landmarks` leave room for several valleys.
-pub fn lines(problem: &Problem, information: &Information, rugged: &[usize], landmarks: &[&[f64]]) -> Vec<Line> {
-    let kinks = problem.kinks();
-    let is_irregular = |&&i: &&usize| {
-        let [least, most] = min_max(landmarks.iter().map(|x| x[i]));
-        kinks.contains(&i) || most - least > OPTIONS.regular * step(information, i) / OPTIONS.step
+pub fn lines(
+    fit: &Fit,
+    information: &Information,
+    rugged: &[usize],
+    landmarks: &[&[f64]],
+    cancel: &Cancel,
+) -> Vec<Line> {
+    let (kinks, extent) = (fit.problem.kinks(), |i: usize| min_max(landmarks.iter().map(|x| x[i])));
+    let is_irregular = |&i: &usize| {
+        let ([least, most], error) = (extent(i), error(information, i));
+        most - least > if kinks.contains(&i) { 0.0 } else { OPTIONS.regular * error }
     };
-    let irregular = rugged.iter().filter(is_irregular).collect_vec();
-    let line = |&&i: &&usize| {
-        let step = step(information, i);
-        let apart = landmarks.iter().sorted_by_cached_key(|x| ordered(x[i])).dedup_by(|a, b| b[i] - a[i] <= 0.5 * step);
-        let gaps = apart.tuple_windows().collect_vec();
-        let most = OPTIONS.between.max(OPTIONS.across / gaps.len().max(1));
-        let places = gaps.into_iter().flat_map(|(a, b)| grid([a[i], b[i]], step, most).map(move |value| (a, b, value)));
-        let places = places.collect_vec();
-        let stride = (places.len() * irregular.len()).div_ceil(OPTIONS.across).max(1);
-        let nearer = |(a, b, value): (&&[f64], &&[f64], f64)| {
-            replaced(if value < a[i].midpoint(b[i]) { a } else { b }, i, value)
+    let irregular = rugged.iter().copied().filter(is_irregular).collect_vec();
+    let line = |&i: &usize| {
+        let [lower, upper] = match scanned_range(fit, i, cancel) {
+            Some([first, last]) => [first - OPTIONS.margin * (last - first), last + OPTIONS.margin * (last - first)],
+            None => [-1.0, 1.0].map(|side| fit.position()[i] + side * OPTIONS.reach * information.reach_of(i)),
         };
-        let held = kinks.iter().copied().chain([i]).unique().collect();
-        Line { held, points: places.into_iter().step_by(stride).map(nearer).collect() }
+        let ends = extent(i).map(|end| end.max(lower).min(upper));
+        let values = grid(ends, error(information, i), OPTIONS.across.div_ceil(irregular.len()));
+        let place =
+            |value: f64| Some(replaced(landmarks.iter().min_by_key(|x| ordered((x[i] - value).abs()))?, i, value));
+        Line { held: kinks.iter().copied().chain([i]).unique().collect(), points: values.filter_map(place).collect() }
     };
     irregular.iter().map(line).collect()
 }

@@ -9,7 +9,8 @@ use super::path::{Ending, FLAT, Path, SAME, Sample, lowest_at};
 use super::point::Point;
 use super::request::{Detail, ProfileRequest};
 use super::{rivals, scan};
-use crate::infer::fit::{Fit, Information, frequency_range};
+use crate::infer::fit::{Fit, Information, scanned_range};
+use crate::infer::likelihood::Role;
 use crate::numeric::ordered;
 use crate::work::{Cancel, Random, Result, Work, rule};
 
@@ -148,7 +149,9 @@ impl SideSearch<'_> {
     fn scan(&mut self, i: usize, cancel: &Cancel) {
         let Some(end) = self.walk.met.ends.last().map(|end| end.held[0]) else { return };
         // Beyond the frequencies that the rows can tell apart lie only aliases.
-        let range = frequency_range(self.walk.constrained.fit, i, cancel);
+        let fit = self.walk.constrained.fit;
+        let range =
+            (fit.problem.role(i) == Some(Role::Frequency)).then(|| scanned_range(fit, i, cancel).unwrap_or([end; 2]));
         let (limit, top) =
             (range.map_or(self.bound(), |range| range[usize::from(self.direction > 0.0)]), self.walk.top());
         if !(self.direction * (limit - end) > 0.0 && rule("scan-beyond-the-end")) {
