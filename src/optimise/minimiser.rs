@@ -47,7 +47,8 @@ impl Minimiser {
     ) -> Defined<Stop> {
         let mut x: Vec<f64> = coordinates.iter().zip(start).map(|(c, &x)| c.clamp(x)).collect();
         if !objective.has_corners() {
-            return self.descend(objective, coordinates, &x, options, 0.0);
+            let stop = self.descend(objective, coordinates, &x, options, 0.0)?;
+            return if stop == Stop::Stalled { self.follow_cusps(objective, coordinates, options) } else { Ok(stop) };
         }
         // Corners are rounded off less and less, each search starting where the last one ended.
         let (mut width, [narrowest, factor]) = (options.smoothing, SMOOTHING);
@@ -81,7 +82,7 @@ impl Minimiser {
         solver::run(objective, region, options.iterations)
     }
 
-    /// As `minimise`, but where the gradient leads no further it follows cusps, or else a simplex looks around the corner.
+    /// As `minimise`, and where the gradient leads no further a simplex looks around the corner.
     pub fn minimise_past_corners(
         &mut self,
         objective: &mut dyn Objective,
@@ -90,9 +91,6 @@ impl Minimiser {
         options: TrustRegionOptions,
     ) -> Defined<Stop> {
         let mut stop = self.minimise(objective, coordinates, start, options)?;
-        if stop == Stop::Stalled {
-            stop = self.follow_cusps(objective, coordinates, options)?;
-        }
         let is_small = coordinates.iter().filter(|c| c.moves).count() <= MOST_FOR_SIMPLEX;
         for _ in 0..MOST_TURNS {
             if !(stop == Stop::Stalled && is_small && rule("simplex-at-corner")) {
@@ -141,7 +139,10 @@ impl Minimiser {
                 (0..x.len()).filter(|&i| active[i] != coordinates[i]).for_each(|i| self.work.here.gradient[i] = 0.0);
                 return Ok(stop);
             }
-            stop = self.minimise(objective, &active, &x, options)?;
+            stop = match self.descend(objective, &active, &x, options, 0.0) {
+                Err(why) if why != Undefined::Cancelled => return Ok(Stop::Stalled),
+                outcome => outcome?,
+            };
             if !matches!(stop, Stop::Converged | Stop::Stalled) {
                 return Ok(stop);
             }

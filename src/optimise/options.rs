@@ -20,6 +20,8 @@ options! {
         widest: f64 = 8.0,
         /// Under this radius the model has failed, and a gain that it still promises means a corner or a fold.
         failing: f64 = 1e-3,
+        /// From there on, it looks for a cusp each time that the radius has shrunk by this factor.
+        between_probes: f64 = 0.03,
         /// A step is taken if the ratio `ρ` of its true gain to the promised one is above this.
         acceptable: f64 = 1e-4,
         /// The radius shrinks for a `ρ` under the first, doubles above the second, and triples above the third.

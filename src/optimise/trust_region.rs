@@ -36,7 +36,7 @@ pub struct TrustRegion<'a> {
     last_gain: f64,
     has_sought_folds: bool,
     /// Under this radius it next asks whether it is crawling along a cusp.
-    suspect: f64,
+    probing_radius: f64,
     progress: Progress,
 }
 
@@ -53,7 +53,7 @@ impl<'a> TrustRegion<'a> {
         work.folds.clear();
         work.costs.clear();
         let (radius, last_gain, progress) = (options.radius, 0.0, Progress::NONE);
-        let suspect = options.failing;
+        let probing_radius = options.failing;
         TrustRegion {
             work,
             coordinates,
@@ -63,7 +63,7 @@ impl<'a> TrustRegion<'a> {
             radius,
             last_gain,
             has_sought_folds: false,
-            suspect,
+            probing_radius,
             progress,
         }
     }
@@ -118,8 +118,8 @@ impl<'a> TrustRegion<'a> {
         if self.radius < self.options.failing && !self.has_sought_folds {
             self.seek_folds(objective)?;
         }
-        if self.radius < self.suspect {
-            self.suspect = 0.03 * self.radius;
+        if self.radius < self.probing_radius {
+            self.probing_radius = self.options.between_probes * self.radius;
             let is_on_cusp = !cusps(objective, &self.work.here, coordinates, self.options.accuracy).is_empty();
             return Ok(is_on_cusp.then_some(Stop::Stalled));
         }

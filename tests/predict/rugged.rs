@@ -128,6 +128,31 @@ fn the_parameters_cover_every_piece_of_the_region() {
     }
 }
 
+#[test]
+fn pieces_do_not_join_across_a_ridge() {
+    let y = |x: u32| 0.9 * f64::from(x >= 30) + f64::from(x * x + 3 * x).sin();
+    let rows: String = (0..60).map(|x| format!("\n{x},{}", y(x))).collect();
+    let model = "param m = 29.5 in [0.5, 58.5]\nparam a = 0\nparam b = 1\ny ~ normal(a + b * (x > m), 0.8)";
+    let ran = run(&[fitted(&format!("x,y{rows}"), model, ""), cell("profile", "profile", "of = 'm'")]).ok();
+    let explained = |rows: std::ops::Range<u32>| rows.clone().map(y).sum::<f64>().powi(2) / rows.len() as f64;
+    let gain = |first: u32| (explained(0..first) + explained(first..60)) / 0.64;
+    let best = (1..60).map(gain).fold(0.0, f64::max);
+    let is_inside = |first: u32| (1..60).contains(&first) && best - gain(first) < CHI2[0];
+    let edges = Vec::from_iter((0..60).filter(|&x| is_inside(x) != is_inside(x + 1)).map(f64::from));
+    assert!(edges.len() > 4);
+    let piece = |k: usize| ran.numbers(&format!("profile.profiles.m.intervals.0.pieces.{k}"));
+    assert_close(&Vec::from_iter((0..edges.len() / 2).flat_map(piece)), &edges, 1e-3);
+}
+
+#[test]
+fn a_phase_inside_a_kink_keeps_to_one_period() {
+    let y = |x: u32| 2.0 * (f64::from(x) * 0.5 - 1.0).cos().max(0.0) + 0.5 * f64::from(x * x).sin();
+    let rows: String = (0..25).map(|x| format!("\n{x},{}", y(x))).collect();
+    let model = "param ph = 1\nparam a = 2 log\ny ~ normal(a * max(0, cos(x / 2 - ph)), 1.5)";
+    let ran = run(&[fitted(&format!("x,y{rows}"), model, ""), cell("profile", "profile", "")]).ok();
+    assert_close(&interval(&ran, 0), &[1.0; 2], 1.5);
+}
+
 /// In every other subject, a low value at `x = 2` puts the best lag just there.
 #[test]
 fn many_lags_that_rest_on_cusps_leave_the_slope_its_interval() {

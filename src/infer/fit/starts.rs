@@ -46,8 +46,8 @@ pub struct Starts<'a> {
     pivots: Pivots<'a>,
 }
 
-/// The least and the greatest value that a search scans for a free parameter: the span of the rows for a place, and for a
-/// frequency those that the rows can tell apart.
+/// The least and the greatest value that a search scans for a free parameter: the span of the rows for a place, a period
+/// for a phase, and for a frequency those that the rows can tell apart.
 pub fn scanned_range(fit: &Fit, i: usize, cancel: &Cancel) -> Option<[f64; 2]> {
     let mut starts = Starts::new(&fit.problem, &fit.problem.coordinates, cancel);
     let pivot = *starts.pivots.all.iter().find(|pivot| pivot.index == i)?;

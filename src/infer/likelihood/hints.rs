@@ -113,9 +113,10 @@ impl Problem {
     }
 
     /// The free parameters along which the cost can have many valleys: kinks, and the places and frequencies of features.
+    /// Those of a phase are all the same.
     pub fn rugged(&self) -> Vec<usize> {
         let features = self.of_means().filter(|&i| self.role(i).is_some_and(|role| role != Role::Phase));
-        features.merge(self.kinks()).dedup().collect()
+        features.merge(self.kinks()).dedup().filter(|&i| !self.is_phase(i)).collect()
     }
 
     pub fn pivots(&self, cancel: &Cancel) -> Pivots<'_> {

@@ -4,7 +4,8 @@ use super::constrained::{ConstrainedFit, Corrector};
 use super::path::{Ending, Path, SAME, Sample, lowest_at};
 use super::point::Point;
 use super::request::{Detail, ProfileRequest};
-use crate::infer::fit::Fit;
+use crate::infer::fit::{Fit, scanned_range};
+use crate::infer::likelihood::Role;
 use crate::optimise::Coordinate;
 use crate::work::{Cancel, Result, options, rule};
 
@@ -42,9 +43,13 @@ pub struct Continuation<'a> {
     pub axis: Coordinate,
     /// Where the user started it, or else its estimate.
     start: f64,
+    /// Of a phase, or else infinite. A valley that goes on for longer has no end.
+    period: f64,
     /// Ascending.
     pub thresholds: &'a [f64],
     pub met: Met,
+    /// Values at which the profile was seen above every threshold. No step passes over one.
+    pub ridges: Vec<f64>,
     /// It only finds out whether there is an end.
     is_scout: bool,
 }
@@ -81,7 +86,20 @@ impl<'a> Continuation<'a> {
         options.sketch_margin = options.sketch_margin.filter(|_| constrained.can_sketch());
         let start = quantity.coordinate().map(|i| fit.problem.start[i]).filter(|start| !start.is_nan());
         let (start, axis) = (start.unwrap_or(constrained.origin.held[0]), quantity.axis(&fit.problem));
-        Ok(Self { constrained, options, axis, start, thresholds, met: Met::default(), is_scout: false })
+        let phase =
+            quantity.coordinate().filter(|&i| fit.problem.is_phase(i) && fit.problem.role(i) == Some(Role::Phase));
+        let period = phase.and_then(|i| scanned_range(fit, i, cancel)).map_or(f64::INFINITY, |[from, to]| to - from);
+        Ok(Self {
+            constrained,
+            options,
+            axis,
+            start,
+            period,
+            thresholds,
+            met: Met::default(),
+            ridges: Vec::new(),
+            is_scout: false,
+        })
     }
 
     /// Whether a walk from a point to the quantity's bound is seen to rise above every threshold.
@@ -175,11 +193,12 @@ impl<'a> Continuation<'a> {
         for _ in 0..self.options.steps {
             let value = here.held[0];
             let is_past_horizon = limit.is_infinite() && direction * (value - horizon) >= 0.0;
+            let has_gone_round = limit.is_infinite() && direction * (value - self.estimate()) > self.period;
             if direction * (value - limit) >= 0.0 {
                 return (samples, if self.axis.is_bound(value) { Ending::Bound } else { Ending::Closed });
             } else if self.met.better.is_some() || here.deviance > self.top() {
                 return (samples, Ending::Closed);
-            } else if is_past_horizon && !self.is_under_way(&here, direction) {
+            } else if has_gone_round || (is_past_horizon && !self.is_under_way(&here, direction)) {
                 return (samples, Ending::Far);
             }
             let length = self.step_length(&here, direction, bend, longest);
@@ -276,6 +295,8 @@ impl<'a> Continuation<'a> {
         if self.axis.log {
             longest = longest.min(2.0 + 0.3 * (value - self.estimate()).abs());
         }
-        wanted.min(longest).max(self.resolution(value))
+        let ahead =
+            self.ridges.iter().map(|ridge| direction * (ridge - value)).filter(|&gap| gap > self.resolution(value));
+        ahead.fold(wanted.min(longest), f64::min).max(self.resolution(value))
     }
 }

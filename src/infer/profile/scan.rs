@@ -7,6 +7,7 @@ use super::constrained::{ConstrainedFit, Corrector};
 use super::path::SAME;
 use super::point::Point;
 use crate::infer::fit::{Fit, Information, scanned_range};
+use crate::infer::likelihood::Role;
 use crate::numeric::{min_max, ordered, replaced};
 use crate::work::{Cancel, options};
 
@@ -18,20 +19,18 @@ options! {
         height: f64 = 14.0,
         /// The times that its length may double on the way there.
         doublings: usize = 30,
-        /// Without kinks, a profile that gets there within so many has a single valley.
-        steady: usize = 2,
-        /// So has a region that is narrower than this, in standard errors.
+        /// Without kinks, a region that is narrower than this has a single valley. In standard errors.
         regular: f64 = 5.0,
-        /// Its step, in standard errors. A jump has none, and gets the most steps.
+        /// The step, in standard errors. A jump has none, and gets the most steps.
         step: f64 = 0.2,
-        /// The most steps beyond an end.
-        beyond: usize = 200,
+        /// The most steps on one side of a profile.
+        steps: usize = 200,
         /// A line goes no further past the rows than this share of their span: the region may run on for many magnitudes.
         margin: f64 = 0.1,
         /// Where the rows give no span, it goes no further from the estimate than so many standard errors.
         reach: f64 = 30.0,
         /// The most places across the region.
-        across: usize = 150,
+        places: usize = 150,
         /// Of those, the most that a free search starts from.
         starts: usize = 3,
     }
@@ -50,29 +49,39 @@ fn grid([from, to]: [f64; 2], error: f64, most: usize) -> impl Iterator<Item = f
     (0..steps).map(move |k| from + (to - from) * (k as f64 + 0.5) / steps as f64)
 }
 
-/// Points under the deviance `top`, between the `end` of the profile of parameter `i` and a `limit`; the outermost first.
-pub fn beyond(constrained: &mut ConstrainedFit, i: usize, [end, limit]: [f64; 2], top: f64) -> Vec<Point> {
-    let (origin, ceiling) = (constrained.origin.clone(), top + OPTIONS.height);
-    let (corrector, direction) = (Corrector { sketches: false, scouts: Some(ceiling) }, (limit - end).signum());
-    let mut distance = (end - origin.held[0]).abs().max(1e-6 * origin.spans[0]);
-    let (mut last, mut level) = (end, top);
-    for doubling in 0..OPTIONS.doublings {
+/// The profile of the rugged parameter `i` at even steps past an `end`, at which it has reached the deviance `top`.
+/// The outermost point comes first.
+pub fn past_end(constrained: &mut ConstrainedFit, i: usize, end: f64, direction: f64, top: f64) -> Vec<Point> {
+    let (fit, origin, ceiling) = (constrained.fit, constrained.origin.clone(), top + OPTIONS.height);
+    let (corrector, estimate) = (Corrector { sketches: false, scouts: Some(ceiling) }, origin.held[0]);
+    let range = match fit.problem.role(i) {
+        // Beyond the frequencies that the rows can tell apart lie only aliases.
+        Some(Role::Frequency) => scanned_range(fit, i, &constrained.cancel).unwrap_or([end; 2]),
+        _ => [constrained.coordinates[i].lower, constrained.coordinates[i].upper],
+    };
+    let limit = range[usize::from(direction > 0.0)];
+    let mut distance = (end - estimate).abs().max(1e-6 * origin.spans[0]);
+    let (mut last, mut level, mut is_steady) = (end, top, fit.problem.kinks().is_empty());
+    for _ in (0..OPTIONS.doublings).filter(|_| direction * (limit - end) > 0.0) {
         distance *= 2.0;
-        let value = direction * (direction * origin.held[0] + distance).min(direction * limit);
+        let value = direction * (direction * estimate + distance).min(direction * limit);
         let deviance = constrained.step(&origin, &[value], corrector).map_or(f64::INFINITY, |point| point.deviance);
+        is_steady &= deviance > level;
         // Past the last row nothing changes any more.
         if (deviance - level).abs() > SAME {
             (last, level) = (value, deviance);
         }
-        if deviance > ceiling && doubling < OPTIONS.steady && !constrained.fit.problem.has_kinks() {
+        if deviance > ceiling && is_steady {
             return Vec::new();
         } else if deviance > ceiling || value == limit {
             break;
         }
     }
-    let values = grid([last, end], error(&constrained.information, i), OPTIONS.beyond);
-    let points = std::iter::once(last).chain(values).filter_map(|value| constrained.step(&origin, &[value], corrector));
-    points.filter(|point| point.deviance < top).collect()
+    // No slope warns of a ridge in the profile of a jump, so the way to the end may have passed over one.
+    let error = error(&constrained.information, i);
+    let values = grid([last, if error == 0.0 { estimate } else { end }], error, OPTIONS.steps);
+    let values = (last != end).then_some(last).into_iter().chain(values);
+    values.filter_map(|value| constrained.step(&origin, &[value], corrector)).collect()
 }
 
 /// Points whose values of one parameter step across the region. Their other coordinates are those of a landmark.
@@ -102,7 +111,7 @@ pub fn lines(
             None => [-1.0, 1.0].map(|side| fit.position()[i] + side * OPTIONS.reach * information.reach_of(i)),
         };
         let ends = extent(i).map(|end| end.max(lower).min(upper));
-        let values = grid(ends, error(information, i), OPTIONS.across.div_ceil(irregular.len()));
+        let values = grid(ends, error(information, i), OPTIONS.places.div_ceil(irregular.len()));
         let place =
             |value: f64| Some(replaced(landmarks.iter().min_by_key(|x| ordered((x[i] - value).abs()))?, i, value));
         Line { held: kinks.iter().copied().chain([i]).unique().collect(), points: values.filter_map(place).collect() }

@@ -9,10 +9,9 @@ use super::path::{Ending, FLAT, Path, SAME, Sample, lowest_at};
 use super::point::Point;
 use super::request::{Detail, ProfileRequest};
 use super::{rivals, scan};
-use crate::infer::fit::{Fit, Information, scanned_range};
-use crate::infer::likelihood::Role;
+use crate::infer::fit::{Fit, Information};
 use crate::numeric::ordered;
-use crate::work::{Cancel, Random, Result, Work, rule};
+use crate::work::{Random, Result, Work, rule};
 
 const MOST_PATHS: usize = 30;
 
@@ -44,18 +43,21 @@ pub fn follow(fit: &Fit, request: &ProfileRequest, upwards: bool, landmarks: &[S
     let origin = walk.origin().clone();
     let mut search = SideSearch { walk, direction: if upwards { 1.0 } else { -1.0 }, paths: Vec::new() };
 
-    let (samples, ending) = search.walk.walk(&origin, search.direction, search.bound(), &[]);
-    search.add_path([vec![Sample::from(&origin)], samples].concat(), [Ending::Closed, ending]);
+    let ending = search.begin();
     let mut is_flat = search.is_flat(&origin);
     if let Some(i) = quantity.coordinate().filter(|i| ending == Ending::Closed && fit.problem.rugged().contains(i)) {
-        search.scan(i, &work.cancel);
+        search.scan(i);
     }
     let is_probed = quantity.coordinate().is_none() && rule("probe-the-ellipsoid");
     let probes = if is_probed { rivals::probes(&search.walk.constrained, search.walk.top()) } else { Vec::new() };
     let holds = &mut search.walk.constrained.holds;
     let probes = probes.iter().map(|x| (holds.read(x)[0], x)).collect_vec();
     let valued = landmarks.iter().map(|landmark| (holds.read(&landmark.x)[0], landmark)).collect_vec();
-    is_flat &= !search.cover(probes.into_iter().chain(valued.iter().map(|(value, landmark)| (*value, &landmark.x))));
+    // A phase may have gone round any number of times on the way to a landmark.
+    if !quantity.coordinate().is_some_and(|i| fit.problem.is_phase(i)) {
+        is_flat &=
+            !search.cover(probes.into_iter().chain(valued.iter().map(|(value, landmark)| (*value, &landmark.x))));
+    }
     for x in fit.positions_under(search.walk.top()).iter().skip(1) {
         let point = search.walk.constrained.beside(x);
         search.branch(point);
@@ -90,6 +92,15 @@ impl SideSearch<'_> {
 
     fn is_on_this_side(&self, value: f64) -> bool {
         self.direction * (value - self.walk.estimate()) > 0.0
+    }
+
+    /// Follows the valley of the estimate, and forgets any path so far.
+    fn begin(&mut self) -> Ending {
+        let origin = self.walk.origin().clone();
+        (self.paths, self.walk.met.ends) = (Vec::new(), Vec::new());
+        let (samples, ending) = self.walk.walk(&origin, self.direction, self.bound(), &[]);
+        self.add_path([vec![Sample::from(&origin)], samples].concat(), [Ending::Closed, ending]);
+        ending
     }
 
     /// `samples` and `endings` run away from the estimate.
@@ -146,18 +157,16 @@ impl SideSearch<'_> {
     }
 
     /// Follows the pieces of the profile of the rugged parameter `i` that lie beyond the first.
-    fn scan(&mut self, i: usize, cancel: &Cancel) {
-        let Some(end) = self.walk.met.ends.last().map(|end| end.held[0]) else { return };
-        // Beyond the frequencies that the rows can tell apart lie only aliases.
-        let fit = self.walk.constrained.fit;
-        let range =
-            (fit.problem.role(i) == Some(Role::Frequency)).then(|| scanned_range(fit, i, cancel).unwrap_or([end; 2]));
-        let (limit, top) =
-            (range.map_or(self.bound(), |range| range[usize::from(self.direction > 0.0)]), self.walk.top());
-        if !(self.direction * (limit - end) > 0.0 && rule("scan-beyond-the-end")) {
-            return;
+    fn scan(&mut self, i: usize) {
+        let end = self.walk.met.ends.last().filter(|_| rule("scan-beyond-the-end"));
+        let (Some(end), top) = (end.map(|end| end.held[0]), self.walk.top()) else { return };
+        let points = scan::past_end(&mut self.walk.constrained, i, end, self.direction, top);
+        let (inside, outside): (Vec<_>, Vec<_>) = points.into_iter().partition(|point| point.deviance < top);
+        self.walk.ridges = outside.iter().map(|point| point.held[0]).collect();
+        if self.walk.ridges.iter().any(|&ridge| self.direction * (end - ridge) > 0.0) {
+            self.begin();
         }
-        for found in scan::beyond(&mut self.walk.constrained, i, [end, limit], top) {
+        for found in inside {
             if lowest_at(&self.paths, found.held[0]) > top {
                 let point = self.walk.constrained.beside(&found.at.x);
                 self.branch(point);

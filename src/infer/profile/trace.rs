@@ -65,22 +65,21 @@ pub fn profiles(
 /// leads to. The points along the parameters' own profiles show them. For a formula they are cheap enough to
 /// find always. The points along the profiles of rugged parameters serve any other quantity. The highest come first.
 fn landmarks(fit: &mut Fit, requests: &[ProfileRequest], work: &Work) -> Result<Vec<Sample>> {
-    let top = [requests.iter().flat_map(|request| request.thresholds).copied().fold(0.0, f64::max)];
-    let (rugged, coordinates) = (fit.problem.rugged(), requests.iter().map(|request| request.quantity.coordinate()));
-    let information = coordinates.clone().contains(&None).then(|| fit.information(&work.cancel)).transpose()?;
-    let is_worthwhile =
-        |information: &Information| fit.problem.expense() == Expense::Formula || fit.is_loose(information);
-    let inside =
-        if let Some(information) = information.filter(|own| is_worthwhile(own) && rule("cover-parameter-profiles")) {
-            outline(fit, &information, &top, work)?
-        } else if (1..=MOST_RUGGED).contains(&rugged.len())
-            && coordinates.into_iter().any(|i| i.is_none_or(|i| !rugged.contains(&i)))
-        {
-            inside_profiles(fit, rugged, &top, work)?
-        } else {
-            Vec::new()
-        };
-    Ok(inside.into_iter().sorted_by_cached_key(|sample| ordered(-sample.deviance)).collect())
+    let top = requests.iter().flat_map(|request| request.thresholds).copied().fold(0.0, f64::max);
+    let highest_first = |samples: Vec<Sample>| samples.into_iter().sorted_by_cached_key(|each| ordered(-each.deviance));
+    if requests.iter().any(|request| request.quantity.coordinate().is_none()) {
+        let information = fit.information(&work.cancel)?;
+        let is_worthwhile = fit.problem.expense() == Expense::Formula || fit.is_loose(&information);
+        if is_worthwhile && rule("cover-parameter-profiles") {
+            return Ok(highest_first(outline(fit, &information, &[top], work)?).collect());
+        }
+    }
+    let rugged = fit.problem.rugged();
+    let is_rugged = |request: &ProfileRequest| request.quantity.coordinate().is_some_and(|i| rugged.contains(&i));
+    if rugged.is_empty() || rugged.len() > MOST_RUGGED || requests.iter().all(is_rugged) {
+        return Ok(Vec::new());
+    }
+    Ok(highest_first(inside_profiles(fit, rugged, &[top], work)?).collect())
 }
 
 /// The points under the last threshold along the parameters' profiles, which show the region where it is no ellipsoid.
