@@ -233,7 +233,7 @@ impl<'a> ConstrainedFit<'a> {
     /// Aims at the held values of a point, for a start far from it. The penalty of a short step would be too stiff.
     fn aim_loosely(&mut self, point: &Point) -> Vec<f64> {
         let (held, origin) = (&point.held, &self.origin);
-        let span = |k: usize| point.spans[k].max(origin.spans[k]).max(0.3 * (held[k] - origin.held[k]).abs());
+        let span = |k: usize| point.spans[k].max(0.3 * (held[k] - origin.held[k]).abs());
         self.holds.aim(&Point { spans: (0..held.len()).map(span).collect(), ..point.clone() }, held)
     }
 

@@ -15,7 +15,7 @@ options! {
     /// How far and how finely a scan goes.
     ScanOptions {
         /// A scan ends this far above the threshold. From a height `h`, the deviance of a change point comes back down with
-        /// a chance of about `exp(-h / 2)` (Hinkley 1970).
+        /// a chance of about `exp(-h / 2)`, as for any likelihood ratio.
         height: f64 = 14.0,
         /// The times that its length may double on the way there.
         doublings: usize = 30,
