@@ -10,7 +10,7 @@ use super::hops::{Hop, central};
 use super::optimum::Fit;
 use super::projection::Projection;
 use super::start_kind::StartKind;
-use crate::infer::likelihood::{Pivot, Pivots, Problem, Role};
+use crate::infer::likelihood::{Pivot, Pivots, Problem, Role, zeros};
 use crate::numeric::{distinct, min_max, quantile, replaced, sorted};
 use crate::optimise::{Coordinate, Objective};
 use crate::work::{Cancel, Random, Seed, options, rule};
@@ -46,11 +46,10 @@ pub struct Starts<'a> {
     pivots: Pivots<'a>,
 }
 
-/// The least and the greatest value that a search scans for a free parameter: the span of the rows for a place, a period
-/// for a phase, and for a frequency those that the rows can tell apart.
-pub fn scanned_range(fit: &Fit, i: usize, cancel: &Cancel) -> Option<[f64; 2]> {
+/// The least and the greatest value of a frequency that the rows can tell apart; `None` for any other free parameter.
+pub fn frequency_range(fit: &Fit, i: usize, cancel: &Cancel) -> Option<[f64; 2]> {
     let mut starts = Starts::new(&fit.problem, &fit.problem.coordinates, cancel);
-    let pivot = *starts.pivots.all.iter().find(|pivot| pivot.index == i)?;
+    let pivot = starts.pivots.of(i).filter(|pivot| pivot.role == Role::Frequency)?;
     let values = [0.01, 0.99].into_iter().flat_map(|offset| starts.values(&fit.position(), pivot, offset));
     Some(min_max(values)).filter(|[least, most]| least < most)
 }
@@ -140,8 +139,7 @@ impl<'a> Starts<'a> {
 
     /// How many values a scan tries for a coordinate; `None` if it has no role.
     pub fn resolution(&mut self, i: usize, x: &[f64]) -> Option<usize> {
-        let pivot = *self.pivots.all.iter().find(|pivot| pivot.index == i)?;
-        Some(self.values(x, pivot, 0.5).len())
+        self.pivots.of(i).map(|pivot| self.values(x, pivot, 0.5).len())
     }
 
     fn best_of(
@@ -226,7 +224,7 @@ impl<'a> Starts<'a> {
             (Role::Frequency, _) => self.frequencies(i, own, &rows, offset, most),
             (Role::Step | Role::Location, _) => {
                 // Between the values at which the pivot is zero at one row and at the next.
-                let zeros = distinct(rows.iter().map(|[value, slope]| own - value / slope).filter(|at| at.is_finite()));
+                let zeros = zeros(own, &rows);
                 let (gaps, is_step) = (zeros.len().saturating_sub(1), role == Role::Step);
                 let count =
                     if is_step { gaps.min(OPTIONS.places[1]) } else { (2 * gaps).min(OPTIONS.places[0]) }.min(most);

@@ -1,14 +1,16 @@
 //! What the model's form and the data say about where each free parameter lies, before any fit.
 
+use std::f64::consts::TAU;
+
 use itertools::Itertools;
 use nalgebra::DMatrix;
 
 use super::dimensions;
 use super::problem::Problem;
 use super::roles::{Role, Roles};
-use super::structure::declared_index;
+use super::structure::{declared_in, declared_index};
 use crate::model::{Family, Node, NodeId, Observation, Slot, Variable};
-use crate::numeric::min_max;
+use crate::numeric::{distinct, min_max};
 use crate::solve::{Binding, Simulator};
 use crate::work::{Cancel, Result};
 
@@ -112,6 +114,12 @@ impl Problem {
         self.roles().0.pivots.iter().find(|pivot| Some(pivot.0) == self.declared(i)).map(|pivot| pivot.1)
     }
 
+    /// The free parameters that move a corner or a jump of the model.
+    pub fn kinks(&self) -> Vec<usize> {
+        let moves = |i: usize, slot: usize| declared_in(&self.study.model, slot) == self.declared(i);
+        (0..self.free.len()).filter(|&i| self.study.kinks.iter().any(|&slot| moves(i, slot))).collect()
+    }
+
     /// The free parameters along which the cost can have many valleys: kinks, and the places and frequencies of features.
     /// Those of a phase are all the same.
     pub fn rugged(&self) -> Vec<usize> {
@@ -133,6 +141,28 @@ impl Problem {
         };
         let all = (0..self.free.len()).filter_map(pivot).sorted_by_cached_key(|pivot| pivot.role).collect();
         Pivots { problem: self, all, simulator: experiment.ok().map(|experiment| experiment.simulator(cancel)) }
+    }
+
+    /// The pivot of a free parameter at the rows, as [`Pivots::read`] gives it, if it has one of these roles.
+    fn read_pivot(&self, i: usize, roles: &[Role], x: &[f64], cancel: &Cancel) -> Vec<[f64; 2]> {
+        let mut pivots = self.role(i).filter(|role| roles.contains(role)).map(|_| self.pivots(cancel));
+        pivots.as_mut().and_then(|pivots| pivots.of(i).map(|pivot| pivots.read(x, pivot))).unwrap_or_default()
+    }
+
+    /// Where a free parameter that is a place passes the rows, with the others at `x`: ascending, on its search scale.
+    pub fn crossings(&self, i: usize, x: &[f64], cancel: &Cancel) -> Vec<f64> {
+        let zeros = zeros(self.own(i, x[i]), &self.read_pivot(i, &[Role::Step, Role::Location], x, cancel));
+        zeros
+            .into_iter()
+            .map(|own| if self.coordinates[i].log { own.ln() } else { own })
+            .filter(|at| at.is_finite())
+            .collect()
+    }
+
+    /// The change in a [phase](Problem::is_phase) after which the model repeats.
+    pub fn period(&self, i: usize, x: &[f64], cancel: &Cancel) -> Option<f64> {
+        let rows = self.is_phase(i).then(|| self.read_pivot(i, &[Role::Phase], x, cancel))?;
+        rows.first().map(|[_, slope]| TAU / slope.abs())
     }
 
     /// Whether weighted least squares is a fair guide to the likelihood's basins.
@@ -203,7 +233,16 @@ impl Problem {
     }
 }
 
+/// The values of a parameter at which a pivot that it shifts is zero, from what was [read](Pivots::read) at its `own`.
+pub fn zeros(own: f64, rows: &[[f64; 2]]) -> Vec<f64> {
+    distinct(rows.iter().map(|[value, slope]| own - value / slope).filter(|at| at.is_finite()))
+}
+
 impl Pivots<'_> {
+    pub fn of(&self, i: usize) -> Option<Pivot> {
+        self.all.iter().copied().find(|pivot| pivot.index == i)
+    }
+
     /// At each row that its parameter reaches: the pivot, and its derivative by the parameter's own value.
     pub fn read(&mut self, x: &[f64], Pivot { index: i, readout, .. }: Pivot) -> Vec<[f64; 2]> {
         let (problem, mut found) = (self.problem, Vec::new());

@@ -43,7 +43,7 @@ pub use adjustment::{Adjustment, Tabulated};
 pub use degenerate::Degenerate;
 pub use derivatives::Derivatives;
 pub use formulas::{Expansion, Formulas};
-pub use hints::{Pivot, Pivots};
+pub use hints::{Pivot, Pivots, zeros};
 pub use interface::{Likelihood, Statistics};
 pub use layout::Layout;
 pub use marginal::{Individuals, Integration, Level, law_readouts, split};

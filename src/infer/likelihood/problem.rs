@@ -7,7 +7,6 @@ use super::derivatives::Derivatives;
 use super::marginal::Population;
 use super::serial::Link;
 use super::setup::declared_name;
-use super::structure::{declared_in, declared_index};
 use super::study::{Observed, Study};
 use crate::model::{Family, Parameter, Prior};
 use crate::numeric::Shape;
@@ -219,13 +218,6 @@ impl Problem {
     /// A parameter moves a corner or a jump of the model.
     pub fn has_kinks(&self) -> bool {
         !self.study.kinks.is_empty()
-    }
-
-    /// The free parameters that do.
-    pub fn kinks(&self) -> Vec<usize> {
-        let Study { model, kinks, .. } = &*self.study;
-        let moves = |i: usize, slot: usize| declared_in(model, slot) == declared_index(model, self.name(i));
-        (0..self.free.len()).filter(|&i| kinks.iter().any(|&slot| moves(i, slot))).collect()
     }
 
     /// A free parameter only shifts sines, so the model repeats as it grows.

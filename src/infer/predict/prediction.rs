@@ -12,6 +12,8 @@ use super::shared_points::SharedPoints;
 use super::stretch::{BandSearch, Outcome, Row, stretch};
 use crate::infer::fit::{Fit, Optimum, include};
 use crate::infer::likelihood::{Degenerate, Expense};
+use crate::infer::profile::Survey;
+use crate::numeric::min_max;
 use crate::work::{Cancel, Error, Result, Work};
 
 /// Rows whose searches share their points, in one task.
@@ -116,7 +118,8 @@ fn find_bands(
                 &[]
             };
         let (is_read, quantiles) = (&is_read[..], options.quantiles);
-        let search = BandSearch { fit, sites, information, is_read, quantiles, landmarks, shared };
+        let survey = Survey::new(fit, min_max(thresholds.iter().copied())[1], &work.cancel)?;
+        let search = BandSearch { fit, sites, information, is_read, quantiles, landmarks, survey, shared };
         let landmark = |k: Option<usize>| Some(points[k?].x.clone());
         let row = |row: usize| Row { threshold: thresholds[row], outermost: outermost[row].map(landmark) };
         for optimum in extremes(search, &row, &mut found.bands, work)? {

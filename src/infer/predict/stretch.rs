@@ -14,7 +14,8 @@ use super::limits::{is_open, limiting_bound, run_off};
 use super::shared_points::{SharedPoints, bits};
 use super::sweep::{Starts, Sweep};
 use super::valleys::Valleys;
-use crate::infer::fit::{Fit, Information, Optimum, Spacing, polish};
+use crate::infer::fit::{Fit, Information, Optimum, polish};
+use crate::infer::profile::Survey;
 use crate::work::{Cancel, Result};
 
 const SIDES: [f64; 2] = [-1.0, 1.0];
@@ -44,12 +45,13 @@ pub struct BandSearch<'a> {
     pub quantiles: Option<[f64; 2]>,
     /// As [`Starts::landmarks`].
     pub landmarks: &'a [Landmark],
+    pub survey: Survey<'a>,
     pub shared: SharedPoints,
 }
 
 /// The rows of `sites` from `first` on.
 pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel) -> Result<Outcome> {
-    let &BandSearch { fit, sites, information, is_read, quantiles, landmarks, ref shared } = search;
+    let &BandSearch { fit, sites, information, is_read, quantiles, landmarks, ref survey, ref shared } = search;
     let (problem, x) = (&fit.problem, fit.position());
     let forecast = sites.forecast(problem, first..first + rows.len(), cancel)?;
     let mut extremes = Extremes::new(fit, forecast, problem.likelihood_holding(|i| is_read[i], cancel), shared);
@@ -66,18 +68,16 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
     let outermost = outermost.filter_map(|x| Some((x, extremes.evaluate(x).ok()?))).collect_vec();
     // Where sums have run off, their rounding would lead a search astray.
     let is_sound = |landmark: &&Landmark| run_off(&problem.coordinates, &x, &landmark.x).all(|c| c.log);
-    let landmarks = landmarks.iter().filter(is_sound).collect_vec();
-    let mut valleys =
-        Valleys::new(&mut extremes, information, &landmarks.iter().map(|each| &each.x[..]).collect_vec(), cancel);
-    let landmarks = &landmarks.into_iter().map(|landmark| (landmark, OnceCell::new())).collect_vec();
-    let spacing = Spacing::new(information);
+    let landmarks = &landmarks.iter().filter(is_sound).map(|landmark| (landmark, OnceCell::new())).collect_vec();
+    let lattices = survey.lattices(|i| at_estimate.iter().any(|row| row.1[i] != 0.0), cancel)?;
+    let mut valleys = lattices.iter().map(|lattice| Valleys::new(&mut extremes, lattice)).collect_vec();
     let mut sweeps = [0, 1].map(|k| {
         let own = |row: &Row| outermost.iter().find(|each| Some(each.0) == row.outermost[k].as_ref());
         let starts = Starts {
             origin: &origin,
             outermost: rows.iter().map(|row| Some(&own(row)?.1)).collect(),
             landmarks,
-            spacing,
+            information,
         };
         Sweep::new(&mut extremes, (0..rows.len()).map(|row| goal(row, k)).collect(), &starts, &mut valleys)
     });

@@ -9,7 +9,7 @@ use super::goal::{End, Goal, Iterate, SAME};
 use super::landmarks::Landmark;
 use super::newton::Step;
 use super::valleys::Valleys;
-use crate::infer::fit::Spacing;
+use crate::infer::fit::Information;
 use crate::optimise::Coordinate;
 use crate::work::rule;
 
@@ -27,7 +27,8 @@ pub struct Starts<'a> {
     pub outermost: Vec<Option<&'a Iterate>>,
     /// All landmarks, where the model is cheap or rugged. Each has its predictions, once they are solved.
     pub landmarks: &'a [(&'a Landmark, OnceCell<Option<Vec<f64>>>)],
-    pub spacing: Spacing<'a>,
+    /// At the estimate.
+    pub information: &'a Information,
 }
 
 pub struct Sweep {
@@ -38,7 +39,7 @@ pub struct Sweep {
 
 impl Sweep {
     /// Follows the end from row to row.
-    pub fn new(extremes: &mut Extremes, goals: Vec<Goal>, starts: &Starts, valleys: &mut Valleys) -> Sweep {
+    pub fn new(extremes: &mut Extremes, goals: Vec<Goal>, starts: &Starts, valleys: &mut [Valleys]) -> Sweep {
         let (rows, ends) =
             (goals.len(), goals.iter().map(|goal| End::new(goal.estimate, starts.origin.clone())).collect());
         let mut sweep = Sweep { ends, goals };
@@ -52,7 +53,7 @@ impl Sweep {
         // A run of rows began at the estimate, and may have kept to an arm that is no longer the outermost. So its last
         // row tries other starts, and what any row finds is passed on both ways.
         for row in (0..rows).rev() {
-            sweep.pass_on(extremes, starts.spacing, row + 1, row);
+            sweep.pass_on(extremes, starts.information, row + 1, row);
             let is_last = follows.get(row + 1) != Some(&true);
             let is_wanted = |landmark: &&Iterate| {
                 is_last || has_faded(&extremes.coordinates_for_row(row), &sweep.ends[row].iterate, landmark)
@@ -60,14 +61,16 @@ impl Sweep {
             if let Some(landmark) = starts.outermost[row].filter(is_wanted).filter(|_| rule("end-from-a-landmark")) {
                 sweep.search(extremes, row, landmark.clone());
             }
-            for x in valleys.starts(sweep.goals[row], &sweep.ends[row]).iter().filter(|_| rule("end-along-a-line")) {
-                sweep.search_at(extremes, row, x);
+            for valleys in valleys.iter_mut().filter(|_| rule("end-on-a-lattice")) {
+                for x in valleys.starts(extremes, sweep.goals[row], &sweep.ends[row]) {
+                    sweep.search_at(extremes, row, &x);
+                }
             }
             if is_last {
                 sweep.search_other_arms(extremes, row, starts);
             }
         }
-        (1..rows).for_each(|row| sweep.pass_on(extremes, starts.spacing, row - 1, row));
+        (1..rows).for_each(|row| sweep.pass_on(extremes, starts.information, row - 1, row));
         sweep
     }
 
@@ -88,11 +91,11 @@ impl Sweep {
     }
 
     /// Searches from a neighbour's end, if that lies apart from the row's own, or Newton's step from there passes it.
-    fn pass_on(&mut self, extremes: &mut Extremes, spacing: Spacing, neighbour: usize, row: usize) {
+    fn pass_on(&mut self, extremes: &mut Extremes, information: &Information, neighbour: usize, row: usize) {
         let (end, goal) = (&self.ends[row], self.goals[row]);
         let start = self.ends.get(neighbour).map(|other| &other.iterate);
         let Some(start) = start.filter(|start| start.at.x != end.iterate.at.x) else { return };
-        let is_apart = spacing.are_apart(&extremes.coordinates_for_row(row), &end.iterate.at.x, &start.at.x);
+        let is_apart = information.are_apart(&extremes.coordinates_for_row(row), &end.iterate.at.x, &start.at.x);
         let is_beyond = |step: Step| goal.passes(step.value, end, SAME) && step.in_radii.is_finite();
         if (is_apart || is_beyond(extremes.step(start, goal))) && rule("end-from-a-neighbour") {
             self.search(extremes, row, start.clone());
@@ -104,15 +107,15 @@ impl Sweep {
         let (end, goal, coordinates) =
             (self.ends[row].iterate.clone(), self.goals[row], extremes.coordinates_for_row(row));
         let (pull, problem) = (goal.side * extremes.step(&end, goal).multiplier, &extremes.fit.problem);
-        let mut scored = Vec::new();
-        for (Landmark { x, deviance }, rows) in starts.landmarks {
-            if *deviance <= goal.threshold && starts.spacing.are_apart(&coordinates, &end.at.x, x) {
-                let rows = rows.get_or_init(|| extremes.forecast.centres(&problem.values(x)).ok());
-                scored.extend(rows.as_ref().map(|rows| (0.5 * deviance - pull * rows[row], &x[..])));
-            }
-        }
-        let lowest = starts.spacing.lowest_apart(&coordinates, scored.into_iter()).take(ARMS);
-        for x in lowest.filter(|_| rule("end-in-another-arm")) {
+        let lagrangian = |k: usize| {
+            let (Landmark { x, deviance }, rows) =
+                Some(&starts.landmarks[k]).filter(|each| each.0.deviance <= goal.threshold)?;
+            let rows = rows.get_or_init(|| extremes.forecast.centres(&problem.values(x)).ok()).as_ref()?;
+            Some(0.5 * deviance - pull * rows[row])
+        };
+        let points = starts.landmarks.iter().map(|each| &each.0.x[..]);
+        let lowest = starts.information.lowest_apart(&coordinates, &end.at.x, points, lagrangian, ARMS);
+        for x in lowest.into_iter().filter(|_| rule("end-in-another-arm")) {
             self.search_at(extremes, row, x);
         }
     }

@@ -1,50 +1,47 @@
-//! Starts in the valleys along a rugged parameter. The extreme of a prediction often lies in a narrow one, or on a cusp,
+//! Starts in the valleys of rugged parameters. The extreme of a prediction often lies in a narrow one, or on a cusp,
 //! from which a free Newton step would leap.
 
-use itertools::Itertools;
-
 use super::extremes::Extremes;
-use super::goal::{End, Goal, Iterate};
-use super::newton::{Newton, Step};
-use crate::infer::fit::Information;
-use crate::infer::profile::{Line, lines, lowest_valleys};
-use crate::work::Cancel;
+use super::goal::{End, Goal};
+use super::newton::Newton;
+use crate::infer::profile::{Lattice, Node};
 
 /// A start may fall short of the known end by this share of its distance from the estimate, and still lead past it.
 const SHORTFALL: f64 = 0.1;
 
-/// For each [`Line`] that some row reads: Newton's method with its coordinates held, and the iterates along it.
-pub struct Valleys(Vec<(Newton, Vec<Iterate>)>);
+/// The predictions over one lattice.
+pub struct Valleys<'a> {
+    lattice: &'a Lattice,
+    /// With the lattice's coordinates held.
+    newton: Newton,
+    /// At each node, each row's prediction and its standard error there; none if they cannot be solved.
+    predictions: Vec<Vec<[f64; 2]>>,
+}
 
-impl Valleys {
-    pub fn new(extremes: &mut Extremes, information: &Information, landmarks: &[&[f64]], cancel: &Cancel) -> Self {
-        let mut rugged = extremes.fit.problem.rugged();
-        let rows = (0..extremes.forecast.rows.len()).filter(|_| !rugged.is_empty());
-        let of_rows = rows.map(|row| extremes.coordinates_for_row(row)).collect_vec();
-        rugged.retain(|&i| of_rows.iter().any(|coordinates| coordinates[i].moves));
-        let lines = lines(extremes.fit, information, &rugged, landmarks, cancel);
-        let evaluate = |Line { held, points }: Line| {
-            let mut coordinates = extremes.newton.coordinates.clone();
-            held.iter().for_each(|&i| coordinates[i].moves = false);
-            (Newton::new(coordinates), points.iter().filter_map(|x| extremes.evaluate(x).ok()).collect())
+impl<'a> Valleys<'a> {
+    pub fn new(extremes: &mut Extremes, lattice: &'a Lattice) -> Self {
+        let mut coordinates = extremes.newton.coordinates.clone();
+        lattice.held.iter().for_each(|&i| coordinates[i].moves = false);
+        let predict = |node: &Node| {
+            let rows = extremes.forecast.slopes(&extremes.fit.problem, &node.x).unwrap_or_default();
+            rows.iter().map(|(value, gradient)| [*value, node.information.reach(gradient)]).collect()
         };
-        Valleys(lines.into_iter().map(evaluate).collect())
+        Valleys { lattice, newton: Newton::new(coordinates), predictions: lattice.nodes.iter().map(predict).collect() }
     }
 
-    /// Where those Newton steps come closest to passing an end.
-    pub fn starts(&mut self, goal: Goal, end: &End) -> Vec<Vec<f64>> {
-        let mut starts = Vec::new();
-        for (newton, line) in &mut self.0 {
-            let scored = |from: &Iterate| {
-                let step = newton.step(from, goal, &[]);
-                (step.in_radii.is_finite() || from.deviance <= goal.threshold)
-                    .then_some((-goal.side * step.value, step))
-            };
-            let is_promising = |step: &Step| goal.passes(step.value, end, -SHORTFALL);
-            starts.extend(
-                lowest_valleys(line.iter().filter_map(scored).collect()).filter(is_promising).map(|step| step.x),
-            );
-        }
-        starts
+    /// Where Newton's step leads from the nodes whose Wald intervals come closest to passing an end.
+    pub fn starts(&mut self, extremes: &mut Extremes, goal: Goal, end: &End) -> Vec<Vec<f64>> {
+        let is_promising = |value: f64| goal.passes(value, end, -SHORTFALL);
+        let scores = self.lattice.nodes.iter().zip(&self.predictions).map(|(node, rows)| {
+            let room = (goal.threshold - node.deviance).sqrt();
+            let extreme = rows.get(goal.row).map(|[value, error]| value + goal.side * room * error);
+            extreme.filter(|&value| is_promising(value)).map_or(f64::INFINITY, |value| -goal.side * value)
+        });
+        let floors = self.lattice.valleys(scores).into_iter().filter_map(|node| extremes.evaluate(&node.x).ok());
+        floors
+            .map(|from| self.newton.step(&from, goal, &[]))
+            .filter(|step| is_promising(step.value))
+            .map(|step| step.x)
+            .collect()
     }
 }

@@ -56,7 +56,7 @@ pub struct ConstrainedFit<'a> {
 }
 
 impl<'a> ConstrainedFit<'a> {
-    pub fn new(fit: &'a Fit, quantities: &[&'a Quantity], cancel: &Cancel) -> Result<Self> {
+    pub fn new(fit: &'a Fit, quantities: &[&Quantity], cancel: &Cancel) -> Result<Self> {
         let (problem, x) = (&fit.problem, fit.position());
         let holds = Holds::new(problem, quantities, cancel);
         let mut gradients = vec![vec![0.0; x.len()]; quantities.len()];
@@ -120,6 +120,11 @@ impl<'a> ConstrainedFit<'a> {
             point.secant = Some(from.secant_to(&point));
         }
         Some(point)
+    }
+
+    /// A step from the estimate, which stops short if its deviance will stay above `ceiling`.
+    pub fn scout(&mut self, targets: &[f64], ceiling: f64) -> Option<Point> {
+        self.step(&self.origin.clone(), targets, Corrector { sketches: false, scouts: Some(ceiling) })
     }
 
     /// A coarse solver that serves at the estimate does so throughout the confidence region, where all solutions are
@@ -212,14 +217,13 @@ impl<'a> ConstrainedFit<'a> {
         self.unless_spike(point)
     }
 
-    /// The rough optimum at the held values of `like`, with some coordinates kept as they are in `x`, and its cost
-    /// with that of the constraints.
-    pub fn keeping(&mut self, kept: &[usize], like: &Point, x: &[f64]) -> Option<(f64, Vec<f64>)> {
+    /// The rough optimum at the held values of `like`, with some coordinates kept as they are in `x`.
+    pub fn keeping(&mut self, kept: &[usize], like: &Point, x: &[f64]) -> Option<Vec<f64>> {
         let (spans, before) = (self.aim_loosely(like), self.coordinates.clone());
         kept.iter().for_each(|&i| self.coordinates[i].moves = false);
         let point = self.correct(x, &like.held, &spans, ON_TRIAL);
         self.coordinates = before;
-        point.map(|point| (self.minimiser.here().cost, point.at.x))
+        point.map(|point| point.at.x)
     }
 
     /// The optimum near `x` at the values that the quantities have there.

@@ -4,8 +4,7 @@ use super::constrained::{ConstrainedFit, Corrector};
 use super::path::{Ending, Path, SAME, Sample, lowest_at};
 use super::point::Point;
 use super::request::{Detail, ProfileRequest};
-use crate::infer::fit::{Fit, scanned_range};
-use crate::infer::likelihood::Role;
+use crate::infer::fit::Fit;
 use crate::optimise::Coordinate;
 use crate::work::{Cancel, Result, options, rule};
 
@@ -43,12 +42,12 @@ pub struct Continuation<'a> {
     pub axis: Coordinate,
     /// Where the user started it, or else its estimate.
     start: f64,
-    /// Of a phase, or else infinite. A valley that goes on for longer has no end.
-    period: f64,
+    /// Of a phase. A valley that goes on for longer has no end.
+    period: Option<f64>,
     /// Ascending.
     pub thresholds: &'a [f64],
     pub met: Met,
-    /// Values at which the profile was seen above every threshold. No step passes over one.
+    /// Values at which the profile was seen above a threshold. No step passes over one.
     pub ridges: Vec<f64>,
     /// It only finds out whether there is an end.
     is_scout: bool,
@@ -86,9 +85,7 @@ impl<'a> Continuation<'a> {
         options.sketch_margin = options.sketch_margin.filter(|_| constrained.can_sketch());
         let start = quantity.coordinate().map(|i| fit.problem.start[i]).filter(|start| !start.is_nan());
         let (start, axis) = (start.unwrap_or(constrained.origin.held[0]), quantity.axis(&fit.problem));
-        let phase =
-            quantity.coordinate().filter(|&i| fit.problem.is_phase(i) && fit.problem.role(i) == Some(Role::Phase));
-        let period = phase.and_then(|i| scanned_range(fit, i, cancel)).map_or(f64::INFINITY, |[from, to]| to - from);
+        let period = quantity.coordinate().and_then(|i| fit.problem.period(i, &constrained.origin.at.x, cancel));
         Ok(Self {
             constrained,
             options,
@@ -193,7 +190,8 @@ impl<'a> Continuation<'a> {
         for _ in 0..self.options.steps {
             let value = here.held[0];
             let is_past_horizon = limit.is_infinite() && direction * (value - horizon) >= 0.0;
-            let has_gone_round = limit.is_infinite() && direction * (value - self.estimate()) > self.period;
+            let has_gone_round =
+                limit.is_infinite() && self.period.is_some_and(|period| direction * (value - self.estimate()) > period);
             if direction * (value - limit) >= 0.0 {
                 return (samples, if self.axis.is_bound(value) { Ending::Bound } else { Ending::Closed });
             } else if self.met.better.is_some() || here.deviance > self.top() {

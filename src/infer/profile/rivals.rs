@@ -4,11 +4,12 @@ use nalgebra::DVector;
 use rand::Rng;
 
 use super::constrained::{ConstrainedFit, MOST_DIRECTIONS};
+use super::lattice::{Lattice, Node};
 use super::path::Sample;
 use super::point::Point;
 use super::request::Detail;
-use super::scan::{Line, lines, lowest_valleys};
-use crate::infer::fit::{Information, Spacing};
+use crate::infer::fit::Information;
+use crate::infer::likelihood::Quantity;
 use crate::numeric::ordered;
 use crate::work::{Random, rule};
 
@@ -18,6 +19,8 @@ const OPTIMA: usize = 3;
 const LANDMARKS: usize = 4;
 /// Starts scattered around an end where the model has several kinks, and over how many standard errors.
 const SCATTER: (usize, f64) = (8, 4.0);
+/// Between the nodes of a lattice, a quantity moves by at least this share of an end's distance from the estimate.
+const BETWEEN_NODES: f64 = 0.05;
 
 /// Starts for the optimum at the held value of `end`. Optima whose deviance is above `top` do not serve.
 pub fn starts(
@@ -47,7 +50,7 @@ pub fn starts(
         }
         rivals.push(x);
     }
-    // Several kinks can make valleys that no scan across one of them meets.
+    // Several kinks can make valleys that no lattice over a few of them meets.
     let scatters = fit.problem.kinks().len() > 1;
     for _ in (0..SCATTER.0).filter(|_| scatters && rule("rival-across-kinks")) {
         let weights = DVector::from_fn(information.rank(), |_, _| random.random_range(-SCATTER.1..SCATTER.1));
@@ -61,17 +64,37 @@ pub fn starts(
     rivals
 }
 
-/// The lowest optima at the held value of `end` along the [`lines`] through the landmarks.
-pub fn along_lines(constrained: &mut ConstrainedFit, end: &Point, landmarks: &[(f64, &Sample)]) -> Vec<Vec<f64>> {
-    let (problem, points) = (&constrained.fit.problem, Vec::from_iter(landmarks.iter().map(|each| &each.1.x[..])));
-    let mut rugged = problem.rugged();
-    rugged.retain(|&i| constrained.coordinates[i].moves && rule("rival-along-a-line"));
-    let mut starts = Vec::new();
-    for Line { held, points } in lines(constrained.fit, &constrained.information, &rugged, &points, &constrained.cancel)
-    {
-        starts.extend(lowest_valleys(points.iter().filter_map(|x| constrained.keeping(&held, end, x)).collect()));
+/// A quantity over a lattice.
+pub struct Valleys<'a> {
+    lattice: &'a Lattice,
+    /// At each node: its value, and its standard error there.
+    values: Vec<[f64; 2]>,
+}
+
+impl<'a> Valleys<'a> {
+    pub fn new(constrained: &ConstrainedFit, quantity: &Quantity, lattice: &'a Lattice) -> Self {
+        let mut function = quantity.function(&constrained.fit.problem, &constrained.cancel);
+        let expand = |node: &Node| {
+            let mut gradient = vec![0.0; node.x.len()];
+            [function(&node.x, Some(&mut gradient)), node.information.reach(&gradient)]
+        };
+        Valleys { lattice, values: lattice.nodes.iter().map(expand).collect() }
     }
-    starts
+
+    /// Each with the quantity's value.
+    pub fn nodes(&self) -> impl Iterator<Item = (f64, &'a Node)> {
+        self.values.iter().map(|each| each[0]).zip(&self.lattice.nodes)
+    }
+
+    /// Optima at the held value of `end`, in the valleys whose quadratic models are lowest there.
+    pub fn starts(&self, constrained: &mut ConstrainedFit, end: &Point) -> Vec<Vec<f64>> {
+        let least = BETWEEN_NODES * (end.held[0] - constrained.origin.held[0]).abs();
+        let at_the_end = |(node, [value, error]): (&Node, &[f64; 2])| {
+            node.deviance + ((end.held[0] - value) / error.max(least)).powi(2)
+        };
+        let floors = self.lattice.valleys(self.lattice.nodes.iter().zip(&self.values).map(at_the_end));
+        floors.iter().filter_map(|node| constrained.keeping(&self.lattice.held, end, &node.x)).collect()
+    }
 }
 
 /// More starts, from landmarks that each come with the quantity's value: those that lie apart from `end`, by its Lagrangian.
@@ -80,10 +103,9 @@ pub fn landmark_starts<'a>(
     end: &Point,
     landmarks: &[(f64, &'a Sample)],
 ) -> Vec<&'a [f64]> {
-    let (spacing, coordinates) = (Spacing::new(&constrained.information), &constrained.coordinates);
-    let elsewhere = landmarks.iter().filter(|(_, landmark)| spacing.are_apart(coordinates, &end.at.x, &landmark.x));
-    let scored = elsewhere.map(|(value, landmark)| (landmark.deviance - end.slopes[0] * value, &landmark.x[..]));
-    spacing.lowest_apart(coordinates, scored).take(LANDMARKS).collect()
+    let points = landmarks.iter().map(|(_, landmark)| &landmark.x[..]);
+    let lagrangian = |k: usize| Some(landmarks[k].1.deviance - end.slopes[0] * landmarks[k].0);
+    constrained.information.lowest_apart(&constrained.coordinates, &end.at.x, points, lagrangian, LANDMARKS)
 }
 
 /// Points just inside the threshold `top`, by the information at the estimate: along each of its axes, and

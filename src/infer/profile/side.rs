@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 use super::continuation::Continuation;
 use super::lifting::bound_that_makes;
 use super::path::{Ending, FLAT, Path, SAME, Sample, lowest_at};
-use super::point::Point;
+use super::point::{Point, least_deviance};
 use super::request::{Detail, ProfileRequest};
-use super::{rivals, scan};
+use super::rivals::{self, Valleys};
+use super::survey::Survey;
 use crate::infer::fit::{Fit, Information};
 use crate::numeric::ordered;
 use crate::work::{Random, Result, Work, rule};
@@ -33,40 +34,50 @@ struct SideSearch<'a> {
     walk: Continuation<'a>,
     direction: f64,
     paths: Vec<Path>,
+    /// Each with the quantity's value.
+    landmarks: Vec<(f64, &'a Sample)>,
+    valleys: Vec<Valleys<'a>>,
 }
 
-/// `landmarks` are points of the confidence region, whose values of the quantity the profile has to cover.
-pub fn follow(fit: &Fit, request: &ProfileRequest, upwards: bool, landmarks: &[Sample], work: &Work) -> Result<Side> {
+/// `landmarks` and the nodes of the `survey` are points of the confidence region, whose values of the quantity the
+/// profile has to cover.
+pub fn follow(
+    fit: &Fit,
+    request: &ProfileRequest,
+    upwards: bool,
+    (landmarks, survey): (&[Sample], &Survey),
+    work: &Work,
+) -> Result<Side> {
     let ProfileRequest { quantity, grid, detail, .. } = *request;
     let _span = tracing::debug_span!("profile", of = quantity.name, upwards).entered();
-    let walk = Continuation::new(fit, request, &work.cancel)?;
-    let origin = walk.origin().clone();
-    let mut search = SideSearch { walk, direction: if upwards { 1.0 } else { -1.0 }, paths: Vec::new() };
-
-    let ending = search.begin();
-    let mut is_flat = search.is_flat(&origin);
-    if let Some(i) = quantity.coordinate().filter(|i| ending == Ending::Closed && fit.problem.rugged().contains(i)) {
-        search.scan(i);
+    let (mut walk, direction) = (Continuation::new(fit, request, &work.cancel)?, if upwards { 1.0 } else { -1.0 });
+    let (origin, top) = (walk.origin().clone(), walk.top());
+    let lattices = survey.lattices(|i| origin.gradients[0][i] != 0.0, &work.cancel)?;
+    if let Some(i) = quantity.coordinate() {
+        walk.ridges = lattices.iter().flat_map(|lattice| lattice.ridges(i, request.thresholds)).collect();
     }
-    let is_probed = quantity.coordinate().is_none() && rule("probe-the-ellipsoid");
-    let probes = if is_probed { rivals::probes(&search.walk.constrained, search.walk.top()) } else { Vec::new() };
-    let holds = &mut search.walk.constrained.holds;
-    let probes = probes.iter().map(|x| (holds.read(x)[0], x)).collect_vec();
-    let valued = landmarks.iter().map(|landmark| (holds.read(&landmark.x)[0], landmark)).collect_vec();
+    let valleys = lattices.iter().map(|lattice| Valleys::new(&walk.constrained, quantity, lattice)).collect_vec();
+    let landmarks = landmarks.iter().map(|landmark| (walk.constrained.holds.read(&landmark.x)[0], landmark)).collect();
+    let mut search = SideSearch { walk, direction, paths: Vec::new(), landmarks, valleys };
+
+    let (samples, ending) = search.walk.walk(&origin, direction, search.bound(), &[]);
+    search.add_path([vec![Sample::from(&origin)], samples].concat(), [Ending::Closed, ending]);
+    let mut is_flat = search.is_flat(&origin);
     // A phase may have gone round any number of times on the way to a landmark.
     if !quantity.coordinate().is_some_and(|i| fit.problem.is_phase(i)) {
-        is_flat &=
-            !search.cover(probes.into_iter().chain(valued.iter().map(|(value, landmark)| (*value, &landmark.x))));
+        is_flat &= !search.cover(quantity.coordinate().is_none());
     }
-    for x in fit.positions_under(search.walk.top()).iter().skip(1) {
-        let point = search.walk.constrained.beside(x);
-        search.branch(point);
+    let nodes = lattices.iter().flat_map(|lattice| &lattice.nodes);
+    let better =
+        nodes.min_by_key(|node| ordered(node.deviance)).filter(|node| node.deviance < least_deviance(&origin.at));
+    for x in better.map(|node| &node.x).into_iter().chain(fit.positions_under(top).iter().skip(1)) {
+        search.branch_at(x);
     }
     let (mut random, mut outermost) = (work.seed.random(), origin);
     let mut challenge_ends = |search: &mut SideSearch| -> Result<()> {
         while let Some(end) = search.next_end() {
             work.cancel.check()?;
-            search.challenge(&end, detail, &valued, &mut random);
+            search.challenge(&end, detail, &mut random);
             if search.direction * (end.held[0] - outermost.held[0]) > 0.0 {
                 outermost = end;
             }
@@ -78,7 +89,7 @@ pub fn follow(fit: &Fit, request: &ProfileRequest, upwards: bool, landmarks: &[S
     let extra = search.visit(grid);
     challenge_ends(&mut search)?;
     search.open_unproven_end();
-    let SideSearch { mut walk, direction, paths } = search;
+    let SideSearch { mut walk, paths, .. } = search;
     let (better, failed) = (walk.met.better.take(), walk.met.failed);
     let made_by_bound = if better.is_none() { bound_that_makes(walk, &outermost, direction) } else { None };
     work.cancel.check()?;
@@ -92,15 +103,6 @@ impl SideSearch<'_> {
 
     fn is_on_this_side(&self, value: f64) -> bool {
         self.direction * (value - self.walk.estimate()) > 0.0
-    }
-
-    /// Follows the valley of the estimate, and forgets any path so far.
-    fn begin(&mut self) -> Ending {
-        let origin = self.walk.origin().clone();
-        (self.paths, self.walk.met.ends) = (Vec::new(), Vec::new());
-        let (samples, ending) = self.walk.walk(&origin, self.direction, self.bound(), &[]);
-        self.add_path([vec![Sample::from(&origin)], samples].concat(), [Ending::Closed, ending]);
-        ending
     }
 
     /// `samples` and `endings` run away from the estimate.
@@ -140,57 +142,53 @@ impl SideSearch<'_> {
         true
     }
 
-    /// Follows values that the quantity takes at these points, yet no path has reached. Says whether there were any.
-    fn cover<'a>(&mut self, points: impl Iterator<Item = (f64, &'a Vec<f64>)>) -> bool {
-        let (top, mut found) = (self.walk.top(), false);
-        for (value, x) in points {
-            let goes_on = |path: &Path| path.endings.contains(&Ending::Far);
-            let nearby = value - self.walk.options.miss * (value - self.walk.estimate());
-            let is_covered = lowest_at(&self.paths, value).min(lowest_at(&self.paths, nearby)) <= top;
-            let is_new = self.is_on_this_side(value) && !is_covered && !self.paths.iter().any(goes_on);
+    /// As `branch`, from the optimum near a position.
+    fn branch_at(&mut self, x: &[f64]) -> bool {
+        let point = self.walk.constrained.beside(x);
+        self.branch(point)
+    }
+
+    /// Follows values that the quantity takes at known points under a threshold, yet no path has reached under it.
+    /// Says whether there were any.
+    fn cover(&mut self, is_computed: bool) -> bool {
+        let (top, estimate, mut found) = (self.walk.top(), self.walk.estimate(), false);
+        let is_probed = is_computed && rule("probe-the-ellipsoid");
+        let probes = if is_probed { rivals::probes(&self.walk.constrained, top) } else { Vec::new() };
+        let mut points = probes.iter().map(|x| (self.walk.constrained.holds.read(x)[0], top, x)).collect_vec();
+        points.extend(self.landmarks.iter().map(|&(value, landmark)| (value, landmark.deviance, &landmark.x)));
+        // The outermost come first, since a change point may have more pieces than there can be paths.
+        let nodes = self.valleys.iter().flat_map(Valleys::nodes).map(|(value, node)| (value, node.deviance, &node.x));
+        points.extend(nodes.sorted_by_cached_key(|each| ordered(-self.direction * each.0)));
+        for (value, deviance, x) in points {
+            let threshold = self.walk.thresholds.iter().copied().find(|&own| deviance <= own).unwrap_or(top);
+            let nearby = value - self.walk.options.miss * (value - estimate);
+            let is_covered = lowest_at(&self.paths, value).min(lowest_at(&self.paths, nearby)) <= threshold;
+            let goes_on = self.paths.iter().any(|path| path.endings.contains(&Ending::Far));
+            let is_new = self.is_on_this_side(value) && !is_covered && !goes_on && self.paths.len() < MOST_PATHS;
             if is_new && self.walk.constrained.deviance(x) < top + SAME {
-                let point = self.walk.constrained.beside(x);
-                found |= self.branch(point);
+                found |= self.branch_at(x);
             }
         }
         found
     }
 
-    /// Follows the pieces of the profile of the rugged parameter `i` that lie beyond the first.
-    fn scan(&mut self, i: usize) {
-        let end = self.walk.met.ends.last().filter(|_| rule("scan-beyond-the-end"));
-        let (Some(end), top) = (end.map(|end| end.held[0]), self.walk.top()) else { return };
-        let points = scan::past_end(&mut self.walk.constrained, i, end, self.direction, top);
-        let (inside, outside): (Vec<_>, Vec<_>) = points.into_iter().partition(|point| point.deviance < top);
-        self.walk.ridges = outside.iter().map(|point| point.held[0]).collect();
-        if self.walk.ridges.iter().any(|&ridge| self.direction * (end - ridge) > 0.0) {
-            self.begin();
-        }
-        for found in inside {
-            if lowest_at(&self.paths, found.held[0]) > top {
-                let point = self.walk.constrained.beside(&found.at.x);
-                self.branch(point);
-            }
-        }
-    }
-
     /// An end that is still to be challenged, once the valleys that the walks slipped into have been followed.
     fn next_end(&mut self) -> Option<Point> {
         while let Some(x) = self.walk.met.slips.pop() {
-            let point = self.walk.constrained.beside(&x);
-            self.branch(point);
+            self.branch_at(&x);
         }
         self.walk.met.ends.pop()
     }
 
     /// A path can follow the wrong valley, so other starts get their chance at each of its ends.
-    fn challenge(&mut self, end: &Point, detail: Detail, landmarks: &[(f64, &Sample)], random: &mut Random) {
+    fn challenge(&mut self, end: &Point, detail: Detail, random: &mut Random) {
         if self.walk.met.better.is_some() || lowest_at(&self.paths, end.held[0]) < end.deviance - 5.0 * SAME {
             return;
         }
-        let mut starts = rivals::along_lines(&mut self.walk.constrained, end, landmarks);
+        let valleys = self.valleys.iter().filter(|_| rule("rival-on-a-lattice"));
+        let mut starts = valleys.flat_map(|valleys| valleys.starts(&mut self.walk.constrained, end)).collect_vec();
         starts.extend(rivals::starts(&self.walk.constrained, end, self.walk.top(), detail, random));
-        let landmarks = rivals::landmark_starts(&self.walk.constrained, end, landmarks);
+        let landmarks = rivals::landmark_starts(&self.walk.constrained, end, &self.landmarks);
         for start in landmarks.into_iter().chain(starts.iter().map(Vec::as_slice)) {
             let rival = self.walk.constrained.rival(end, start);
             if self.branch(rival) {

@@ -8,6 +8,7 @@ use super::path::Sample;
 use super::request::{Detail, ProfileRequest};
 use super::side::{Side, follow};
 use super::summary::Profile;
+use super::survey::Survey;
 use crate::infer::fit::{Fit, Information, include, polish};
 use crate::infer::likelihood::{Expense, Quantity};
 use crate::numeric::ordered;
@@ -17,8 +18,6 @@ use crate::work::{Error, Result, Work, rule};
 const MOST_RESTARTS: usize = 25;
 /// Of the parameters that belong to one block of rows, those that outline a region.
 const MOST_OWN: usize = 40;
-/// With more rugged parameters than this, scans across each would be too coarse to help.
-const MOST_RUGGED: usize = 4;
 
 /// A profile that finds a better optimum makes it the fit's best, and all begin again. `preview` sees those that
 /// are finished.
@@ -28,9 +27,13 @@ pub fn profiles(
     work: &Work,
     preview: &(dyn Fn(&Fit, &[Profile]) + Sync),
 ) -> Result<Vec<Profile>> {
+    if requests.is_empty() {
+        return Ok(Vec::new());
+    }
+    let top = requests.iter().flat_map(|request| request.thresholds).copied().fold(0.0, f64::max);
     for restart in 0..MOST_RESTARTS {
-        let landmarks = landmarks(fit, requests, &work.part(restart).part(0))?;
-        let current = &*fit;
+        let landmarks = landmarks(fit, requests, top, &work.part(restart).part(0))?;
+        let (current, survey) = (&*fit, Survey::new(fit, top, &work.cancel)?);
         let summarise = |sides: &[Side]| -> Vec<Profile> {
             let pairs = requests.iter().zip(sides.as_chunks::<2>().0);
             pairs.map(|(request, pair)| Profile::of(current, request, pair)).collect()
@@ -42,7 +45,7 @@ pub fn profiles(
             if finished[..k].iter().filter_map(OnceLock::get).any(|side| side.better.is_some()) {
                 return Ok(None);
             }
-            let side = follow(current, &requests[k / 2], k % 2 == 1, &landmarks, task)?;
+            let side = follow(current, &requests[k / 2], k % 2 == 1, (&landmarks, &survey), task)?;
             finished[k].get_or_init(|| side.clone());
             let sound = finished.iter().map_while(|side| side.get().filter(|side| is_watched && side.better.is_none()));
             if sound.clone().count() > (k | 1) {
@@ -63,23 +66,19 @@ pub fn profiles(
 
 /// Where the data hardly pin down a parameter, a computed quantity can take values that no path from the estimate
 /// leads to. The points along the parameters' own profiles show them. For a formula they are cheap enough to
-/// find always. The points along the profiles of rugged parameters serve any other quantity. The highest come first.
-fn landmarks(fit: &mut Fit, requests: &[ProfileRequest], work: &Work) -> Result<Vec<Sample>> {
-    let top = requests.iter().flat_map(|request| request.thresholds).copied().fold(0.0, f64::max);
-    let highest_first = |samples: Vec<Sample>| samples.into_iter().sorted_by_cached_key(|each| ordered(-each.deviance));
-    if requests.iter().any(|request| request.quantity.coordinate().is_none()) {
-        let information = fit.information(&work.cancel)?;
-        let is_worthwhile = fit.problem.expense() == Expense::Formula || fit.is_loose(&information);
-        if is_worthwhile && rule("cover-parameter-profiles") {
-            return Ok(highest_first(outline(fit, &information, &[top], work)?).collect());
-        }
-    }
-    let rugged = fit.problem.rugged();
-    let is_rugged = |request: &ProfileRequest| request.quantity.coordinate().is_some_and(|i| rugged.contains(&i));
-    if rugged.is_empty() || rugged.len() > MOST_RUGGED || requests.iter().all(is_rugged) {
+/// find always. The highest come first.
+fn landmarks(fit: &mut Fit, requests: &[ProfileRequest], top: f64, work: &Work) -> Result<Vec<Sample>> {
+    if requests.iter().all(|request| request.quantity.coordinate().is_some()) {
         return Ok(Vec::new());
     }
-    Ok(highest_first(inside_profiles(fit, rugged, &[top], work)?).collect())
+    let information = fit.information(&work.cancel)?;
+    let is_worthwhile = fit.problem.expense() == Expense::Formula || fit.is_loose(&information);
+    let samples = if is_worthwhile && rule("cover-parameter-profiles") {
+        outline(fit, &information, &[top], work)?
+    } else {
+        Vec::new()
+    };
+    Ok(samples.into_iter().sorted_by_cached_key(|each| ordered(-each.deviance)).collect())
 }
 
 /// The points under the last threshold along the parameters' profiles, which show the region where it is no ellipsoid.
@@ -91,11 +90,8 @@ pub fn outline(fit: &mut Fit, information: &Information, thresholds: &[f64], wor
     let tightness = |&i: &usize| problem.coordinates[i].magnitude(x[i]) / information.reach_of(i);
     own.sort_by_cached_key(|each| ordered(tightness(each)));
     own.truncate(MOST_OWN);
-    inside_profiles(fit, [shared, own].concat(), thresholds, work)
-}
-
-fn inside_profiles(fit: &mut Fit, of: Vec<usize>, thresholds: &[f64], work: &Work) -> Result<Vec<Sample>> {
-    let samples = profiles_of(fit, of, thresholds, &[], work)?.into_iter().flat_map(|each| each.1.samples);
+    let samples =
+        profiles_of(fit, [shared, own].concat(), thresholds, &[], work)?.into_iter().flat_map(|each| each.1.samples);
     Ok(samples.filter(|sample| thresholds.last().is_some_and(|&top| sample.deviance <= top)).collect())
 }
 

@@ -1,0 +1,146 @@
+//! The best fit with a few rugged parameters held at each node of a lattice, throughout the confidence region.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use itertools::Itertools;
+
+use super::constrained::ConstrainedFit;
+use super::places::Places;
+use super::point::Point;
+use crate::infer::fit::Information;
+use crate::numeric::ordered;
+use crate::work::options;
+
+options! {
+    /// How far a lattice spreads, and what is read from it.
+    LatticeOptions {
+        /// It spreads through nodes up to this far above the threshold. From a height `h`, the deviance of a change point
+        /// comes back down with a chance of about `exp(-h / 2)`, as for any likelihood ratio.
+        height: f64 = 14.0,
+        /// Strides shorter than this only sharpen the valleys that are known, so their height shrinks with them.
+        sharpening: usize = 4,
+        /// The share of the fits for the first stride, which sweeps the whole lattice however high it is.
+        sweep: f64 = 1.0 / 16.0,
+        /// The valleys that a search starts from, and the best nodes among which they are sought.
+        valleys: [usize; 2] = [3, 200],
+    }
+}
+
+const OPTIONS: LatticeOptions = LatticeOptions::DEFAULT;
+
+/// A place along each axis.
+type Key = Vec<isize>;
+
+/// A point of the region, which is an optimum for its values along the axes.
+pub struct Node {
+    pub x: Vec<f64>,
+    pub deviance: f64,
+    /// About the parameters that are not held.
+    pub information: Information,
+    key: Key,
+}
+
+pub struct Lattice {
+    /// Its axes and all kinks. With these held, the cost is smooth and has one valley.
+    pub held: Vec<usize>,
+    pub nodes: Vec<Node>,
+    /// For each axis: its parameter, and each value that was visited with the least deviance there.
+    heights: Vec<(usize, Vec<[f64; 2]>)>,
+    /// Between neighbours.
+    stride: usize,
+}
+
+/// What a lattice is laid over.
+pub struct Plan<'a> {
+    pub axes: &'a [&'a Places],
+    /// Points of the region that are known.
+    pub seeds: &'a [Vec<f64>],
+    /// The region lies under this deviance.
+    pub top: f64,
+    /// Of fits.
+    pub most: usize,
+}
+
+fn neighbours(key: &Key, stride: usize) -> impl Iterator<Item = Key> {
+    (0..key.len()).cartesian_product([-1, 1]).map(move |(axis, side)| {
+        let mut next = key.clone();
+        next[axis] += side * stride as isize;
+        next
+    })
+}
+
+/// Floods outwards from the seeds and all low nodes, with ever shorter strides, until the places or the fits run out.
+/// Returns the last stride that was completed too.
+fn flood(constrained: &mut ConstrainedFit, plan: &Plan) -> (BTreeMap<Key, Option<Point>>, usize) {
+    let (&Plan { axes, seeds, top, most }, LatticeOptions { height, sharpening, sweep, .. }) = (plan, OPTIONS);
+    let places: f64 = axes.iter().map(|axis| axis.count() as f64).product();
+    let stride = (places / (sweep * most as f64)).powf(1.0 / axes.len() as f64) as usize;
+    let (mut stride, mut ceiling) = (stride.max(sharpening).next_power_of_two(), f64::INFINITY);
+    let mut found = BTreeMap::<Key, Option<Point>>::new();
+    loop {
+        let is_low = |point: &Option<Point>| point.as_ref().is_some_and(|point| point.deviance < ceiling);
+        let nearest = |x: &Vec<f64>| axes.iter().map(|axis| axis.nearest(x[axis.index], stride)).collect();
+        let known = found.iter().filter(|each| is_low(each.1)).flat_map(|each| neighbours(each.0, stride));
+        let mut queue: VecDeque<Key> = seeds.iter().map(nearest).chain(known).collect();
+        while let Some(key) = queue.pop_front() {
+            let values: Option<Vec<f64>> = axes.iter().zip(&key).map(|(axis, &place)| axis.value(place)).collect();
+            let Some(values) = values.filter(|_| !found.contains_key(&key)) else { continue };
+            if found.len() >= most {
+                return (found, 2 * stride);
+            }
+            // A neighbour would be a worse start than the estimate, if a parameter has run off there.
+            let point = constrained.scout(&values, top + height);
+            queue.extend(neighbours(&key, stride).filter(|_| is_low(&point)));
+            found.insert(key, point);
+        }
+        if stride == 1 {
+            return (found, stride);
+        }
+        stride /= 2;
+        ceiling = top + height * (stride as f64 / sharpening as f64).min(1.0);
+    }
+}
+
+impl Lattice {
+    /// `constrained` holds the parameters of the plan's axes.
+    pub fn new(mut constrained: ConstrainedFit, plan @ &Plan { axes, top, .. }: &Plan, kinks: &[usize]) -> Lattice {
+        let (found, stride) = flood(&mut constrained, plan);
+        let found = found.into_iter().filter_map(|(key, point)| Some((key, point?))).collect_vec();
+        let heights = |(k, axis): (usize, &&Places)| {
+            let all = found.iter().map(|(_, point)| [point.held[k], point.deviance]);
+            (axis.index, all.sorted_by_cached_key(|each| each.map(ordered)).dedup_by(|a, b| a[0] == b[0]).collect())
+        };
+        let heights = axes.iter().enumerate().map(heights).collect();
+        let held = kinks.iter().copied().chain(axes.iter().map(|axis| axis.index)).sorted().dedup().collect_vec();
+        let node = |(key, Point { at, deviance, .. }): (Key, Point)| {
+            let information = Information::about(|i| held.binary_search(&i).is_err(), &at.curvature, at.flat);
+            Node { x: at.x, deviance, information, key }
+        };
+        let nodes = found.into_iter().filter(|each| each.1.deviance < top).map(node).collect();
+        Lattice { held, nodes, heights, stride }
+    }
+
+    /// The values of the parameter `i` at which its profile has just risen above one of the thresholds.
+    pub fn ridges(&self, i: usize, thresholds: &[f64]) -> Vec<f64> {
+        let ridge = |[a, b]: &[[f64; 2]; 2]| {
+            let (low, high) = if a[1] < b[1] { (a, b) } else { (b, a) };
+            thresholds.iter().any(|threshold| (low[1]..high[1]).contains(threshold)).then_some(high[0])
+        };
+        self.heights
+            .iter()
+            .filter(|axis| axis.0 == i)
+            .flat_map(|axis| axis.1.array_windows())
+            .filter_map(ridge)
+            .collect()
+    }
+
+    /// Given a score for each node, the lowest few of those that are lower than their neighbours.
+    pub fn valleys(&self, scores: impl Iterator<Item = f64>) -> Vec<&Node> {
+        let ([wanted, among], mut ranked) = (OPTIONS.valleys, scores.zip(&self.nodes).collect_vec());
+        ranked.retain(|each| each.0 < f64::INFINITY);
+        ranked.sort_by_cached_key(|each| ordered(each.0));
+        let touch = |a: &Node, b: &Node| a.key.iter().zip(&b.key).all(|(a, b)| a.abs_diff(*b) <= self.stride);
+        let is_floor = |&k: &usize| !ranked[..k].iter().any(|lower| touch(lower.1, ranked[k].1));
+        (0..ranked.len().min(among)).filter(is_floor).take(wanted).map(|k| ranked[k].1).collect()
+    }
+}
