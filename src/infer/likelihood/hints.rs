@@ -30,7 +30,7 @@ pub struct Pivot {
 /// Reads the pivots at the rows.
 pub struct Pivots<'a> {
     problem: &'a Problem,
-    /// The frequencies first.
+    /// One for each parameter, the frequencies first.
     pub all: Vec<Pivot>,
     simulator: Option<Simulator>,
 }
@@ -110,8 +110,18 @@ impl Problem {
         self.declared(i).is_some_and(|p| self.roles().0.linear.contains(&p))
     }
 
+    fn pivots_of(&self, index: usize) -> impl Iterator<Item = Pivot> {
+        let (all, declared) = (self.roles().0.pivots.iter().enumerate(), self.declared(index));
+        all.filter(move |(_, pivot)| Some(pivot.0) == declared).map(move |(readout, &(_, role, node))| Pivot {
+            index,
+            role,
+            node,
+            readout,
+        })
+    }
+
     pub fn role(&self, i: usize) -> Option<Role> {
-        self.roles().0.pivots.iter().find(|pivot| Some(pivot.0) == self.declared(i)).map(|pivot| pivot.1)
+        self.pivots_of(i).next().map(|pivot| pivot.role)
     }
 
     /// The free parameters that move a corner or a jump of the model.
@@ -134,24 +144,21 @@ impl Problem {
         let used = self.used_rows();
         let rows = |readout| used.iter().copied().filter(|&row| binding.is_complete(readout, row)).collect_vec();
         let experiment = self.experiment_of(binding, &(0..roles.pivots.len()).map(rows).collect_vec());
-        let pivot = |i: usize| {
-            let readout = roles.pivots.iter().position(|pivot| Some(pivot.0) == self.declared(i))?;
-            let (_, role, node) = roles.pivots[readout];
-            Some(Pivot { index: i, role, node, readout })
-        };
-        let all = (0..self.free.len()).filter_map(pivot).sorted_by_cached_key(|pivot| pivot.role).collect();
+        let first = (0..self.free.len()).filter_map(|i| self.pivots_of(i).next());
+        let all = first.sorted_by_cached_key(|pivot| pivot.role).collect();
         Pivots { problem: self, all, simulator: experiment.ok().map(|experiment| experiment.simulator(cancel)) }
     }
 
-    /// The pivot of a free parameter at the rows, as [`Pivots::read`] gives it, if it has one of these roles.
-    fn read_pivot(&self, i: usize, roles: &[Role], x: &[f64], cancel: &Cancel) -> Vec<[f64; 2]> {
-        let mut pivots = self.role(i).filter(|role| roles.contains(role)).map(|_| self.pivots(cancel));
-        pivots.as_mut().and_then(|pivots| pivots.of(i).map(|pivot| pivots.read(x, pivot))).unwrap_or_default()
+    /// All pivots of a free parameter at the rows, as [`Pivots::read`] gives them, if it has one of these roles.
+    fn read_pivots(&self, i: usize, roles: &[Role], x: &[f64], cancel: &Cancel) -> Vec<[f64; 2]> {
+        let mut pivots = self.pivots(cancel);
+        let own = self.pivots_of(i).filter(|pivot| roles.contains(&pivot.role));
+        own.flat_map(|pivot| pivots.read(x, pivot)).collect()
     }
 
     /// Where a free parameter that is a place passes the rows, with the others at `x`: ascending, on its search scale.
     pub fn crossings(&self, i: usize, x: &[f64], cancel: &Cancel) -> Vec<f64> {
-        let zeros = zeros(self.own(i, x[i]), &self.read_pivot(i, &[Role::Step, Role::Location], x, cancel));
+        let zeros = zeros(self.own(i, x[i]), &self.read_pivots(i, &[Role::Step, Role::Location], x, cancel));
         zeros
             .into_iter()
             .map(|own| if self.coordinates[i].log { own.ln() } else { own })
@@ -161,7 +168,7 @@ impl Problem {
 
     /// The change in a [phase](Problem::is_phase) after which the model repeats.
     pub fn period(&self, i: usize, x: &[f64], cancel: &Cancel) -> Option<f64> {
-        let rows = self.is_phase(i).then(|| self.read_pivot(i, &[Role::Phase], x, cancel))?;
+        let rows = self.is_phase(i).then(|| self.read_pivots(i, &[Role::Phase], x, cancel))?;
         rows.first().map(|[_, slope]| TAU / slope.abs())
     }
 

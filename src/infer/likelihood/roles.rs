@@ -1,5 +1,7 @@
 //! What the expression graph shows of each parameter's part in the curve.
 
+use itertools::Itertools;
+
 use super::structure::{Fold, roots};
 use crate::model::{Binary, Model, Node, NodeId, Reads, Slot, Unary, Variable};
 
@@ -19,7 +21,7 @@ pub enum Role {
 pub struct Roles {
     /// The declared parameters in which the centres of the observations are linear, all at once.
     pub linear: Vec<usize>,
-    /// Declared parameters, each with its role and its pivot.
+    /// Declared parameters, each with its role and its pivot. A step comes once for each comparison that it shifts.
     pub pivots: Vec<(usize, Role, NodeId)>,
 }
 
@@ -115,8 +117,9 @@ impl Roles {
                 continue;
             }
             let readable = order.iter().filter(|&&id| varies(model, id) && !model.graph.reads(id).any(unreadable));
-            let first = readable.filter_map(|&id| pivot(model, id, &own)).min_by_key(|pivot| pivot.0);
-            found.extend(first.map(|pivot| (p, pivot)));
+            let first = readable.filter_map(|&id| pivot(model, id, &own)).min_set_by_key(|pivot| pivot.0);
+            let first = first.into_iter().enumerate().filter(|(k, pivot)| *k == 0 || pivot.0 == Role::Step);
+            found.extend(first.map(|(_, pivot)| (p, pivot)));
         }
         let mut difference = |a: NodeId, b: Option<NodeId>| b.map_or(a, |b| model.graph.binary(Binary::Subtract, a, b));
         Roles { linear, pivots: found.into_iter().map(|(p, (role, a, b))| (p, role, difference(a, b))).collect() }

@@ -44,7 +44,7 @@ impl Continuation<'_> {
                     let [below, above] = [&inside, &outside].map(|point| self.step(point, point.held[0]));
                     (below?.deviance <= threshold && above?.deviance > threshold).then_some(())?;
                 }
-                return Some((Sample { deviance: threshold, ..a }, outside));
+                return Some((Sample { deviance: threshold, ..a }, Point { deviance: threshold, ..outside }));
             }
             // A smooth crossing is found sooner. The two points may lie in different valleys, the outer in the higher.
             if attempt % SMOOTH == SMOOTH - 1 && rule("slip-at-a-crossing") {

@@ -8,6 +8,7 @@ use super::constrained::ConstrainedFit;
 use super::places::Places;
 use super::point::Point;
 use crate::infer::fit::Information;
+use crate::infer::likelihood::Role;
 use crate::numeric::ordered;
 use crate::work::options;
 
@@ -44,7 +45,7 @@ pub struct Lattice {
     /// Its axes and all kinks. With these held, the cost is smooth and has one valley.
     pub held: Vec<usize>,
     pub nodes: Vec<Node>,
-    /// For each axis: its parameter, and each value that was visited with the least deviance there.
+    /// For each axis: its parameter, and at each place that was visited a value with the least deviance there.
     heights: Vec<(usize, Vec<[f64; 2]>)>,
     /// Between neighbours.
     stride: usize,
@@ -69,6 +70,24 @@ fn neighbours(key: &Key, stride: usize) -> impl Iterator<Item = Key> {
     })
 }
 
+/// The values at a node; `None` past the end of an axis. The gaps between rows that a jump lies in may move with the earlier
+/// axes, as those of a pulse's duration do with its start. So its places are laid anew, and kept in `given`.
+fn values_at(
+    constrained: &ConstrainedFit,
+    axes: &[&Places],
+    key: &Key,
+    given: &mut BTreeMap<Key, Places>,
+) -> Option<Vec<f64>> {
+    let (fit, mut x) = (constrained.fit, constrained.origin.at.x.clone());
+    for (k, &axis) in axes.iter().enumerate() {
+        let anew = || Places::new(fit, &x, axis.index, axis.half_width, &constrained.cancel);
+        let is_jump = k > 0 && fit.problem.role(axis.index) == Some(Role::Step);
+        let places = if is_jump { given.entry(key[..k].to_vec()).or_insert_with(anew) } else { axis };
+        x[axis.index] = places.value(key[k])?;
+    }
+    Some(axes.iter().map(|axis| x[axis.index]).collect())
+}
+
 /// Floods outwards from the seeds and all low nodes, with ever shorter strides, until the places or the fits run out.
 /// Returns the last stride that was completed too.
 fn flood(constrained: &mut ConstrainedFit, plan: &Plan) -> (BTreeMap<Key, Option<Point>>, usize) {
@@ -76,15 +95,17 @@ fn flood(constrained: &mut ConstrainedFit, plan: &Plan) -> (BTreeMap<Key, Option
     let places: f64 = axes.iter().map(|axis| axis.count() as f64).product();
     let stride = (places / (sweep * most as f64)).powf(1.0 / axes.len() as f64) as usize;
     let (mut stride, mut ceiling) = (stride.max(sharpening).next_power_of_two(), f64::INFINITY);
-    let mut found = BTreeMap::<Key, Option<Point>>::new();
+    let (mut found, mut given) = (BTreeMap::<Key, Option<Point>>::new(), BTreeMap::new());
     loop {
         let is_low = |point: &Option<Point>| point.as_ref().is_some_and(|point| point.deviance < ceiling);
         let nearest = |x: &Vec<f64>| axes.iter().map(|axis| axis.nearest(x[axis.index], stride)).collect();
         let known = found.iter().filter(|each| is_low(each.1)).flat_map(|each| neighbours(each.0, stride));
         let mut queue: VecDeque<Key> = seeds.iter().map(nearest).chain(known).collect();
         while let Some(key) = queue.pop_front() {
-            let values: Option<Vec<f64>> = axes.iter().zip(&key).map(|(axis, &place)| axis.value(place)).collect();
-            let Some(values) = values.filter(|_| !found.contains_key(&key)) else { continue };
+            if found.contains_key(&key) {
+                continue;
+            }
+            let Some(values) = values_at(constrained, axes, &key, &mut given) else { continue };
             if found.len() >= most {
                 return (found, 2 * stride);
             }
@@ -107,8 +128,9 @@ impl Lattice {
         let (found, stride) = flood(&mut constrained, plan);
         let found = found.into_iter().filter_map(|(key, point)| Some((key, point?))).collect_vec();
         let heights = |(k, axis): (usize, &&Places)| {
-            let all = found.iter().map(|(_, point)| [point.held[k], point.deviance]);
-            (axis.index, all.sorted_by_cached_key(|each| each.map(ordered)).dedup_by(|a, b| a[0] == b[0]).collect())
+            let all = found.iter().map(|(_, point)| (axis.nearest(point.held[k], 1), [point.held[k], point.deviance]));
+            let ascending = all.sorted_by_cached_key(|(place, [_, deviance])| (*place, ordered(*deviance)));
+            (axis.index, ascending.dedup_by(|a, b| a.0 == b.0).map(|each| each.1).collect())
         };
         let heights = axes.iter().enumerate().map(heights).collect();
         let held = kinks.iter().copied().chain(axes.iter().map(|axis| axis.index)).sorted().dedup().collect_vec();
@@ -118,6 +140,12 @@ impl Lattice {
         };
         let nodes = found.into_iter().filter(|each| each.1.deviance < top).map(node).collect();
         Lattice { held, nodes, heights, stride }
+    }
+
+    /// If it has only one axis: its parameter, and the length that was visited.
+    pub fn line(&self) -> Option<(usize, f64)> {
+        let [(i, heights)] = &self.heights[..] else { return None };
+        Some((*i, heights.last()?[0] - heights.first()?[0]))
     }
 
     /// The values of the parameter `i` at which its profile has just risen above one of the thresholds.

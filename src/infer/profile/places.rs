@@ -12,12 +12,14 @@ options! {
         step: f64 = 0.1,
         /// The fewest steps across the range, and the most to one side of the estimate.
         steps: [f64; 2] = [64.0, 2048.0],
+        /// Without a Wald interval, a place has so many steps for each row.
+        per_row: f64 = 16.0,
         /// A place goes no further past the rows than this share of their span, since a region may run on for many magnitudes.
         margin: f64 = 0.1,
         /// Where the rows give no span, it goes no further from the estimate than so many half-widths, or large steps.
         reach: [f64; 2] = [15.0, 4.0],
         /// The places of a jump in each gap between two rows, however narrow. A prediction there is extreme at its edges.
-        in_a_gap: [f64; 4] = [1e-3, 1.0 / 3.0, 2.0 / 3.0, 1.0 - 1e-3],
+        in_a_gap: [f64; 4] = [1e-6, 1.0 / 3.0, 2.0 / 3.0, 1.0 - 1e-6],
     }
 }
 
@@ -25,16 +27,18 @@ options! {
 pub struct Places {
     /// Of the free parameter.
     pub index: usize,
+    /// Of its Wald interval, which is infinite for a jump.
+    pub half_width: f64,
     values: Vec<f64>,
     centre: isize,
 }
 
 impl Places {
-    /// `half_width` is that of the Wald interval of the parameter `i`, which is infinite for a jump.
-    pub fn new(fit: &Fit, i: usize, half_width: f64, cancel: &Cancel) -> Places {
-        let PlaceOptions { step, steps: [fewest, most], margin, reach, in_a_gap } = PlaceOptions::DEFAULT;
-        let (problem, x) = (&fit.problem, fit.position());
-        let (coordinate, crossings) = (problem.coordinates[i], problem.crossings(i, &x, cancel));
+    /// With the other parameters at `x`.
+    pub fn new(fit: &Fit, x: &[f64], i: usize, half_width: f64, cancel: &Cancel) -> Places {
+        let PlaceOptions { step, steps: [fewest, most], per_row, margin, reach, in_a_gap } = PlaceOptions::DEFAULT;
+        let problem = &fit.problem;
+        let (coordinate, crossings) = (problem.coordinates[i], problem.crossings(i, x, cancel));
         let range = match crossings[..] {
             [first, .., last] => Some([first - margin * (last - first), last + margin * (last - first)]),
             _ => frequency_range(fit, i, cancel),
@@ -49,13 +53,14 @@ impl Places {
                 .extend(edges.array_windows().flat_map(|[from, to]| in_a_gap.map(|share| from + share * (to - from))));
         }
         if half_width.is_finite() || values.len() == 1 {
-            let step = if half_width.is_finite() { step * half_width } else { (upper - lower) / most };
+            let steps = if crossings.len() > 1 { most.min(per_row * crossings.len() as f64) } else { most };
+            let step = if half_width.is_finite() { step * half_width } else { (upper - lower) / steps };
             let step = step.min((upper - lower) / fewest);
             let [first, last] = [lower, upper].map(|end| ((end - x[i]) / step).clamp(-most, most) as isize);
             values.extend((first..=last).map(|k| (x[i] + k as f64 * step).clamp(lower, upper)));
         }
         let values = distinct(values);
-        Places { index: i, centre: values.partition_point(|&value| value < x[i]) as isize, values }
+        Places { index: i, half_width, centre: values.partition_point(|&value| value < x[i]) as isize, values }
     }
 
     pub fn count(&self) -> usize {

@@ -10,7 +10,7 @@ use super::point::Point;
 use super::request::Detail;
 use crate::infer::fit::Information;
 use crate::infer::likelihood::Quantity;
-use crate::numeric::ordered;
+use crate::numeric::{bisect, ordered, replaced};
 use crate::work::{Random, rule};
 
 /// The fit's other optima that are tried at an end.
@@ -21,6 +21,8 @@ const LANDMARKS: usize = 4;
 const SCATTER: (usize, f64) = (8, 4.0);
 /// Between the nodes of a lattice, a quantity moves by at least this share of an end's distance from the estimate.
 const BETWEEN_NODES: f64 = 0.05;
+/// The narrowest gap that is looked for beside an end, as a share of a lattice's length.
+const NARROWEST: f64 = 1e-4;
 
 /// Starts for the optimum at the held value of `end`. Optima whose deviance is above `top` do not serve.
 pub fn starts(
@@ -94,6 +96,22 @@ impl<'a> Valleys<'a> {
         };
         let floors = self.lattice.valleys(self.lattice.nodes.iter().zip(&self.values).map(at_the_end));
         floors.iter().filter_map(|node| constrained.keeping(&self.lattice.held, end, &node.x)).collect()
+    }
+
+    /// The profile of a jump ends where the deviance steps up. Another jump may move that step, as the centre of a pulse
+    /// does for its width. The way on then lies in the middle of that one's next gap, over which the deviance is level.
+    pub fn past_the_step(&self, constrained: &mut ConstrainedFit, Point { at, .. }: &Point) -> Vec<Vec<f64>> {
+        let is_jump = |&(j, _): &(usize, f64)| constrained.coordinates[j].moves && at.curvature.diagonal(j) == 0.0;
+        let Some((j, length)) = self.lattice.line().filter(is_jump) else { return Vec::new() };
+        let (coordinate, here) = (constrained.coordinates[j], constrained.deviance(&at.x));
+        let middle = |side: f64| {
+            let mut deviance = |value: f64| constrained.deviance(&replaced(&at.x, j, value));
+            let [near, far] = [NARROWEST, 1.0].map(|share| coordinate.clamp(at.x[j] + side * share * length));
+            let level = Some(deviance(near)).filter(|&level| level != here)?;
+            let [far, _] = bisect(near, far, 20, |value| deviance(value) == level);
+            Some(replaced(&at.x, j, near.midpoint(far)))
+        };
+        [-1.0, 1.0].into_iter().filter_map(middle).collect()
     }
 }
 

@@ -187,6 +187,8 @@ impl SideSearch<'_> {
         }
         let valleys = self.valleys.iter().filter(|_| rule("rival-on-a-lattice"));
         let mut starts = valleys.flat_map(|valleys| valleys.starts(&mut self.walk.constrained, end)).collect_vec();
+        let valleys = self.valleys.iter().filter(|_| end.slopes[0] == 0.0 && rule("rival-past-a-step"));
+        starts.extend(valleys.flat_map(|valleys| valleys.past_the_step(&mut self.walk.constrained, end)));
         starts.extend(rivals::starts(&self.walk.constrained, end, self.walk.top(), detail, random));
         let landmarks = rivals::landmark_starts(&self.walk.constrained, end, &self.landmarks);
         for start in landmarks.into_iter().chain(starts.iter().map(Vec::as_slice)) {

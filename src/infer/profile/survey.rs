@@ -1,6 +1,7 @@
 //! Lattices over the [rugged](crate::infer::likelihood::Problem::rugged) parameters, such as change points, lags, the places
 //! of peaks and frequencies. No gradient leads from one of their valleys to the next.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -80,7 +81,7 @@ impl<'a> Survey<'a> {
             let mut constrained = self.holding(&[i], rugged, cancel)?;
             let half_width = top.sqrt() * constrained.information.reach_of(i);
             if self.kinks.contains(&i) || !is_regular(&mut constrained, i, half_width, top) {
-                let places = Places::new(fit, i, half_width, cancel);
+                let places = Places::new(fit, &constrained.origin.at.x, i, half_width, cancel);
                 let plan = Plan { axes: &[&places], seeds: &fit.positions_under(top), top, most };
                 let lattice = Lattice::new(constrained, &plan, &self.kinks);
                 let floors = lattice.valleys(lattice.nodes.iter().map(|node| node.deviance));
@@ -90,6 +91,8 @@ impl<'a> Survey<'a> {
             }
         }
         seeds.extend(fit.positions_under(top));
+        // A jump that is in several comparisons has more places, and comes before those whose gaps it moves.
+        axes.sort_by_cached_key(|axis| Reverse(axis.count()));
         let joint = (2..=OPTIONS.joint[0]).flat_map(|size| axes.iter().combinations(size)).take(OPTIONS.joint[1]);
         let joint = joint.filter(|_| rule("joint-lattice")).collect_vec();
         for axes in &joint {
