@@ -283,6 +283,34 @@ fn the_editor_gets_the_terminal_and_its_text_is_taken() {
     assert_eq!(sandbox.read("session.toml"), ENZYME.replace("conc), sigma)\n", "conc), sigma)\nhalf = Vm / 2\n"));
 }
 
+/// Opens an editor that kills the workbench, once it has run `script` on its file.
+fn kill_from_the_editor(sandbox: &Sandbox, keys: &str, script: &str) {
+    let mut command = fitbook(sandbox, &["session.toml"]);
+    command.env("EDITOR", format!("{script}; kill -KILL $PPID; :"));
+    Terminal::running(command, 80, 24).awaits("2 done").send(keys).ends();
+}
+
+#[test]
+fn what_the_editor_has_saved_survives_sigkill() {
+    let sandbox = enzyme();
+    kill_from_the_editor(&sandbox, "je", r#"sed -i 's/sigma)$/& # half typed/' "$1""#);
+    assert_comment_is_offered(&sandbox);
+    assert!(sandbox.files("state/fitbook/editing/*").is_empty());
+
+    let sandbox = enzyme();
+    kill_from_the_editor(&sandbox, "Ge", r#"echo 'starts = [' >> "$1""#);
+    assert_eq!(Terminal::open(&sandbox, "session.toml").awaits("never saved").send("rsq").ends(), 0);
+    assert!(sandbox.read("session.toml").contains("\n# starts = [\n"));
+}
+
+#[test]
+fn an_editor_that_has_saved_nothing_leaves_nothing_to_offer() {
+    let sandbox = enzyme();
+    kill_from_the_editor(&sandbox, "je", ":");
+    sandbox.write("session.toml", format!("{ENZYME}starts = 2\n"));
+    assert!(!Terminal::open(&sandbox, "session.toml").awaits("2 done").screen().contains("never saved"));
+}
+
 #[test]
 fn idle_means_no_bytes_and_copy_goes_through_the_terminal() {
     let sandbox = Sandbox::default();

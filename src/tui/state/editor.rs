@@ -37,6 +37,11 @@ pub(super) fn with_text(session: &Session, cell: usize, text: &str) -> Result<Se
     session.set(cell, &["text"], (!text.trim().is_empty()).then(|| format!("{text}{end}").into()))
 }
 
+/// The session with what `$EDITOR` has made of a cell: of its text if it is mainly that, or else of its TOML.
+pub(super) fn with_edit(session: &Session, cell: usize, edit: &str) -> Result<Session> {
+    if is_written(&session.cells()[cell]) { with_text(session, cell, edit) } else { session.with_cell_text(cell, edit) }
+}
+
 /// The session with an edit that is not TOML in comments above its cell, which is how a recovery file can hold it.
 pub(super) fn with_remark(session: &Session, cell: usize, edit: &str) -> Result<Session> {
     let comments: String = edit.trim_end().lines().map(|line| format!("# {}\n", printable(line))).collect();

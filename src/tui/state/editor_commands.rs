@@ -1,6 +1,6 @@
 //! Opening a cell's text in place or in `$EDITOR`, and the commands there.
 
-use super::editor::{is_written, with_text};
+use super::editor::{is_written, with_edit, with_text};
 use super::menu::Action;
 use super::outline::Spot;
 use super::{Editor, Effect, Item, Menu, Mode, Purpose, Typing, Workbench};
@@ -87,12 +87,7 @@ impl Workbench {
 
     /// Takes back the text of an [`Effect::Edit`].
     pub fn edited_outside(&mut self, text: String) {
-        let Some(entry) = self.focused() else { return };
-        let edited = match is_written(entry) {
-            true => with_text(self.session(), self.focus, &text),
-            false => self.session().with_cell_text(self.focus, &text),
-        };
-        match edited {
+        match with_edit(self.session(), self.focus, &text) {
             Ok(session) => self.commit(session),
             Err(error) => {
                 let answers = vec![

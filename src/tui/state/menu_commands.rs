@@ -115,7 +115,7 @@ impl Workbench {
                 self.session_changed();
                 self.offer_kinds();
             }
-            Action::Restore(leftover) => self.restore(leftover)?,
+            Action::Restore(leftover) => self.restore(&leftover)?,
             Action::Discard(leftover) => self.discard(&leftover)?,
             Action::Save(then) => self.save(then)?,
             Action::SaveAs(then) => self.ask_for_name(then),

@@ -7,7 +7,7 @@ use indicatif::HumanDuration;
 use itertools::Itertools;
 
 use super::menu::Action;
-use super::store::{Edits, Leftover, absolute};
+use super::store::{Edits, InEditor, Leftover, absolute};
 use super::{Document, Item, Menu, Mode, Purpose, Workbench};
 use crate::notebook::{Example, Session, entries_of, examples, name_of};
 use crate::tui::commands::Command;
@@ -147,7 +147,8 @@ impl Workbench {
         self.mode = Mode::Menu(Menu::question("Unsaved edits", message, answers));
     }
 
-    pub(super) fn restore(&mut self, Leftover { edits, file, .. }: Leftover) -> Result<()> {
+    pub(super) fn restore(&mut self, leftover: &Leftover) -> Result<()> {
+        let edits = &leftover.edits;
         if edits.path != absolute(self.session().path()) || self.session().cells().is_empty() {
             let saved = Session::open(&edits.path);
             let is_on_disk = saved.is_ok();
@@ -159,11 +160,11 @@ impl Workbench {
             cell >= saved.cells().len() || saved.cell_text(cell).trim() != session.cell_text(cell).trim()
         };
         self.focus = (0..session.cells().len()).find(differs).unwrap_or(0);
-        self.document.restore(session, edits.base);
+        self.document.restore(session, edits.base.clone());
         self.session_changed();
         // The old recovery file goes only once a new one holds the same edits.
         if self.keep_edits().is_ok() {
-            let _ = std::fs::remove_file(file);
+            let _ = leftover.remove();
         }
         let (save, undo) = (self.key_for(Command::Save), self.key_for(Command::Undo));
         self.inform(format!("The edits are back. {save} saves them, and {undo} takes them out."));
@@ -171,18 +172,29 @@ impl Workbench {
     }
 
     pub(super) fn discard(&mut self, leftover: &Leftover) -> Result<()> {
-        std::fs::remove_file(&leftover.file).map_err(|cause| Error::cannot("remove", &leftover.file, cause))?;
+        leftover.remove()?;
         self.offer_leftover();
         Ok(())
     }
 
     /// Brings the recovery file up to date.
     pub fn keep_edits(&mut self) -> Result<()> {
+        self.keep_edits_and(None)
+    }
+
+    /// Until the next tick, the recovery file also names the file in which `$EDITOR` gets the focused cell.
+    pub(in crate::tui) fn keep_editor_file(&mut self, file: &Path) -> Result<()> {
+        self.is_touched = true;
+        self.keep_edits_and(Some(InEditor { cell: self.focus, file: file.to_owned() }))
+    }
+
+    fn keep_edits_and(&mut self, in_editor: Option<InEditor>) -> Result<()> {
         let draft = self.draft().unwrap_or_else(|_| self.session().clone());
-        let edits = self.document.would_lose(&draft).then(|| Edits {
+        let edits = (self.document.would_lose(&draft) || in_editor.is_some()).then(|| Edits {
             path: absolute(draft.path()),
             text: draft.text().to_owned(),
             base: self.document.base().map(str::to_owned),
+            in_editor,
         });
         self.store.keep(edits).map_err(|cause| Error::cannot("keep unsaved edits in", &self.setup.folders.state, cause))
     }

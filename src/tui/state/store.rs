@@ -10,7 +10,9 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use crate::notebook::{entries_of, replace_file};
+use super::editor::{with_edit, with_remark};
+use crate::notebook::{Session, entries_of, replace_file};
+use crate::work::{Error, Result};
 
 const MOST_RECENT: usize = 12;
 
@@ -21,14 +23,43 @@ pub struct Edits {
     pub text: String,
     /// What that file held when the edits began.
     pub base: Option<String>,
+    pub in_editor: Option<InEditor>,
+}
+
+/// A cell that is open in `$EDITOR`, which may save its file at any time, even after the workbench has gone.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct InEditor {
+    pub cell: usize,
+    pub file: PathBuf,
+}
+
+impl Edits {
+    /// The session's text with what the editor has saved, if one was open and its file is still there.
+    fn text_from_editor(&self) -> Option<String> {
+        let InEditor { cell, file } = self.in_editor.as_ref()?;
+        let session = Session::parse(&self.text, &self.path).ok().filter(|session| *cell < session.cells().len())?;
+        let edit = String::from_utf8_lossy(&std::fs::read(file).ok()?).into_owned();
+        let edited = with_edit(&session, *cell, &edit).or_else(|_| with_remark(&session, *cell, &edit)).ok()?;
+        Some(edited.text().to_owned())
+    }
 }
 
 /// Edits left by a workbench that has gone.
 #[derive(Debug, Clone)]
 pub struct Leftover {
     pub edits: Edits,
-    pub file: PathBuf,
+    file: PathBuf,
     pub written: SystemTime,
+}
+
+impl Leftover {
+    pub fn remove(&self) -> Result<()> {
+        std::fs::remove_file(&self.file).map_err(|cause| Error::cannot("remove", &self.file, cause))?;
+        if let Some(InEditor { file, .. }) = &self.edits.in_editor {
+            let _ = std::fs::remove_file(file);
+        }
+        Ok(())
+    }
 }
 
 struct Kept {
@@ -87,7 +118,12 @@ impl Store {
             if matches!(open.try_lock_shared(), Err(TryLockError::WouldBlock)) {
                 return None;
             }
-            let edits = toml::from_str(&io::read_to_string(&open).ok()?).ok()?;
+            let mut edits: Edits = toml::from_str(&io::read_to_string(&open).ok()?).ok()?;
+            edits.text = edits.text_from_editor().unwrap_or(edits.text);
+            // An editor may have been opened on a saved session, and have saved nothing.
+            if edits.in_editor.is_some() && edits.base.as_ref() == Some(&edits.text) {
+                return None;
+            }
             Some(Leftover { edits, written: open.metadata().ok()?.modified().ok()?, file })
         };
         let leftovers = entries_of(&self.folder.join("recovery")).filter_map(|entry| read(entry.path()));

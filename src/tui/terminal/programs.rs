@@ -8,12 +8,15 @@ use crate::tui::state::Workbench;
 use crate::work::{Diagnostic, Error, Result};
 
 /// Returns the edited text. As with git, the variable is a shell command, so it may hold arguments.
-pub fn edit(workbench: &Workbench, text: &str, suffix: &str) -> Result<String> {
+pub fn edit(workbench: &mut Workbench, text: &str, suffix: &str) -> Result<String> {
     let set = |name| std::env::var(name).ok().filter(|command| !command.is_empty());
     let editor = set("VISUAL").or_else(|| set("EDITOR")).unwrap_or_else(|| "vi".to_owned());
     let failed = |cause: io::Error| Error::new(format!("cannot run the editor `{editor}`: {cause}"));
     let mut file = workbench.store.new_file("editing", suffix).map_err(failed)?;
     file.write_all(text.as_bytes()).map_err(failed)?;
+    if let Err(error) = workbench.keep_editor_file(file.path()) {
+        workbench.warn(error.brief());
+    }
     let mut shell = Command::new("sh");
     let status = shell.arg("-c").arg(format!("{editor} \"$1\"")).arg("sh").arg(file.path()).status().map_err(failed)?;
     let edited = String::from_utf8_lossy(&std::fs::read(file.path()).map_err(failed)?).into_owned();
