@@ -312,6 +312,16 @@ fn an_editor_that_has_saved_nothing_leaves_nothing_to_offer() {
 }
 
 #[test]
+fn an_edit_that_cannot_be_read_outlasts_an_editor_that_fails() {
+    let sandbox = enzyme();
+    let mut command = fitbook(&sandbox, &["session.toml"]);
+    command.env("EDITOR", r#"grep -q starts "$1" && exit 1; echo 'starts = [' >>"#);
+    let mut terminal = Terminal::running(command, 80, 24);
+    terminal.awaits("2 done").send("Ge").awaits("Edit it again").send("e").awaits("exit status").hang_up().ends();
+    assert!(recovered(&sandbox).concat().contains("# starts = ["));
+}
+
+#[test]
 fn idle_means_no_bytes_and_copy_goes_through_the_terminal() {
     let sandbox = Sandbox::default();
     let mut terminal = Terminal::open(sandbox.write("a.csv", "x,y\n1,2\n"), "a.csv");

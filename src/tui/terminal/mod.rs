@@ -178,9 +178,11 @@ fn carry_out(workbench: &mut Workbench, screen: &mut Screen, sources: &Sources) 
             Effect::Copy(text) => crossterm::execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?,
             Effect::Edit { text, suffix } => {
                 workbench.tick();
-                screen.lend(|| match sources.ignoring_interrupts(|| programs::edit(workbench, &text, suffix)) {
-                    Ok(text) => workbench.edited_outside(text),
-                    Err(error) => workbench.warn(error.brief()),
+                screen.lend(|| {
+                    let edited = sources.ignoring_interrupts(|| programs::edit(workbench, &text, suffix));
+                    // The text that was handed out may be an earlier edit that could not be read, and is nowhere else.
+                    let text = edited.inspect_err(|error| workbench.warn(error.brief())).unwrap_or(text);
+                    workbench.edited_outside(text);
                 })?;
                 measure(workbench)?;
             }
