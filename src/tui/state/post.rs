@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::checks::Faults;
 use super::worksheet::Answer;
@@ -13,8 +14,8 @@ pub enum Update {
     Planned(Arc<Plan>),
     /// From the job with this number.
     Ran(usize, Event),
-    /// From the trial with this number; `None` if it was cancelled.
-    Tried(usize, Option<Outcome>),
+    /// `None` if the trial was cancelled.
+    Tried(Option<Outcome>),
     /// To the question about a table with this number.
     Answered(usize, Result<Answer>),
     Checked(Faults),
@@ -42,19 +43,35 @@ pub(super) struct Polling {
 }
 
 #[derive(Clone)]
-pub struct Post(Arc<dyn Fn(Update) + Send + Sync>);
+pub struct Post {
+    deliver: Arc<dyn Fn(Update) + Send + Sync>,
+    /// The threads whose last update the workbench has yet to take, cancelled ones included.
+    awaited: Arc<AtomicUsize>,
+}
 
 impl Post {
     pub fn new(deliver: impl Fn(Update) + Send + Sync + 'static) -> Self {
-        Post(Arc::new(deliver))
+        Post { deliver: Arc::new(deliver), awaited: Arc::default() }
     }
 
-    pub(super) fn send(&self, update: Update) {
-        (self.0)(update);
+    /// What one more thread reports through.
+    pub(super) fn reporter(&self) -> Arc<dyn Fn(Update) + Send + Sync> {
+        self.awaited.fetch_add(1, Ordering::Relaxed);
+        self.deliver.clone()
     }
 
     pub(super) fn spawn(&self, work: impl FnOnce() -> Update + Send + 'static) {
-        let post = self.clone();
-        std::thread::spawn(move || post.send(work()));
+        let report = self.reporter();
+        std::thread::spawn(move || report(work()));
+    }
+
+    /// A job reports until it has ended, and any other thread once.
+    pub(super) fn note_taken(&self, update: &Update) {
+        let has_more = matches!(update, Update::Ran(_, event) if !matches!(event, Event::Ended));
+        self.awaited.fetch_sub(usize::from(!has_more), Ordering::Relaxed);
+    }
+
+    pub(super) fn is_awaited(&self) -> bool {
+        self.awaited.load(Ordering::Relaxed) > 0
     }
 }

@@ -90,7 +90,6 @@ pub struct Runs {
     /// Cells that were added and never run, by id.
     pub(super) unfilled: FxHashMap<String, Unfilled>,
     jobs_started: usize,
-    jobs_ended: usize,
     is_closed: bool,
 }
 
@@ -112,14 +111,8 @@ impl Runs {
             elsewhere: Vec::new(),
             unfilled: FxHashMap::default(),
             jobs_started: 0,
-            jobs_ended: 0,
             is_closed: false,
         }
-    }
-
-    /// Whether any thread has yet to report, a cancelled one included.
-    pub fn is_busy(&self) -> bool {
-        self.is_planning || self.jobs_ended < self.jobs_started
     }
 
     pub fn is_planning(&self) -> bool {
@@ -203,7 +196,6 @@ impl Runs {
         let is_refresh = self.refresh.as_ref().is_some_and(|job| job.number == number);
         let slot = if is_refresh { &mut self.refresh } else { &mut self.job };
         if matches!(event, Event::Ended) {
-            self.jobs_ended += 1;
             self.refresh_is_due |= slot.take_if(|job| job.number == number).is_some() && !is_refresh;
             self.advance();
             return None;
@@ -282,10 +274,10 @@ impl Runs {
             return None;
         }
         self.jobs_started += 1;
-        let (number, post) = (self.jobs_started, self.post.clone());
+        let (number, report) = (self.jobs_started, self.post.reporter());
         let unfinished = cells.iter().map(|&index| (index, Underway::default())).collect();
         let request = Request { cells, mode, previews: true };
-        let cancel = self.engine.spawn(plan.clone(), request, move |event| post.send(Update::Ran(number, event)));
+        let cancel = self.engine.spawn(plan.clone(), request, move |event| report(Update::Ran(number, event)));
         Some(Job { number, cancel, plan: plan.clone(), unfinished })
     }
 }

@@ -82,20 +82,22 @@ impl Workbench {
 
     fn ask(&mut self, question: impl FnOnce(&Worksheet) -> Result<Answer> + Send + 'static) -> Result<()> {
         let Some(sheet) = self.worksheet().map(|sheet| sheet.clone()) else { return Ok(()) };
-        self.queries.abandon();
+        self.abandon_question();
         if sheet.table.rows() * sheet.table.columns().len() <= FEW_VALUES {
             return question(&sheet).map(|answer| self.take_answer(answer));
         }
-        let number = self.queries.number;
-        self.queries.running += 1;
+        let number = self.question;
         self.inform(format!("Going through {}…", count(sheet.table.rows(), "row")));
         self.post.spawn(move || Update::Answered(number, question(&sheet)));
         Ok(())
     }
 
+    pub(super) fn abandon_question(&mut self) {
+        self.question += 1;
+    }
+
     pub(super) fn answered(&mut self, number: usize, answer: Result<Answer>) {
-        self.queries.running -= 1;
-        if number == self.queries.number {
+        if number == self.question {
             self.notice = None;
             let taken = answer.map(|answer| self.take_answer(answer));
             self.report(taken);

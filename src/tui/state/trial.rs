@@ -8,33 +8,26 @@ type Scratch = Box<dyn FnOnce() -> Result<Session> + Send>;
 
 #[derive(Default)]
 pub(super) struct Trials {
-    /// Changes when an editor closes, so that its last trial is not taken for the next editor's.
-    number: usize,
     running: Option<Cancel>,
     /// With the cell to run. It waits for the trial that is running.
     pub next: Option<(Scratch, usize)>,
 }
 
 impl Trials {
-    pub fn is_busy(&self) -> bool {
-        self.running.is_some()
-    }
-
+    /// For when an editor closes, so that its last trial is not taken for the next editor's.
     pub fn abandon(&mut self) {
-        self.number += 1;
         self.next = None;
         self.running.iter().for_each(Cancel::request);
     }
 
     /// Tells whether the trial that ended is still of interest.
-    pub fn ended(&mut self, number: usize) -> bool {
-        self.running = None;
-        number == self.number
+    pub fn ended(&mut self) -> bool {
+        self.running.take().is_some_and(|cancel| !cancel.is_requested())
     }
 
     pub fn advance(&mut self, engine: &Engine, post: &Post) {
         let Some((scratch, cell)) = self.next.take_if(|_| self.running.is_none()) else { return };
-        let (engine, number, cancel) = (engine.without_cache(), self.number, Cancel::default());
+        let (engine, cancel) = (engine.without_cache(), Cancel::default());
         self.running = Some(cancel.clone());
         post.spawn(move || {
             let request = Request { cells: vec![cell], mode: Mode::Compute, previews: false };
@@ -42,7 +35,7 @@ impl Trials {
                 Ok(session) => engine.run(&engine.plan(&session), &request, &cancel, &mut |_| {}).swap_remove(cell),
                 Err(error) => Some(Outcome::Failed(error)),
             };
-            Update::Tried(number, outcome)
+            Update::Tried(outcome)
         });
     }
 }

@@ -8,7 +8,6 @@ use super::outline::Outline;
 use super::post::Polling;
 use super::trial::Trials;
 use super::tune::with_starts;
-use super::worksheet::Queries;
 use super::{Document, Editor, Form, Menu, Post, Purpose, Runs, Store, Tuner, Update, Zoom};
 use crate::notebook::{Engine, Entry, Event, Session};
 use crate::tui::Setup;
@@ -74,7 +73,8 @@ pub struct Workbench {
     pub(super) post: Post,
     pub(super) trials: Trials,
     pub(super) polling: Polling,
-    pub(super) queries: Queries,
+    /// The number of the latest question about a table. An answer to any other comes too late.
+    pub(super) question: usize,
     pub(in crate::tui) checks: Checks,
     /// The cell's id and the key of the setting that a form last changed.
     pub(super) last_filled: Option<(String, String)>,
@@ -106,7 +106,7 @@ impl Workbench {
             post,
             trials: Trials::default(),
             polling: Polling::default(),
-            queries: Queries::default(),
+            question: 0,
             checks: Checks::default(),
             last_filled: None,
             awaits_form_run: false,
@@ -127,12 +127,7 @@ impl Workbench {
 
     /// Whether an [`Update`] is still to come.
     pub fn is_busy(&self) -> bool {
-        self.runs.is_busy()
-            || self.trials.is_busy()
-            || self.polling.is_running
-            || self.checks.is_running
-            || self.queries.running > 0
-            || self.is_exporting()
+        self.post.is_awaited()
     }
 
     pub(in crate::tui) fn is_exporting(&self) -> bool {
@@ -160,13 +155,14 @@ impl Workbench {
 
     /// Tells whether anything on the screen may have changed.
     pub fn update(&mut self, update: Update) -> bool {
+        self.post.note_taken(&update);
         self.checks.is_due |= matches!(update, Update::Planned(_) | Update::Ran(_, Event::Finished(..)));
         match update {
             Update::Polled(poll) => return self.polled(poll),
             Update::Planned(plan) => self.runs.planned(plan),
             Update::Ran(job, event) => self.runs.ran(job, event).into_iter().for_each(|notice| self.warn(notice)),
-            Update::Tried(trial, outcome) => {
-                match (self.trials.ended(trial), outcome, &mut self.mode) {
+            Update::Tried(outcome) => {
+                match (self.trials.ended(), outcome, &mut self.mode) {
                     (true, Some(outcome), Mode::Text(editor)) => editor.checked(outcome),
                     (true, Some(outcome), Mode::Tune(tuner)) => tuner.tried(outcome),
                     _ => {}

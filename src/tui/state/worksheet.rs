@@ -52,20 +52,6 @@ pub enum Answer {
     },
 }
 
-/// The questions that other threads are answering.
-#[derive(Default)]
-pub(super) struct Queries {
-    /// Of the latest question. An answer to any other comes too late.
-    pub number: usize,
-    pub running: usize,
-}
-
-impl Queries {
-    pub fn abandon(&mut self) {
-        self.number += 1;
-    }
-}
-
 impl Worksheet {
     pub fn new(name: &str, table: Table) -> Worksheet {
         let (arrangement, sought) = Default::default();

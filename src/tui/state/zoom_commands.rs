@@ -29,7 +29,7 @@ impl Workbench {
         if matches!(status, Status::Failed(_)) || (zoom.pages.is_empty() && !status.is_underway()) {
             self.mode = Mode::Cells;
         } else if is_new {
-            self.queries.abandon();
+            self.abandon_question();
             self.arrange_again();
         }
     }
@@ -51,7 +51,7 @@ impl Workbench {
         let Mode::Zoom(zoom) = &mut self.mode else { return Ok(()) };
         match (command, zoom.pages.get_mut(zoom.page)) {
             (Command::Leave | Command::Palette, _) => {
-                self.queries.abandon();
+                self.abandon_question();
                 self.mode = Mode::Cells;
                 if command == Command::Palette {
                     self.offer_commands();
@@ -61,7 +61,7 @@ impl Workbench {
             (Command::Save, _) => self.cells_command(command)?,
             (Command::NextPage | Command::PreviousPage, _) => {
                 zoom.turn(command == Command::NextPage);
-                self.queries.abandon();
+                self.abandon_question();
                 self.arrange_again();
             }
             (_, Some(Page::Table(_))) => self.table_command(command)?,
