@@ -185,6 +185,11 @@ impl Mark {
         Mark::Bars((0..).map(f64::from).zip(lengths).map(|(at, length)| [at - 0.35, at + 0.35, length]).collect())
     }
 
+    /// Whether it is drawn as separate points, solid or hollow.
+    pub fn is_data(&self) -> bool {
+        matches!(self, Mark::Points(_) | Mark::Hollow(_))
+    }
+
     /// Those of a mark that is given by points; otherwise none.
     pub fn points(&self) -> &[[f64; 2]] {
         match self {

@@ -24,7 +24,7 @@ impl Reach {
         let (mut across, mut up) = (Extent::new(log_x), Extent::new(log_y));
         let mut margin = MARGIN;
         for layer in &panel.layers {
-            let is_data = matches!(layer.mark, Mark::Points(_) | Mark::Hollow(_));
+            let is_data = layer.mark.is_data();
             let floor = if log_y { floor_of(layer, panel) } else { f64::NEG_INFINITY };
             let mut point = |x: f64, y: f64| {
                 if [(&across, x), (&up, y)].iter().all(|(extent, at)| extent.admits(*at) || (*at == 0.0 && is_data)) {
@@ -81,11 +81,9 @@ fn floor_of(curve: &Layer, panel: &Panel) -> f64 {
     let is_its_data = |layer: &&Layer| {
         matches!(curve.mark, Mark::Line(_)) && (layer.series, &layer.group) == (curve.series, &curve.group)
     };
-    let heights = panel.layers.iter().filter(is_its_data).flat_map(|layer| match &layer.mark {
-        Mark::Points(points) | Mark::Hollow(points) if points.len() > 1 => &points[..],
-        _ => &[],
-    });
-    heights.map(|point| point[1] / 3.0).filter(|&y| y > 0.0).reduce(f64::min).unwrap_or(0.0)
+    let marks = panel.layers.iter().filter(is_its_data).map(|layer| &layer.mark);
+    let points = marks.filter(|mark| mark.is_data() && mark.points().len() > 1).flat_map(Mark::points);
+    points.map(|point| point[1] / 3.0).filter(|&y| y > 0.0).reduce(f64::min).unwrap_or(0.0)
 }
 
 impl Figure {

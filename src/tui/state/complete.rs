@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::typing::Completions;
-use super::{Mode, Purpose, Typing, Workbench};
+use super::{Mode, Page, Purpose, Typing, Workbench};
 use crate::cells::{Role, Setting};
 use crate::model::syntax::{parse_statements, quoted_if_needed};
 use crate::model::{FUNCTIONS, Family, LIBRARY, Unary};
@@ -61,9 +61,10 @@ impl Workbench {
                 (Purpose::Model(data), Some(typing)) => {
                     in_model_text(typing, self.table_of(*data).into_iter().flat_map(columns))
                 }
-                (Purpose::Filter, Some(typing)) => {
-                    let sheet = menu.behind.as_ref().and_then(|zoom| zoom.worksheet());
-                    Completions::of(typing.word(), sheet.into_iter().flat_map(|sheet| columns(&sheet.table)))
+                (Purpose::Filter, Some(typing))
+                    if let Some(Page::Table(sheet)) = menu.behind.as_ref().and_then(|zoom| zoom.shown()) =>
+                {
+                    Completions::of(typing.word(), columns(&sheet.table))
                 }
                 (Purpose::Start | Purpose::SaveAs(_) | Purpose::Export, Some(typing)) => {
                     Completions::of(typing.before_cursor(), paths(&self.setup.folders.working, typing.before_cursor()))

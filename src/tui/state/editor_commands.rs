@@ -95,7 +95,7 @@ impl Workbench {
                     Item::new("D", "Discard the edit", "", Action::Nothing),
                 ];
                 let question = Menu::question("The edit cannot be read", error.brief(), answers);
-                self.mode = Mode::Menu(Menu { purpose: Purpose::Unreadable(text), ..question });
+                self.show_menu(Menu { purpose: Purpose::Unreadable(text), ..question });
                 self.is_touched = true;
             }
         }

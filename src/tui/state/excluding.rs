@@ -28,10 +28,9 @@ struct Hit {
 fn point_near<'a>(explorer: &Explorer, figure: &'a Figure) -> Option<(&'a Panel, [f64; 2], bool)> {
     let (frame, cursor) = explorer.frame().zip(explorer.position())?;
     let (panel, view) = (&figure.panels[frame.panel], frame.view);
-    let points = panel.layers.iter().flat_map(|layer| {
-        let (Mark::Points(points) | Mark::Hollow(points)) = &layer.mark else { return Vec::new() };
-        points.iter().map(|&point| (panel, point, matches!(layer.mark, Mark::Hollow(_)))).collect()
-    });
+    let marks = panel.layers.iter().map(|layer| &layer.mark).filter(|mark| mark.is_data());
+    let points =
+        marks.flat_map(|mark| mark.points().iter().map(move |&at| (panel, at, matches!(mark, Mark::Hollow(_)))));
     let distance = |[x, y]: [f64; 2]| match [x, y] == cursor {
         true => 0.0,
         false => (view.x.share(x) - view.x.share(cursor[0])).hypot(view.y.share(y) - view.y.share(cursor[1])).abs(),

@@ -26,11 +26,8 @@ fn holds(frame: &Frame, (column, row): (usize, usize)) -> bool {
 /// The panel's data points, or its curves' if it has none.
 fn points(panel: &Panel) -> impl Iterator<Item = [f64; 2]> {
     let has_data = panel.layers.iter().any(|layer| matches!(&layer.mark, Mark::Points(points) if points.len() > 1));
-    panel.layers.iter().flat_map(move |layer| match &layer.mark {
-        Mark::Points(points) | Mark::Hollow(points) => points.iter().copied(),
-        Mark::Line(points) if !has_data => points.iter().copied(),
-        _ => [].iter().copied(),
-    })
+    let counts = move |mark: &&Mark| mark.is_data() || (!has_data && matches!(mark, Mark::Line(_)));
+    panel.layers.iter().map(|layer| &layer.mark).filter(counts).flat_map(Mark::points).copied()
 }
 
 impl Explorer {

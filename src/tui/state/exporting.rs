@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Effect, Menu, Mode, Purpose, Update, Workbench};
+use super::{Effect, Menu, Purpose, Update, Workbench};
 use crate::cells::Block;
 use crate::notebook::{Export, Format, Overwrite};
 use crate::table::Table;
@@ -17,7 +17,7 @@ impl Workbench {
         let name = self.session().path().file_stem().unwrap_or_default().to_string_lossy() + "-results";
         let message =
             format!("Writes report.html, results.json, and each cell's tables and figures.{}", self.left_out());
-        self.mode = Mode::Menu(Menu::prompt("Export to a folder", &message, Purpose::Export, &name));
+        self.show_menu(Menu::prompt("Export to a folder", &message, Purpose::Export, &name));
     }
 
     /// What an export lacks, on a line of its own; empty if every cell is in it.

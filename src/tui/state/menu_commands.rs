@@ -152,14 +152,14 @@ impl Workbench {
             let help = format!("Go to this {} cell", entry.kind.name);
             Item::new(&(cell + 1).to_string(), &entry.id, help, Action::GoTo(cell))
         });
-        self.mode = Mode::Menu(Menu::new("Commands and cells", "", Purpose::Commands, commands.chain(cells).collect()));
+        self.show_menu(Menu::new("Commands and cells", "", Purpose::Commands, commands.chain(cells).collect()));
     }
 
     pub(super) fn offer_kinds(&mut self) {
         let item = |kind: &'static Kind| {
             Item::new("", kind.name, kind.help().lines().next().unwrap_or_default(), Action::Add(kind))
         };
-        self.mode = Mode::Menu(Menu::new("Add a cell", "", Purpose::Choose, KINDS.iter().map(item).collect()));
+        self.show_menu(Menu::new("Add a cell", "", Purpose::Choose, KINDS.iter().map(item).collect()));
     }
 
     pub(super) fn offer_themes(&mut self) {
@@ -172,7 +172,6 @@ impl Workbench {
         ];
         let glyphs =
             glyphs.map(|(name, detail, glyphs)| Item::new("glyphs", name, detail, Action::Glyphs(name, glyphs)));
-        self.mode =
-            Mode::Menu(Menu::new("Colours and characters", "", Purpose::Choose, themes.chain(glyphs).collect()));
+        self.show_menu(Menu::new("Colours and characters", "", Purpose::Choose, themes.chain(glyphs).collect()));
     }
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::menu::Action;
 use super::records::{doses_line, is_records, subjects};
 use super::wiring::Wiring;
-use super::{Item, Menu, Mode, Purpose, Workbench};
+use super::{Item, Menu, Purpose, Workbench};
 use crate::cells::Role;
 use crate::model::syntax::quoted_if_needed;
 use crate::model::{LIBRARY, Model, Reads, literal};
@@ -61,7 +61,7 @@ impl Workbench {
             Item::new("", library.name, library.help(), Action::Wire(wiring))
         });
         let title = format!("Fit a model to {}", self.id(data));
-        self.mode = Mode::Menu(Menu::new(&title, "", Purpose::Model(data), own.chain(library).collect()));
+        self.show_menu(Menu::new(&title, "", Purpose::Model(data), own.chain(library).collect()));
     }
 
     pub(in crate::tui) fn table_to_fit(&self, data: usize) -> Result<&Table> {
@@ -150,7 +150,7 @@ impl Workbench {
         let observed = model.observations.iter().map(|observation| &model.text[observation.span.clone()]).join("; ");
         let message = format!("`{observed}`\nPick the column for `{name}`, {meaning}.");
         let title = format!("{}: which column is {name}?", wiring.library.name);
-        self.mode = Mode::Menu(Menu::new(&title, message, Purpose::Column(wiring.clone()), items.collect()));
+        self.show_menu(Menu::new(&title, message, Purpose::Column(wiring.clone()), items.collect()));
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! Replicates that stand side by side, and the data cell that puts them one below another.
 
 use super::menu::Action;
+use super::worksheet::text_literal;
 use super::{Item, Menu, Workbench};
 use crate::model::syntax::quoted_if_needed;
 use crate::table::{Replicates, Table};
@@ -19,10 +20,10 @@ fn melting(table: &Table, sets: &[Replicates], from: &str) -> Vec<(&'static str,
     if let [others @ .., last] = sets
         && !others.is_empty()
     {
-        let text = |text: &str| if text.contains('"') { format!("'{text}'") } else { format!("\"{text}\"") };
-        let label = |set: &Replicates| text(set.label.as_ref().unwrap_or(&set.columns[0]));
+        let label = |set: &Replicates| text_literal(set.label.as_ref().unwrap_or(&set.columns[0]));
         let choice = others.iter().rfold(label(last), |otherwise, set| {
-            let tests = set.columns.iter().map(|column| format!("{} == {}", quoted_if_needed(&name), text(column)));
+            let tests =
+                set.columns.iter().map(|column| format!("{} == {}", quoted_if_needed(&name), text_literal(column)));
             format!("if({}, {}, {otherwise})", tests.collect::<Vec<_>>().join(" or "), label(set))
         });
         settings.push(("derive", toml::Table::from_iter([(free("group"), choice.into())]).into()));

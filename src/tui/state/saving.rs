@@ -25,6 +25,7 @@ impl Workbench {
             Item::new("t", "Take theirs", undo, Action::Reload),
             Item::new("O", "Overwrite theirs", "Their change is lost", Action::Overwrite(then)),
         ];
+        // This closes any zoom view, whose cell their version may lack.
         self.mode = Mode::Menu(Menu::question("Changed outside", message, answers));
         Ok(())
     }
@@ -48,7 +49,7 @@ impl Workbench {
     pub(super) fn ask_for_name(&mut self, then: Then) {
         let path = self.session().path();
         let path = path.strip_prefix(&self.setup.folders.working).unwrap_or(path).display().to_string();
-        self.mode = Mode::Menu(Menu::prompt("Save as", "", Purpose::SaveAs(then), &path));
+        self.show_menu(Menu::prompt("Save as", "", Purpose::SaveAs(then), &path));
     }
 
     pub(super) fn save_as(&mut self, mut path: PathBuf, then: Then) -> Result<()> {
@@ -104,6 +105,6 @@ impl Workbench {
             (false, true) => Item::new("Q", "Stop and quit", "Finished parts are kept", leave),
             (false, false) => return self.effects.push(Effect::Quit),
         });
-        self.mode = Mode::Menu(Menu::question("Quit", facts.join(" "), answers));
+        self.show_menu(Menu::question("Quit", facts.join(" "), answers));
     }
 }

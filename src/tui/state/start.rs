@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::menu::Action;
 use super::store::{Edits, InEditor, Leftover, absolute};
-use super::{Document, Item, Menu, Mode, Purpose, Workbench};
+use super::{Document, Item, Menu, Purpose, Workbench};
 use crate::notebook::{Example, Session, entries_of, examples, name_of};
 use crate::tui::commands::Command;
 use crate::work::{Error, Result, count};
@@ -59,7 +59,7 @@ impl Workbench {
         }
         let message = "Fit a model to data, and find out what the data can tell.\n\
             Pick a line, or type the path of a data file or a session.";
-        self.mode = Mode::Menu(Menu::new("", message, Purpose::Start, items));
+        self.show_menu(Menu::new("", message, Purpose::Start, items));
     }
 
     fn show(&mut self, session: Session, is_on_disk: bool) {
@@ -118,7 +118,7 @@ impl Workbench {
             numbered.map(|((label, detail, action), key)| Item::new(&key.to_string(), label, detail, action)).collect();
         answers.push(Item::new("n", "Start a new session", self.document.name(), Action::Nothing));
         let message = format!("{} has been worked on before.", name_of(&file));
-        self.mode = Mode::Menu(Menu::question("Earlier work", message, answers));
+        self.show_menu(Menu::question("Earlier work", message, answers));
     }
 
     /// An example that was written before is opened as the user left it.
@@ -144,7 +144,7 @@ impl Workbench {
             Item::new("l", "Decide later", "They are offered again at the next start", Action::Nothing),
             Item::new("D", "Discard them", "For good", Action::Discard(leftover)),
         ];
-        self.mode = Mode::Menu(Menu::question("Unsaved edits", message, answers));
+        self.show_menu(Menu::question("Unsaved edits", message, answers));
     }
 
     pub(super) fn restore(&mut self, leftover: &Leftover) -> Result<()> {

@@ -199,12 +199,13 @@ fn statistics(ascending: &[f64]) -> String {
 
 /// The test that a column has a value.
 fn equality(column: &Column, value: &str) -> String {
-    let name = quoted_if_needed(&column.name);
-    match column.is_text() && !value.starts_with('"') {
-        true if value.contains('"') => format!("{name} == '{value}'"),
-        true => format!("{name} == \"{value}\""),
-        false => format!("{name} == {value}"),
-    }
+    let value = if column.is_text() && !value.starts_with('"') { &text_literal(value) } else { value };
+    format!("{} == {value}", quoted_if_needed(&column.name))
+}
+
+/// Text as an expression spells it.
+pub(super) fn text_literal(text: &str) -> String {
+    if text.contains('"') { format!("'{text}'") } else { format!("\"{text}\"") }
 }
 
 /// A number for each row that orders it: its value, or the rank of its text. `NaN` is missing.

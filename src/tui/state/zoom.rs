@@ -63,10 +63,6 @@ impl Zoom {
         self.pages.get(self.page)
     }
 
-    pub fn worksheet(&self) -> Option<&Worksheet> {
-        if let Some(Page::Table(worksheet)) = self.shown() { Some(worksheet) } else { None }
-    }
-
     /// Shows another result, keeping the page, cursors and views where it has their like.
     pub(super) fn show(&mut self, output: Arc<Output>) {
         let (mut pages, mut shown) = (pages_of(&output), 0);

@@ -74,17 +74,21 @@ pub fn more_errors(all: usize, shown: usize, theme: &Theme) -> Option<Line<'stat
 
 /// The message and its hints, with `lead` before them.
 pub fn complaint(diagnostic: &Diagnostic, lead: &str, theme: &Theme, width: usize) -> Lines {
-    let mut lines = styled(&diagnostic.message, theme.bad).hanging(styled(&format!("✗ {lead}"), theme.bad), width);
-    lines.extend(diagnostic.hints.iter().flat_map(|hint| plain(hint).hanging(plain("  "), width)));
-    lines
+    [headline(diagnostic, lead, theme, width), hints(diagnostic, width)].concat()
 }
 
 /// As [`complaint`], with the line at fault after the message.
 pub fn explained(diagnostic: &Diagnostic, theme: &Theme, width: usize) -> Lines {
-    let mut lines = complaint(&Diagnostic::new(&diagnostic.message), "", theme, width);
-    let hints = complaint(diagnostic, "", theme, width).split_off(lines.len());
-    lines.extend(diagnostic.place.iter().flat_map(|place| excerpt(place, theme, width)).chain(hints));
-    lines
+    let place = diagnostic.place.iter().flat_map(|place| excerpt(place, theme, width)).collect();
+    [headline(diagnostic, "", theme, width), place, hints(diagnostic, width)].concat()
+}
+
+fn headline(diagnostic: &Diagnostic, lead: &str, theme: &Theme, width: usize) -> Lines {
+    styled(&diagnostic.message, theme.bad).hanging(styled(&format!("✗ {lead}"), theme.bad), width)
+}
+
+fn hints(diagnostic: &Diagnostic, width: usize) -> Lines {
+    diagnostic.hints.iter().flat_map(|hint| plain(hint).hanging(plain("  "), width)).collect()
 }
 
 fn excerpt(Place { origin, text, span }: &Place, theme: &Theme, width: usize) -> Lines {
