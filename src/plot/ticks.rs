@@ -26,7 +26,7 @@ type Choice = Vec<Round>;
 /// Numbers of these sizes are written in full.
 const PLAIN: std::ops::Range<f64> = 1e-3..1e5;
 
-/// How an axis's numbers are to be written.
+/// An axis with the range that it shows, and how its numbers are written.
 #[derive(Clone, Copy)]
 pub struct Ruler<'a> {
     pub axis: &'a Axis,

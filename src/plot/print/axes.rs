@@ -29,14 +29,10 @@ pub struct Shown {
     pub is_named_above: bool,
 }
 
-/// An axis with the range that it shows.
-#[derive(Clone, Copy)]
-pub struct Scaled<'a>(pub &'a Axis, pub &'a Scale);
-
 /// Around an area whose top left corner is the origin. The title of the y axis starts at least `margin` to its left.
 pub fn surround(panel: &Panel, area: &Area, shown: Shown, margin: f64) -> Scene {
     let &Area { width, height, .. } = area;
-    let (x, y) = (Scaled(&panel.x, &area.view.x), Scaled(&panel.y, &area.view.y));
+    let (x, y) = (Ruler::for_print(&panel.x, &area.view.x), Ruler::for_print(&panel.y, &area.view.y));
     let mut scene = x.horizontal(area, shown.numbers[0]);
     if shown.titles[0] {
         scene.place(level_title(&x.title(), width), [0.0, scene.bounds().bottom]);
@@ -52,12 +48,13 @@ pub fn surround(panel: &Panel, area: &Area, shown: Shown, margin: f64) -> Scene 
     }
     let (mut heading, heat) = (panel.heading(), Axis { label: panel.heat_label().to_owned(), ..panel.heat.clone() });
     if let Some(scale) = heat::scale(panel) {
+        let ruler = Ruler::for_print(&heat, &scale);
         if shown.is_named_above {
-            heading = joined(&Scaled(&heat, &scale).title(), &heading);
+            heading = joined(&ruler.title(), &heading);
         }
         scene.draw([Shape::Polygon(Room::at([0.0; 2], [width, height]).corners())], Look::stroked(BLACK, RULE));
         if shown.colour_bar {
-            let bar = colour_bar(Scaled(&heat, &scale), panel.shading, height, !shown.is_named_above);
+            let bar = colour_bar(ruler, panel.shading, height, !shown.is_named_above);
             scene.place(bar, [width + 7.0, 0.0]);
         }
     }
@@ -67,7 +64,7 @@ pub fn surround(panel: &Panel, area: &Area, shown: Shown, margin: f64) -> Scene 
     scene
 }
 
-fn colour_bar(axis: Scaled, shading: Shading, height: f64, is_titled: bool) -> Scene {
+fn colour_bar(axis: Ruler, shading: Shading, height: f64, is_titled: bool) -> Scene {
     let (mut scene, room) = (Scene::default(), Room::at([0.0; 2], [BAR_WIDTH, height]));
     let levels = (0..=TOP).rev().flat_map(|level| [level; 16]).collect();
     let (pixels, palette) = ([16, usize::from(TOP) + 1], palette::of_levels(shading));
@@ -103,18 +100,18 @@ pub fn upright_title(title: &str, height: f64) -> Scene {
     scene
 }
 
-impl Scaled<'_> {
-    fn ruler(&self) -> Ruler<'_> {
-        let Scaled(axis, scale) = *self;
+impl<'a> Ruler<'a> {
+    /// Its numbers share a power of ten, if there is a label to hold that.
+    pub fn for_print(axis: &'a Axis, scale: &'a Scale) -> Self {
         let has_power = !axis.label.is_empty() && axis.categories.is_empty();
         Ruler { axis, scale, power: if has_power { common_power(scale) } else { 0 } }
     }
 
     /// The label, with any power of ten that the numbers count in: `dose (×10^{-9} M)`.
     pub fn title(&self) -> String {
-        let (label, power) = (&self.0.label, self.ruler().power);
+        let (label, power) = (&self.axis.label, self.power);
         match label.find(" (").or(label.find(" [")) {
-            _ if self.0.is_bare => String::new(),
+            _ if self.axis.is_bare => String::new(),
             _ if power == 0 => label.clone(),
             Some(unit) => format!("{}×10^{{{power}}} {}", &label[..unit + 2], &label[unit + 2..]),
             None => format!("{label} (×10^{{{power}}})"),
@@ -124,20 +121,20 @@ impl Scaled<'_> {
     /// A tick's label with a true minus sign and a true power of ten.
     fn typeset(&self, label: &str) -> String {
         match label.split_once('e') {
-            _ if !self.0.categories.is_empty() => SMALL.fitted(label, LONGEST_NAME),
-            Some(("1", power)) if self.0.log => format!("10^{{{power}}}"),
+            _ if !self.axis.categories.is_empty() => SMALL.fitted(label, LONGEST_NAME),
+            Some(("1", power)) if self.axis.log => format!("10^{{{power}}}"),
             Some((factor, power)) => format!("{}×10^{{{power}}}", factor.replace('-', "−")),
             None => label.replace('-', "−"),
         }
     }
 
     /// About one for each `spacing`, if their labels have the `room` that they need.
-    fn ticks(&self, length: f64, spacing: f64, room: impl Fn(&str) -> f64) -> Vec<Tick> {
-        let most = match self.0.categories.len() {
-            0 => (length / spacing) as usize + if self.1.log && self.1.span() > 1.0 { 7 } else { 3 },
+    fn spaced_ticks(&self, length: f64, spacing: f64, room: impl Fn(&str) -> f64) -> Vec<Tick> {
+        let most = match self.axis.categories.len() {
+            0 => (length / spacing) as usize + if self.scale.log && self.scale.span() > 1.0 { 7 } else { 3 },
             names => names,
         };
-        self.ruler().ticks(most, |ticks| apart(ticks, length, &room))
+        self.ticks(most, |ticks| apart(ticks, length, &room))
     }
 
     /// The line and the ticks. `place` takes a share along the axis and a distance outwards.
@@ -146,9 +143,9 @@ impl Scaled<'_> {
         let tick = |share: f64, size: f64| Shape::Line(vec![place(share, 0.0), place(share, size)]);
         let line = Shape::Line(vec![place(-0.5 * RULE / length, 0.0), place(1.0 + 0.5 * RULE / length, 0.0)]);
         scene.draw(ticks.iter().map(|major| tick(major.share, TICK)).chain([line]), Look::stroked(BLACK, RULE));
-        let small = minor(self.1, length).into_iter().map(|share| tick(share, 0.55 * TICK));
+        let small = minor(self.scale, length).into_iter().map(|share| tick(share, 0.55 * TICK));
         scene.draw(small, Look::stroked(BLACK, 0.4));
-        if let Some(share) = self.1.break_at().filter(|share| (0.0..1.0).contains(share)) {
+        if let Some(share) = self.scale.break_at().filter(|share| (0.0..1.0).contains(share)) {
             let at = |along: f64, out: f64| place(share + along / length, out);
             scene.draw([Shape::Line(vec![at(-1.3, 0.0), at(1.3, 0.0)])], Look::stroked(WHITE, 2.0 * RULE));
             let slashes = [-1.3, 1.3].map(|along| Shape::Line(vec![at(along - 1.0, 2.4), at(along + 1.0, -2.4)]));
@@ -158,10 +155,10 @@ impl Scaled<'_> {
     }
 
     fn horizontal(&self, &Area { width, height, .. }: &Area, is_labelled: bool) -> Scene {
-        let (names, needs) = (&self.0.categories, |label: &str| SMALL.width(&self.typeset(label)) + 6.0);
+        let (names, needs) = (&self.axis.categories, |label: &str| SMALL.width(&self.typeset(label)) + 6.0);
         let is_slanted =
             names.iter().any(|name| needs(name) > width / names.len() as f64 + 3.0 && name.chars().count() > 3);
-        let ticks = self.ticks(width, 42.0, |label| if is_slanted { SMALL.leading() } else { needs(label) });
+        let ticks = self.spaced_ticks(width, 42.0, |label| if is_slanted { SMALL.leading() } else { needs(label) });
         let mut scene = self.rule(width, &ticks, |share, out| [share * width, height + out]);
         for tick in ticks.iter().filter(|_| is_labelled) {
             let (label, x, y) = (self.typeset(&tick.label), tick.share * width, height + TICK + GAP);
@@ -175,8 +172,8 @@ impl Scaled<'_> {
 
     /// Down from the origin, with its numbers to the left if `side` is -1 and to the right if it is 1.
     fn upright(&self, height: f64, side: f64, is_labelled: bool) -> Scene {
-        let room = if self.0.categories.is_empty() { 1.3 } else { 1.0 } * SMALL.leading();
-        let ticks = self.ticks(height, 34.0, |_| room);
+        let room = if self.axis.categories.is_empty() { 1.3 } else { 1.0 } * SMALL.leading();
+        let ticks = self.spaced_ticks(height, 34.0, |_| room);
         let mut scene = self.rule(height, &ticks, |share, out| [side * out, (1.0 - share) * height]);
         for tick in ticks.iter().filter(|_| is_labelled) {
             let at = [side * (TICK + 0.7 * GAP), (1.0 - tick.share) * height + SMALL.middle()];

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::axes::{Scaled, Shown, level_title, surround, upright_title};
+use super::axes::{Shown, level_title, surround, upright_title};
 use super::font::LABEL;
 use super::marks::paint;
 use super::scene::{MM, Room, Scene};
@@ -10,6 +10,7 @@ use crate::plot::figure::{Figure, Mark, Panel};
 use crate::plot::heat;
 use crate::plot::legend::Pens;
 use crate::plot::shapes::{Area, Point};
+use crate::plot::ticks::Ruler;
 use crate::plot::view::View;
 
 /// Between the labels of one panel and those of the next.
@@ -71,7 +72,8 @@ impl<'a> Grid<'a> {
         let (panels, views) = (&figure.panels[..], figure.views());
         let titles = [0, 1].map(|k| {
             let filled = panels.iter().zip(&views).filter(|(panel, _)| !panel.is_blank());
-            let mut all = filled.map(|(panel, view)| [Scaled(&panel.x, &view.x), Scaled(&panel.y, &view.y)][k].title());
+            let mut all =
+                filled.map(|(panel, view)| Ruler::for_print([&panel.x, &panel.y][k], [&view.x, &view.y][k]).title());
             all.all_equal_value().ok().filter(|_| panels.len() > 1)
         });
         Grid { panels, views, columns: columns(figure, width), titles }

@@ -73,7 +73,7 @@ pub fn paint(panel: &Panel, area: &Area, pens: &Pens) -> Scene {
                 if is_on_dark {
                     scene.draw(paths.iter().cloned().map(Shape::Line), Look::stroked(WHITE, 2.2));
                 }
-                scene.draw(paths.into_iter().filter(|_| look.stroke.is_some()).map(Shape::Line), look);
+                scene.draw(paths.into_iter().map(Shape::Line), look);
             }
         }
     }
@@ -131,8 +131,7 @@ fn line_look(pen: Pen, is_region: bool) -> Look {
 }
 
 pub fn stroke(scene: &mut Scene, paths: Vec<Vec<Point>>, pen: Pen) {
-    let look = line_look(pen, false);
-    scene.draw(paths.into_iter().filter(|_| look.stroke.is_some()).map(Shape::Line), look);
+    scene.draw(paths.into_iter().map(Shape::Line), line_look(pen, false));
 }
 
 pub fn fill(scene: &mut Scene, polygons: Vec<Vec<Point>>, pen: Pen) {

@@ -207,9 +207,11 @@ impl Scene {
         self.items.iter().filter_map(|item| if let Item::Text(text) = item { Some(text) } else { None })
     }
 
+    /// Leaves out what would not show.
     pub(super) fn draw(&mut self, shapes: impl IntoIterator<Item = Shape>, look: Look) {
         let shapes: Vec<_> = shapes.into_iter().filter(|shape| !shape.points().is_empty()).collect();
-        self.items.extend((!shapes.is_empty()).then_some(Item::Shapes(shapes, look)));
+        let shows = !shapes.is_empty() && (look.fill.is_some() || look.stroke.is_some());
+        self.items.extend(shows.then_some(Item::Shapes(shapes, look)));
     }
 
     pub(super) fn write(&mut self, text: Text) {
