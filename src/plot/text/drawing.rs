@@ -1,6 +1,8 @@
 use unicode_width::UnicodeWidthChar;
 
-use crate::plot::label::harmless;
+use super::glyphs::Glyphs;
+use super::sheet::Sheet;
+use crate::plot::label::{harmless, shortened, unformatted};
 use crate::plot::view::View;
 
 /// What a character is part of. A theme gives each its colour.
@@ -36,7 +38,7 @@ impl From<Ink> for Paint {
 /// A figure at one size.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Drawing {
-    width: usize,
+    pub(super) sheet: Sheet,
     rows: Vec<Vec<(char, Paint)>>,
     /// How many drawings of this size it takes to show all the panels.
     pub pages: usize,
@@ -54,12 +56,22 @@ pub struct Frame {
     pub view: View,
 }
 
+/// A rectangle of characters.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub left: usize,
+    pub top: usize,
+    pub width: usize,
+    pub height: usize,
+}
+
 /// Holds the second column of a wide character.
 const COVERED: char = '\0';
 
 impl Drawing {
-    pub(super) fn blank(width: usize, height: usize) -> Drawing {
-        Drawing { width, rows: vec![vec![(' ', Paint::default()); width]; height], pages: 1, frames: Vec::new() }
+    pub(super) fn blank(sheet: Sheet) -> Drawing {
+        let rows = vec![vec![(' ', Paint::default()); sheet.width]; sheet.height];
+        Drawing { sheet, rows, pages: 1, frames: Vec::new() }
     }
 
     pub fn height(&self) -> usize {
@@ -78,11 +90,17 @@ impl Drawing {
         }
     }
 
+    /// A label as it is written, in at most so many columns.
+    pub(super) fn short(&self, text: &str, columns: usize) -> String {
+        let glyphs = self.sheet.glyphs;
+        shortened(&unformatted(text, glyphs != Glyphs::Ascii), columns, glyphs.charset().ellipsis)
+    }
+
     /// Returns the column after the text.
     pub(super) fn write(&mut self, mut column: usize, row: usize, text: &str, ink: Ink) -> usize {
         for symbol in harmless(text) {
             let columns = symbol.width().unwrap_or(0);
-            if column + columns > self.width {
+            if column + columns > self.sheet.width {
                 break;
             }
             (0..columns).for_each(|part| self.put(column + part, row, if part == 0 { symbol } else { COVERED }, ink));

@@ -2,9 +2,8 @@
 
 use itertools::Itertools;
 
-use super::drawing::{Drawing, Ink};
+use super::drawing::{Drawing, Ink, Room};
 use super::legend::{legend_lines, legend_width};
-use super::painter::{Painter, Room};
 use super::panel::{Slot, gutter};
 use super::sheet::Sheet;
 use crate::plot::figure::{Figure, LegendPlace, Panel, joined, letter};
@@ -24,7 +23,7 @@ const GUTTER: usize = 2;
 
 impl Figure {
     pub fn draw(&self, sheet: &Sheet) -> Drawing {
-        let (mut painter, mut room) = blank(sheet);
+        let (mut drawing, mut room) = blank(sheet);
         let (pens, views) = (Pens::of(&self.panels), self.views());
         let (keys, is_shared) = (self.keys(&pens, &self.panels), self.has_one_y_axis(&views));
         let is_paged = |room: Room| {
@@ -34,15 +33,15 @@ impl Figure {
         let header = Room { height: usize::from(room.height >= 6 && (self.has_header() || is_paged(room))), ..room };
         (room.top, room.height) = (header.height, room.height - header.height);
         let has_keys = header.height > 0 && !is_paged(room) && self.header_holds(&keys, room.width);
-        painter.legend(if has_keys { &[] } else { &keys }, &mut room);
+        drawing.legend(if has_keys { &[] } else { &keys }, &mut room);
 
         let (slots, columns, rows) = self.grid(room, is_shared);
         let pages: Vec<_> = slots.chunks(columns * rows).collect();
         let page = sheet.page % pages.len().max(1);
-        painter.drawing.pages = pages.len().max(1);
+        drawing.pages = pages.len().max(1);
         if header.height > 0 {
             let turned = if pages.len() > 1 { format!("page {} of {}", page + 1, pages.len()) } else { String::new() };
-            self.header(&mut painter, header, if has_keys { &keys } else { &[] }, &turned);
+            self.header(&mut drawing, header, if has_keys { &keys } else { &[] }, &turned);
         }
         // Where the first column has the numbers for all, it gets the room for them.
         let lead = if is_shared { gutter(self.panels[0].y.categories.iter()).min(room.width / 4) } else { 0 };
@@ -52,26 +51,26 @@ impl Figure {
             let (left, own) = if column == 0 { (0, lead) } else { (lead + column * width, 0) };
             let room = Room { left, top, width: (width + own).saturating_sub(GUTTER), height };
             if !self.parts.is_empty() {
-                self.draw_with_legend(&mut painter, index, &views[index], room);
+                self.draw_with_legend(&mut drawing, index, &views[index], room);
             } else if !panel.is_blank() {
                 let y_label = if self.common_y_label().is_some() { "" } else { y_label(panel) };
                 let (title, has_y_numbers) = (&panel.heading(), column == 0 || !is_shared);
-                painter.panel(panel, &pens, Slot { index, view: views[index], room, title, y_label, has_y_numbers });
+                drawing.panel(panel, &pens, Slot { index, view: views[index], room, title, y_label, has_y_numbers });
             }
         }
-        painter.drawing
+        drawing
     }
 
     /// One panel on the whole sheet, through any view.
     pub fn draw_panel(&self, index: usize, view: &View, sheet: &Sheet) -> Drawing {
-        let (mut painter, room) = blank(sheet);
+        let (mut drawing, room) = blank(sheet);
         if index < self.panels.len() {
-            self.draw_with_legend(&mut painter, index, view, room);
+            self.draw_with_legend(&mut drawing, index, view, room);
         }
-        painter.drawing
+        drawing
     }
 
-    fn draw_with_legend(&self, painter: &mut Painter, index: usize, view: &View, mut room: Room) {
+    fn draw_with_legend(&self, drawing: &mut Drawing, index: usize, view: &View, mut room: Room) {
         let (mut part, mut first, mut title) = (&self.panels[..], 0, String::new());
         for (place, (count, figure)) in self.parts.iter().enumerate() {
             if (first..first + count).contains(&index) {
@@ -80,10 +79,10 @@ impl Figure {
             first += count;
         }
         let (pens, mut panel) = (Pens::of(part), self.panels[index].clone());
-        painter.legend(&self.keys(&pens, &self.panels[index..=index]), &mut room);
+        drawing.legend(&self.keys(&pens, &self.panels[index..=index]), &mut room);
         panel.set_logs([view.x.log, view.y.log]);
         let (title, y_label) = (&joined(title.trim(), &panel.heading()), y_label(&panel));
-        painter.panel(&panel, &pens, Slot { index, view: *view, room, title, y_label, has_y_numbers: true });
+        drawing.panel(&panel, &pens, Slot { index, view: *view, room, title, y_label, has_y_numbers: true });
     }
 
     /// The height at which all the panels look well.
@@ -107,14 +106,14 @@ impl Figure {
     }
 
     /// The top row: the label of all y axes, the caption, and on the right the page or the legend.
-    fn header(&self, painter: &mut Painter, row: Room, keys: &[Key], turned: &str) {
+    fn header(&self, drawing: &mut Drawing, row: Room, keys: &[Key], turned: &str) {
         let label = self.common_y_label().unwrap_or_default();
         let start = row.width.saturating_sub(legend_width(keys).max(width(turned)));
         let room = Room { width: if start < row.width { start.saturating_sub(GUTTER) } else { start }, ..row };
         let is_crowded = !self.has_own_caption() && width(label) + GUTTER + width(&self.caption()) > room.width;
-        painter.heading(label, &if is_crowded && !label.is_empty() { String::new() } else { self.caption() }, room);
-        painter.keys(keys, start, 0, row.width);
-        painter.drawing.write(start, 0, turned, Ink::Label);
+        drawing.heading(label, &if is_crowded && !label.is_empty() { String::new() } else { self.caption() }, room);
+        drawing.keys(keys, start, 0, row.width);
+        drawing.write(start, 0, turned, Ink::Label);
     }
 
     fn has_header(&self) -> bool {
@@ -203,7 +202,7 @@ fn y_label(panel: &Panel) -> &str {
     if panel.y.is_bare { "" } else { &panel.y.label }
 }
 
-fn blank(sheet: &Sheet) -> (Painter, Room) {
+fn blank(sheet: &Sheet) -> (Drawing, Room) {
     let &Sheet { width, height, .. } = sheet;
-    (Painter { drawing: Drawing::blank(width, height), sheet: *sheet }, Room { left: 0, top: 0, width, height })
+    (Drawing::blank(*sheet), Room { left: 0, top: 0, width, height })
 }

@@ -1,9 +1,8 @@
 //! Legends and colour scales.
 
 use super::canvas::Canvas;
-use super::drawing::Ink;
+use super::drawing::{Drawing, Ink, Room};
 use super::marks::{SWATCH, shown_level, swatch};
-use super::painter::{Painter, Room};
 use super::sheet::Sheet;
 use crate::plot::figure::Panel;
 use crate::plot::label::width;
@@ -13,9 +12,9 @@ use crate::plot::scale::Scale;
 /// Between a legend's entries.
 const GAP: usize = 2;
 
-impl Painter {
+impl Drawing {
     /// On the row below the room.
-    pub fn heat_key(&mut self, panel: &Panel, scale: &Scale, room: Room) {
+    pub(super) fn heat_key(&mut self, panel: &Panel, scale: &Scale, room: Room) {
         const STEPS: usize = 10;
         let end = |share: f64| {
             let rounded: f64 = format!("{:.2e}", scale.value(share)).parse().unwrap_or(0.0);
@@ -25,17 +24,17 @@ impl Painter {
         let (low, high) = (end(0.0) + " ", format!(" {}{}", end(1.0), if scale.log { " log" } else { "" }));
         let Some(spare) = room.width.checked_sub(low.len() + STEPS + high.len()) else { return };
         let (name, row) = (self.short(panel.heat_label(), spare.saturating_sub(1)), room.top + room.height);
-        let column = self.drawing.write(room.left, row, &name, Ink::Label) + name.len().min(1);
-        let column = self.drawing.write(column, row, &low, Ink::Label);
+        let column = self.write(room.left, row, &name, Ink::Label) + name.len().min(1);
+        let column = self.write(column, row, &low, Ink::Label);
         let mut bar = Canvas::new(Sheet { width: STEPS, height: 1, ..self.sheet });
         let level = |half: usize| shown_level(panel, &self.sheet, (half % STEPS * 255 / (STEPS - 1)) as u8);
         bar.shade((0..2 * STEPS).map(level).map(Some));
-        bar.print(&mut self.drawing, column, row);
-        self.drawing.write(column + STEPS, row, &high, Ink::Label);
+        bar.print(self, column, row);
+        self.write(column + STEPS, row, &high, Ink::Label);
     }
 
     /// Takes the rows that it needs from the bottom of the room, and counts the entries that do not fit.
-    pub fn legend(&mut self, keys: &[Key], room: &mut Room) {
+    pub(super) fn legend(&mut self, keys: &[Key], room: &mut Room) {
         const MORE: usize = " +999".len();
         let mut lines = legend_lines(keys, room.width);
         let allowed = if room.width < 20 { 0 } else { room.height.saturating_sub(4) / 4 };
@@ -50,16 +49,16 @@ impl Painter {
         }
         let hidden = keys.len() - lines.iter().map(|line| line.len()).sum::<usize>();
         if let Some((column, row)) = after.filter(|_| hidden > 0) {
-            self.drawing.write(column + 1, row, &format!("+{}", hidden.min(999)), Ink::Label);
+            self.write(column + 1, row, &format!("+{}", hidden.min(999)), Ink::Label);
         }
     }
 
     /// Writes entries in one line, with labels of at most `longest` columns. Returns the column after them.
-    pub fn keys(&mut self, keys: &[Key], mut column: usize, row: usize, longest: usize) -> usize {
+    pub(super) fn keys(&mut self, keys: &[Key], mut column: usize, row: usize, longest: usize) -> usize {
         for key in keys {
-            swatch(key, &self.sheet).print(&mut self.drawing, column, row);
+            swatch(key, &self.sheet).print(self, column, row);
             let label = self.short(key.label, longest);
-            column = self.drawing.write(column + indent(key), row, &label, Ink::Label) + GAP;
+            column = self.write(column + indent(key), row, &label, Ink::Label) + GAP;
         }
         column.saturating_sub(GAP)
     }

@@ -6,7 +6,6 @@ mod glyphs;
 mod layout;
 mod legend;
 mod marks;
-mod painter;
 mod panel;
 mod sheet;
 

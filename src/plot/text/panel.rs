@@ -1,8 +1,7 @@
 //! One panel with its axes.
 
-use super::drawing::{Frame, Ink};
+use super::drawing::{Drawing, Frame, Ink, Room};
 use super::marks::{is_shaded, paint};
-use super::painter::{Painter, Room};
 use crate::plot::axis::Axis;
 use crate::plot::figure::Panel;
 use crate::plot::heat;
@@ -28,9 +27,9 @@ pub fn gutter<'a>(labels: impl Iterator<Item = &'a String>) -> usize {
     labels.map(|label| width(label)).fold(4, usize::max)
 }
 
-impl Painter {
+impl Drawing {
     /// What does not fit is left out: the colour scale first, then the labels, then the axes.
-    pub fn panel(&mut self, panel: &Panel, pens: &Pens, slot: Slot) {
+    pub(super) fn panel(&mut self, panel: &Panel, pens: &Pens, slot: Slot) {
         let Slot { index, view, mut room, title, y_label, has_y_numbers } = slot;
         if room.width == 0 || room.height == 0 {
             return;
@@ -54,20 +53,20 @@ impl Painter {
             if named {
                 let label = self.short(&panel.x.label, frame.width);
                 let column = frame.left + (frame.width - self::width(&label)) / 2;
-                self.drawing.write(column, frame.top + frame.height + 2, &label, Ink::Label);
+                self.write(column, frame.top + frame.height + 2, &label, Ink::Label);
             }
         }
-        paint(panel, &frame, pens, &self.sheet).print(&mut self.drawing, frame.left, frame.top);
-        self.drawing.frames.push(frame);
+        paint(panel, &frame, pens, &self.sheet).print(self, frame.left, frame.top);
+        self.frames.push(frame);
     }
 
     /// A label on the left of a row, and a title in the middle.
-    pub fn heading(&mut self, label: &str, title: &str, room: Room) {
+    pub(super) fn heading(&mut self, label: &str, title: &str, room: Room) {
         let title = self.short(title, room.width);
         let label = self.short(label, room.width.saturating_sub(width(&title) + 2 * title.len().min(1)));
-        let after = self.drawing.write(room.left, room.top, &label, Ink::Label);
+        let after = self.write(room.left, room.top, &label, Ink::Label);
         let centred = room.left + (room.width - width(&title)) / 2;
-        self.drawing.write(centred.max(after + 2 * label.len().min(1)), room.top, &title, Ink::Title);
+        self.write(centred.max(after + 2 * label.len().min(1)), room.top, &title, Ink::Title);
     }
 
     /// Takes the columns that it needs from the left of the frame.
@@ -82,16 +81,16 @@ impl Painter {
         ticks.retain(|_| !axis.is_bare);
         let gutter = if has_numbers { gutter(ticks.iter().map(|tick| &tick.label)).min(frame.width / 2) } else { 0 };
         let (line, charset) = (frame.left + gutter, self.sheet.glyphs.charset());
-        (0..frame.height).for_each(|row| self.drawing.put(line, frame.top + row, charset.upright, Ink::Axis));
+        (0..frame.height).for_each(|row| self.put(line, frame.top + row, charset.upright, Ink::Axis));
         for tick in &ticks {
             let (label, row) = (self.short(&tick.label, gutter), frame.row(tick.share));
-            self.drawing.write(line - width(&label), row, &label, Ink::Label);
-            self.drawing.put(line, row, charset.left_tick, Ink::Axis);
+            self.write(line - width(&label), row, &label, Ink::Label);
+            self.put(line, row, charset.left_tick, Ink::Axis);
         }
         if let Some(share) = frame.view.y.break_at().filter(|share| (0.0..1.0).contains(share))
             && ticks.iter().all(|tick| frame.row(tick.share) != frame.row(share))
         {
-            self.drawing.put(line, frame.row(share), '/', Ink::Axis);
+            self.put(line, frame.row(share), '/', Ink::Axis);
         }
         frame.left += gutter + 1;
         frame.width -= gutter + 1;
@@ -99,8 +98,8 @@ impl Painter {
 
     fn x_axis(&mut self, axis: &Axis, frame: &Frame, leftmost: usize) {
         let (row, charset) = (frame.top + frame.height, self.sheet.glyphs.charset());
-        self.drawing.put(frame.left - 1, row, charset.corner, Ink::Axis);
-        (0..frame.width).for_each(|column| self.drawing.put(frame.left + column, row, charset.level, Ink::Axis));
+        self.put(frame.left - 1, row, charset.corner, Ink::Axis);
+        (0..frame.width).for_each(|column| self.put(frame.left + column, row, charset.level, Ink::Axis));
         let (most, longest) = match axis.categories.len() {
             0 => ((frame.width / 10 + 3).min(11), frame.width),
             n => (n.min(frame.width), (frame.width / n).saturating_sub(1).max(3)),
@@ -116,13 +115,13 @@ impl Painter {
         let mut free = leftmost;
         for tick in (Ruler { axis, scale: &frame.view.x, power: 0 }).ticks(most, spaced) {
             let (label, span) = (self.short(&tick.label, longest), span(&tick));
-            self.drawing.put(frame.column(tick.share), row, charset.bottom_tick, Ink::Axis);
+            self.put(frame.column(tick.share), row, charset.bottom_tick, Ink::Axis);
             if span.start >= free {
-                free = self.drawing.write(span.start, row + 1, &label, Ink::Label) + 1;
+                free = self.write(span.start, row + 1, &label, Ink::Label) + 1;
             }
         }
         if let Some(share) = frame.view.x.break_at().filter(|share| (0.0..1.0).contains(share)) {
-            self.drawing.put(frame.column(share), row, '/', Ink::Axis);
+            self.put(frame.column(share), row, '/', Ink::Axis);
         }
     }
 }
