@@ -317,7 +317,7 @@ fn an_edit_that_cannot_be_read_outlasts_an_editor_that_fails() {
     let mut command = fitbook(&sandbox, &["session.toml"]);
     command.env("EDITOR", r#"grep -q starts "$1" && exit 1; echo 'starts = [' >>"#);
     let mut terminal = Terminal::running(command, 80, 24);
-    terminal.awaits("2 done").send("Ge").awaits("Edit it again").send("e").awaits("exit status").hang_up().ends();
+    terminal.awaits("2 done").send("Ge").awaits("Edit it again").send("e").awaits("ended with").hang_up().ends();
     assert!(recovered(&sandbox).concat().contains("# starts = ["));
 }
 
