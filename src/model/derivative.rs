@@ -1,8 +1,11 @@
 //! Symbolic derivatives, sparse and for all variables in one pass.
 
+use std::f64::consts::{FRAC_2_SQRT_PI, LOG2_E, LOG10_E};
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::term::Term;
 use super::{Binary, Coefficient, Graph, Node, NodeId, Unary};
 
 /// The derivatives that are not zero, by ascending index of their variable.
@@ -51,8 +54,7 @@ impl Graph {
         let variables: Vec<NodeId> = rates.iter().map(|pair| pair.0).collect();
         let mut sum = self.number(0.0);
         for (variable, partial) in self.partials(&[of], &variables).swap_remove(0) {
-            let term = self.binary(Binary::Chain, partial, rates[variable].1);
-            sum = self.binary(Binary::Add, sum, term);
+            sum = self.formula([sum, partial, rates[variable].1], |[sum, partial, rate]| sum + partial.chain(rate));
         }
         sum
     }
@@ -60,11 +62,8 @@ impl Graph {
     /// The derivative of a node, given those of its operands.
     fn chain(&mut self, id: NodeId, [da, db, dc]: [NodeId; 3]) -> NodeId {
         match self.node(id) {
-            Node::Unary(operator, a) => {
-                let slope = self.slope(operator, a, id);
-                self.binary(Binary::Chain, slope, da)
-            }
-            Node::Binary(operator, a, b) => self.chain_binary(operator, id, [a, b], [da, db]),
+            Node::Unary(operator, x) => self.formula([x, id, da], |[x, y, dx]| slope(operator, x, y).chain(dx)),
+            Node::Binary(operator, a, b) => self.formula([a, b, id, da, db], |terms| differential(operator, terms)),
             Node::If(test, ..) => self.add(Node::If(test, db, dc)),
             Node::Input(input, at) => self.times_slope(Node::Piece(input, Coefficient::Slope, at), da),
             Node::Sample { of, time } => self.times_slope(Node::SampleRate { of, time }, db),
@@ -81,156 +80,75 @@ impl Graph {
         let slope = self.add(slope);
         self.binary(Binary::Chain, slope, inner)
     }
+}
 
-    fn chain_binary(&mut self, operator: Binary, id: NodeId, [a, b]: [NodeId; 2], [da, db]: [NodeId; 2]) -> NodeId {
-        use Binary::*;
-        match operator {
-            Add | Subtract => self.binary(operator, da, db),
-            Multiply | Chain => {
-                let (first, second) = (self.binary(operator, da, b), self.binary(operator, a, db));
-                self.binary(Add, first, second)
-            }
-            Divide => {
-                let through_divisor = self.binary(Chain, id, db);
-                let numerator = self.binary(Subtract, da, through_divisor);
-                // All the partials share the one division.
-                let reciprocal = self.over(1.0, b);
-                self.binary(Chain, numerator, reciprocal)
-            }
-            Power => {
-                let one = self.number(1.0);
-                let lowered = self.binary(Subtract, b, one);
-                let power = self.binary(Power, a, lowered);
-                let by_base = self.binary(Chain, b, power);
-                let log = self.unary(Unary::Log, a);
-                let by_exponent = self.binary(Chain, id, log);
-                let (first, second) = (self.binary(Chain, by_base, da), self.binary(Chain, by_exponent, db));
-                self.binary(Add, first, second)
-            }
-            Min | Max => {
-                let takes_first = self.binary(if operator == Min { LessOrEqual } else { GreaterOrEqual }, a, b);
-                self.add(Node::If(takes_first, da, db))
-            }
-            _ => self.number(0.0),
+/// The derivative of `y = a OPERATOR b`, given those of `a` and `b`.
+fn differential(operator: Binary, [a, b, y, da, db]: [Term; 5]) -> Term {
+    use Binary::*;
+    match operator {
+        Add | Subtract => da.binary(operator, db),
+        Multiply | Chain => da.binary(operator, b) + a.binary(operator, db),
+        // All the partials share the one division.
+        Divide => (da - y.chain(db)).chain(1.0 / b),
+        Power => {
+            let by_base = b.chain(a.binary(Power, b - b.number(1.0)));
+            let by_exponent = y.chain(a.unary(Unary::Log));
+            by_base.chain(da) + by_exponent.chain(db)
         }
+        Min => a.binary(LessOrEqual, b).choose(da, db),
+        Max => a.binary(GreaterOrEqual, b).choose(da, db),
+        _ => y.number(0.0),
     }
+}
 
-    fn over(&mut self, numerator: f64, divisor: NodeId) -> NodeId {
-        let numerator = self.number(numerator);
-        self.binary(Binary::Divide, numerator, divisor)
-    }
-
-    /// Of one of the Bessel functions of orders 0 and 1: `C0' = ±C1` and `C1' = ±C0 - C1 / x`, with signs that depend
-    /// on their kind (Abramowitz and Stegun 9.1.27 and 9.6.26).
-    fn bessel_slope(&mut self, orders: [Unary; 2], of: Unary, x: NodeId) -> NodeId {
-        let signs = match orders[0] {
-            Unary::BesselI0 | Unary::BesselI0e => [1.0, 1.0],
-            Unary::BesselK0 | Unary::BesselK0e => [-1.0, -1.0],
-            _ => [-1.0, 1.0],
-        };
-        let (signs, [zeroth, first]) = (signs.map(|sign| self.number(sign)), orders.map(|order| self.unary(order, x)));
-        if of == orders[0] {
-            return self.binary(Binary::Multiply, signs[0], first);
+/// The derivative of `y = operator(x)`.
+fn slope<'a>(operator: Unary, x: Term<'a>, y: Term<'a>) -> Term<'a> {
+    use Unary::*;
+    let sign = || x.binary(Binary::Less, x.number(0.0)).choose(x.number(-1.0), x.number(1.0));
+    // For orders 0 and 1, `C0' = ±C1` and `C1' = ±C0 - C1 / x` (Abramowitz and Stegun 9.1.27 and 9.6.26).
+    let bessel = |orders: [Unary; 2], signs: [f64; 2]| {
+        let [zeroth, first] = orders.map(|order| x.unary(order));
+        if operator == orders[0] {
+            return signs[0] * first;
         }
-        let (ratio, limit_at_zero) = (self.binary(Binary::Divide, first, x), self.number(0.5));
-        let (signed, ratio) =
-            (self.binary(Binary::Multiply, signs[1], zeroth), self.add(Node::If(x, ratio, limit_at_zero)));
-        self.binary(Binary::Subtract, signed, ratio)
-    }
-
-    /// The derivative of `y = operator(x)`.
-    fn slope(&mut self, operator: Unary, x: NodeId, y: NodeId) -> NodeId {
-        use std::f64::consts::{FRAC_2_SQRT_PI, LOG2_E, LOG10_E};
-        let [zero, one] = [0.0, 1.0].map(|value| self.number(value));
-        let one_and_square = |graph: &mut Graph, operator, base| {
-            let square = graph.binary(Binary::Multiply, base, base);
-            graph.binary(operator, one, square)
-        };
-        match operator {
-            Unary::Negate => self.number(-1.0),
-            Unary::Not | Unary::Floor => zero,
-            Unary::Exp => y,
-            Unary::Log => self.over(1.0, x),
-            Unary::Log10 => self.over(LOG10_E, x),
-            Unary::Log2 => self.over(LOG2_E, x),
-            Unary::Sqrt => self.over(0.5, y),
-            Unary::Abs => {
-                let (negative, minus_one) = (self.binary(Binary::Less, x, zero), self.number(-1.0));
-                self.add(Node::If(negative, minus_one, one))
-            }
-            Unary::Sin => self.unary(Unary::Cos, x),
-            Unary::Cos => {
-                let sine = self.unary(Unary::Sin, x);
-                self.unary(Unary::Negate, sine)
-            }
-            Unary::Tan => one_and_square(self, Binary::Add, y),
-            Unary::Asin | Unary::Acos => {
-                let radicand = one_and_square(self, Binary::Subtract, x);
-                let root = self.unary(Unary::Sqrt, radicand);
-                self.over(if operator == Unary::Asin { 1.0 } else { -1.0 }, root)
-            }
-            Unary::Atan => {
-                let divisor = one_and_square(self, Binary::Add, x);
-                self.over(1.0, divisor)
-            }
-            Unary::Sinh => self.unary(Unary::Cosh, x),
-            Unary::Cosh => self.unary(Unary::Sinh, x),
-            Unary::Tanh => {
-                let cosh = self.unary(Unary::Cosh, x);
-                let square = self.binary(Binary::Multiply, cosh, cosh);
-                self.over(1.0, square)
-            }
-            Unary::Expm1 => self.unary(Unary::Exp, x),
-            Unary::Log1p => {
-                let divisor = self.binary(Binary::Add, one, x);
-                self.over(1.0, divisor)
-            }
-            Unary::Expit => {
-                let mirrored = self.unary(Unary::Negate, x);
-                let rest = self.unary(Unary::Expit, mirrored);
-                self.binary(Binary::Multiply, y, rest)
-            }
-            Unary::Logit => {
-                let rest = self.binary(Binary::Subtract, one, x);
-                let divisor = self.binary(Binary::Multiply, x, rest);
-                self.over(1.0, divisor)
-            }
-            Unary::Erfcx => {
-                let (twice, constant) = (self.binary(Binary::Add, x, x), self.number(FRAC_2_SQRT_PI));
-                let product = self.binary(Binary::Multiply, twice, y);
-                self.binary(Binary::Subtract, product, constant)
-            }
-            Unary::LogErfc => {
-                let scaled = self.unary(Unary::Erfcx, x);
-                self.over(-FRAC_2_SQRT_PI, scaled)
-            }
-            Unary::Factorial => {
-                let next = self.binary(Binary::Add, x, one);
-                let digamma = self.unary(Unary::Digamma, next);
-                self.binary(Binary::Multiply, y, digamma)
-            }
-            Unary::BesselJ0 | Unary::BesselJ1 => self.bessel_slope([Unary::BesselJ0, Unary::BesselJ1], operator, x),
-            Unary::BesselY0 | Unary::BesselY1 => self.bessel_slope([Unary::BesselY0, Unary::BesselY1], operator, x),
-            Unary::BesselI0 | Unary::BesselI1 => self.bessel_slope([Unary::BesselI0, Unary::BesselI1], operator, x),
-            Unary::BesselK0 | Unary::BesselK1 => self.bessel_slope([Unary::BesselK0, Unary::BesselK1], operator, x),
-            Unary::BesselI0e | Unary::BesselI1e => {
-                let slope = self.bessel_slope([Unary::BesselI0e, Unary::BesselI1e], operator, x);
-                let sign = self.slope(Unary::Abs, x, x);
-                let scaling = self.binary(Binary::Multiply, sign, y);
-                self.binary(Binary::Subtract, slope, scaling)
-            }
-            Unary::BesselK0e | Unary::BesselK1e => {
-                let slope = self.bessel_slope([Unary::BesselK0e, Unary::BesselK1e], operator, x);
-                self.binary(Binary::Add, slope, y)
-            }
-            Unary::Erf | Unary::Erfc => {
-                let square = self.binary(Binary::Multiply, x, x);
-                let growth = self.unary(Unary::Exp, square);
-                self.over(if operator == Unary::Erf { FRAC_2_SQRT_PI } else { -FRAC_2_SQRT_PI }, growth)
-            }
-            Unary::Lgamma => self.unary(Unary::Digamma, x),
-            Unary::Digamma => self.unary(Unary::Trigamma, x),
-            Unary::Trigamma => self.number(f64::NAN),
-        }
+        let (ratio, limit_at_zero) = (first / x, x.number(0.5));
+        signs[1] * zeroth - x.choose(ratio, limit_at_zero)
+    };
+    match operator {
+        Negate => x.number(-1.0),
+        Not | Floor => x.number(0.0),
+        Abs => sign(),
+        Exp => y,
+        Expm1 => x.unary(Exp),
+        Log => 1.0 / x,
+        Log10 => LOG10_E / x,
+        Log2 => LOG2_E / x,
+        Log1p => 1.0 / (1.0 + x),
+        Sqrt => 0.5 / y,
+        Sin => x.unary(Cos),
+        Cos => -x.unary(Sin),
+        Tan => 1.0 + y * y,
+        Asin => 1.0 / (1.0 - x * x).unary(Sqrt),
+        Acos => -1.0 / (1.0 - x * x).unary(Sqrt),
+        Atan => 1.0 / (1.0 + x * x),
+        Sinh => x.unary(Cosh),
+        Cosh => x.unary(Sinh),
+        Tanh => 1.0 / (x.unary(Cosh) * x.unary(Cosh)),
+        Expit => y * (-x).unary(Expit),
+        Logit => 1.0 / (x * (1.0 - x)),
+        Erf => FRAC_2_SQRT_PI / (x * x).unary(Exp),
+        Erfc => -FRAC_2_SQRT_PI / (x * x).unary(Exp),
+        Erfcx => (x + x) * y - x.number(FRAC_2_SQRT_PI),
+        LogErfc => -FRAC_2_SQRT_PI / x.unary(Erfcx),
+        BesselJ0 | BesselJ1 => bessel([BesselJ0, BesselJ1], [-1.0, 1.0]),
+        BesselY0 | BesselY1 => bessel([BesselY0, BesselY1], [-1.0, 1.0]),
+        BesselI0 | BesselI1 => bessel([BesselI0, BesselI1], [1.0, 1.0]),
+        BesselK0 | BesselK1 => bessel([BesselK0, BesselK1], [-1.0, -1.0]),
+        BesselI0e | BesselI1e => bessel([BesselI0e, BesselI1e], [1.0, 1.0]) - sign() * y,
+        BesselK0e | BesselK1e => bessel([BesselK0e, BesselK1e], [-1.0, -1.0]) + y,
+        Factorial => y * (x + x.number(1.0)).unary(Digamma),
+        Lgamma => x.unary(Digamma),
+        Digamma => x.unary(Trigamma),
+        Trigamma => x.number(f64::NAN),
     }
 }

@@ -45,12 +45,6 @@ impl Graph {
         self.add(Node::Binary(operator, left, right))
     }
 
-    /// `sum + a b`.
-    pub(super) fn plus_product(&mut self, sum: NodeId, a: NodeId, b: NodeId) -> NodeId {
-        let product = self.binary(Binary::Multiply, a, b);
-        self.binary(Binary::Add, sum, product)
-    }
-
     /// The node's id, after folding constants and dropping what changes nothing.
     pub fn add(&mut self, node: Node) -> NodeId {
         if let Some(simpler) = self.simplified(node) {
@@ -182,9 +176,7 @@ impl Graph {
             let Node::Input(input, at) = node else { return graph.add(node) };
             let [knot, level, slope] = [Coefficient::Knot, Coefficient::Level, Coefficient::Slope]
                 .map(|coefficient| graph.add(Node::Piece(input, coefficient, at)));
-            let distance = graph.binary(Binary::Subtract, at, knot);
-            let rise = graph.binary(Binary::Chain, slope, distance);
-            graph.binary(Binary::Add, level, rise)
+            graph.formula([at, knot, level, slope], |[at, knot, level, slope]| level + slope.chain(at - knot))
         })
     }
 }

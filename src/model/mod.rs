@@ -14,6 +14,7 @@ mod operators;
 mod print;
 mod special;
 pub mod syntax;
+mod term;
 mod text;
 
 pub use check::FUNCTIONS;

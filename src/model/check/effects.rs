@@ -70,9 +70,10 @@ impl Checker<'_> {
                 Form::Typical => effect.median,
                 Form::Conditional => *meaning,
                 Form::Standardised => {
-                    let terms = effect.loadings.iter().zip(&scores);
-                    let normal =
-                        terms.fold(effect.location, |sum, (&loading, &score)| graph.plus_product(sum, loading, score));
+                    let mut normal = effect.location;
+                    for (&loading, &score) in effect.loadings.iter().zip(&scores) {
+                        normal = graph.formula([normal, loading, score], |[sum, loading, score]| sum + loading * score);
+                    }
                     match effect.family {
                         Family::Lognormal => graph.unary(Unary::Exp, normal),
                         Family::LogitNormal => graph.unary(Unary::Expit, normal),
@@ -194,8 +195,7 @@ impl Checker<'_> {
                     self.model.correlations.iter().find(|each| each.effects == [i, j] || each.effects == [j, i]);
                 let entry = given.map_or_else(|| graph.number(f64::from(i == j)), |given| given.value);
                 let rest = (0..j).fold(entry, |rest, k| {
-                    let product = graph.binary(Binary::Multiply, factor[i][k], factor[j][k]);
-                    graph.binary(Binary::Subtract, rest, product)
+                    graph.formula([rest, factor[i][k], factor[j][k]], |[rest, a, b]| rest - a * b)
                 });
                 let entry = if i == j {
                     graph.unary(Unary::Sqrt, rest)

@@ -12,6 +12,8 @@
 //!
 //! The first four rows also hold in the other order, and with a common factor, as in `c - c erf(x)`.
 
+use std::f64::consts::LOG10_E;
+
 use crate::model::{Binary, Graph, Node, NodeId, Unary};
 
 /// A factor is sought this many products deep.
@@ -28,19 +30,13 @@ impl Graph {
                 Node::Binary(Binary::Multiply, a, b) => graph.product(a, b).or_else(|| graph.product(b, a)),
                 Node::Binary(Binary::Divide, a, b) => graph.logistic(a, b),
                 Node::Unary(Unary::Log, x) => graph.above_one(x).map(|x| graph.unary(Unary::Log1p, x)),
-                Node::Unary(Unary::Log10, x) => graph.above_one(x).map(|x| {
-                    let log = graph.unary(Unary::Log1p, x);
-                    graph.times(std::f64::consts::LOG10_E, log)
-                }),
+                Node::Unary(Unary::Log10, x) => {
+                    graph.above_one(x).map(|x| graph.formula([x], |[x]| LOG10_E * x.unary(Unary::Log1p)))
+                }
                 _ => None,
             };
             better.unwrap_or_else(|| graph.add(node))
         })
-    }
-
-    fn times(&mut self, factor: f64, x: NodeId) -> NodeId {
-        let factor = self.number(factor);
-        self.binary(Binary::Multiply, factor, x)
     }
 
     /// `x`, given `1 + x`.
@@ -72,13 +68,11 @@ impl Graph {
                 (Unary::Cos, false) => (2.0, Unary::Sin, 0.5),
                 _ => return None,
             };
-            let x = self.times(stretch, x);
-            let mut value = self.unary(function, x);
-            if function == Unary::Sin {
-                value = self.binary(Binary::Multiply, value, value);
-            }
-            let value = self.times(sign * factor, value);
-            Some(self.binary(Binary::Multiply, common, value))
+            Some(self.formula([common, x], |[common, x]| {
+                let value = (stretch * x).unary(function);
+                let value = if function == Unary::Sin { value * value } else { value };
+                common * (sign * factor * value)
+            }))
         })
     }
 
@@ -103,16 +97,10 @@ impl Graph {
         };
         // A sum of odd functions is a difference.
         let opposite = if is_sum { stretch } else { -stretch };
-        let [first, second] = [1.0, -1.0].map(|sign| {
-            let [x, y] = [(stretch, x), (opposite, y)].map(|(stretch, at)| {
-                let at = self.times(sign * stretch, at);
-                self.unary(tail, at)
-            });
-            self.binary(Binary::Multiply, x, y)
-        });
-        let difference = self.binary(Binary::Subtract, first, second);
-        let difference = self.times(factor, difference);
-        Some(self.binary(Binary::Multiply, a.1, difference))
+        Some(self.formula([a.1, x, y], |[common, x, y]| {
+            let product = |sign: f64| (sign * stretch * x).unary(tail) * (sign * opposite * y).unary(tail);
+            common * (factor * (product(1.0) - product(-1.0)))
+        }))
     }
 
     /// `c / (1 + exp(x))`, where `c` is 1 or has that exponential as a factor.
@@ -120,13 +108,11 @@ impl Graph {
         let growth = self.above_one(divisor)?;
         let Node::Unary(Unary::Exp, x) = self.node(growth) else { return None };
         if self.as_number(numerator) == Some(1.0) {
-            let x = self.unary(Unary::Negate, x);
-            return Some(self.unary(Unary::Expit, x));
+            return Some(self.formula([x], |[x]| (-x).unary(Unary::Expit)));
         }
         let one = self.number(1.0);
         let (_, rest) = self.factor(numerator, DEEPEST, &|_, id| (id == growth).then_some((x, one)))?;
-        let share = self.unary(Unary::Expit, x);
-        Some(self.binary(Binary::Multiply, rest, share))
+        Some(self.formula([rest, x], |[rest, x]| rest * x.unary(Unary::Expit)))
     }
 
     /// A product of an exponential with a function that grows or falls as one does.
@@ -146,13 +132,9 @@ impl Graph {
             {
                 self.unary(Unary::Erfcx, x)
             }
-            _ => {
-                let exponent = self.binary(Binary::Add, exponent, own);
-                self.unary(Unary::Exp, exponent)
-            }
+            _ => self.formula([exponent, own], |[exponent, own]| (exponent + own).unary(Unary::Exp)),
         };
-        let rest = self.binary(Binary::Multiply, rest, scaled);
-        Some(self.binary(Binary::Multiply, rest, whole))
+        Some(self.formula([rest, scaled, whole], |[rest, scaled, whole]| rest * scaled * whole))
     }
 
     /// `[e, s]` such that the node is `exp(e) s` and `s` is of modest size.
