@@ -34,8 +34,7 @@ impl Checker<'_> {
                 }
             }
         }
-        for name in self.statements.iter().flat_map(|statement| statement.name().into_iter().chain(statement.states()))
-        {
+        for name in self.statements.iter().flat_map(Statement::declared) {
             self.model.scope.meanings.entry(name.text.clone()).or_insert(Meaning::Broken);
         }
     }
@@ -166,8 +165,7 @@ impl Checker<'_> {
             return None;
         }
         if arguments.len() != wanted.len() {
-            let message = format!("`{}` takes {}", name.text, crate::work::count(wanted.len(), "argument"));
-            self.report(fault(message, &name.span).hint(format!("write `{}({})`", name.text, wanted.join(", "))));
+            self.misuse(name, &wanted.join(", "));
             return None;
         }
         Some(family)

@@ -2,7 +2,7 @@
 
 use super::Checker;
 use crate::model::syntax::{Expr, ExprKind, Name, Statement, StatementKind, fault};
-use crate::model::{Binary, Dosing, Event, Node, NodeId, Reads, Route, Trigger};
+use crate::model::{Binary, Dosing, Event, Node, NodeId, Route, Trigger};
 
 impl Checker<'_> {
     pub(super) fn doses(&mut self, statement: &Statement) {
@@ -58,8 +58,7 @@ impl Checker<'_> {
             self.report(fault(format!("`{}` has two `{wanted}` lines", again.text), &again.span));
         }
         let what = format!("a dose's {wanted}");
-        let node = self.dynamic(value, &what, true);
-        self.forbid(node, Reads::STATE | Reads::TIME | Reads::COORDINATE, &what, &value.span);
+        let node = self.scheduled(value, &what, true);
         if self.tables_read(&[node]).iter().any(|read| *read != table.text) {
             self.report(fault(format!("{what} can read no table but `{}`", table.text), &value.span));
         }

@@ -12,7 +12,14 @@ impl Checker<'_> {
         node
     }
 
-    /// The same where delays are allowed.
+    /// The same for one that must be known before the solve.
+    pub(super) fn scheduled(&mut self, expression: &Expr, what: &str, in_event: bool) -> NodeId {
+        let node = self.dynamic(expression, what, in_event);
+        self.forbid(node, Reads::STATE | Reads::TIME | Reads::COORDINATE, what, &expression.span);
+        node
+    }
+
+    /// As `dynamic`, where delays are allowed.
     pub(super) fn delayed(&mut self, expression: &Expr, what: &str, in_event: bool) -> NodeId {
         let node = self.overridden(expression, what, in_event);
         self.with_delays(node, &expression.span)
@@ -68,12 +75,6 @@ impl Checker<'_> {
         checked
     }
 
-    fn event_time(&mut self, expression: &Expr, in_table: bool) -> NodeId {
-        let node = self.dynamic(expression, "an event's time", in_table);
-        self.forbid(node, Reads::STATE | Reads::TIME | Reads::COORDINATE, "an event's time", &expression.span);
-        node
-    }
-
     pub(super) fn event(&mut self, statement: &Statement) {
         let span = statement.span.clone();
         let (trigger, assignments) = match &statement.kind {
@@ -88,11 +89,12 @@ impl Checker<'_> {
                 (Trigger::When(When { test, delay, priority, sustained, initially, triggered }), assignments)
             }
             StatementKind::Every { period, from, to, assignments } => {
-                let [period, from, to] = [period, from, to].map(|time| self.event_time(time, false));
+                let [period, from, to] = [period, from, to].map(|time| self.scheduled(time, "an event's time", false));
                 (Trigger::Every { period, from, to }, self.assignments(assignments, false))
             }
             StatementKind::At { time, over, per, assignments } => {
-                let (time, over) = (self.event_time(time, true), over.as_ref().map(|over| self.event_time(over, true)));
+                let time = self.scheduled(time, "an event's time", true);
+                let over = over.as_ref().map(|over| self.scheduled(over, "an event's time", true));
                 let assignments =
                     if over.is_some() { self.amounts(assignments) } else { self.assignments(assignments, true) };
                 let roots: Vec<NodeId> = assignments.iter().map(|entry| entry.1).chain(over).chain([time]).collect();

@@ -128,31 +128,27 @@ impl Model {
 
     /// Every name that the text declares, in its order.
     pub fn declared_names(&self) -> impl Iterator<Item = &str> {
-        let names =
-            self.scope.statements.iter().flat_map(|statement| statement.name().into_iter().chain(statement.states()));
-        names.map(|name| name.text.as_str()).unique()
+        self.scope.statements.iter().flat_map(Statement::declared).map(|name| name.text.as_str()).unique()
     }
 }
 
 impl<'a> Checker<'a> {
     fn new(model: &'a mut Model, statements: &'a [Statement], source: (&'a str, Arc<str>)) -> Self {
-        let (faults, locals, expanding, is_bottom_up, triggered) = Default::default();
         let overrides = statements.iter().find_map(|statement| match &statement.kind {
             StatementKind::StartSteady { with, .. } => Some(&with[..]),
             _ => None,
         });
-        let (overrides, overriding) = (overrides.unwrap_or_default(), false);
         Checker {
             model,
             statements,
-            faults,
+            faults: Vec::new(),
             source,
-            locals,
-            expanding,
-            is_bottom_up,
-            overrides,
-            overriding,
-            triggered,
+            locals: Vec::new(),
+            expanding: Vec::new(),
+            is_bottom_up: false,
+            overrides: overrides.unwrap_or_default(),
+            overriding: false,
+            triggered: None,
             depth: 0,
             steps: 0,
         }

@@ -51,7 +51,10 @@ impl<'a> Checker<'a> {
             let hint = format!("write `{}(0) = …`", name.text);
             return self.report(fault("an initial value names one time", &name.span).hint(hint));
         };
-        let is_earlier = |other: &Statement| matches!(&other.kind, StatementKind::Applied { name: n, .. } if n.text == name.text && n.span.start < name.span.start);
+        let is_earlier = |other: &Statement| match &other.kind {
+            StatementKind::Applied { name: own, .. } => own.text == name.text && own.span.start < name.span.start,
+            _ => false,
+        };
         if self.statements.iter().any(is_earlier) {
             self.report(fault(format!("`{}` has two initial values", name.text), &name.span));
         }

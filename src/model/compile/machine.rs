@@ -124,6 +124,14 @@ extern "C" fn call_unary(x: f64, operator: Unary) -> f64 {
     operator.apply(x)
 }
 
+/// What a register of the tape stands for while its code is written.
+#[derive(Clone, Copy)]
+enum Held {
+    Given(u32),
+    Number(f64),
+    Computed(Value),
+}
+
 struct Emitter<'a> {
     builder: FunctionBuilder<'a>,
     pointer: Type,
@@ -144,30 +152,29 @@ impl Emitter<'_> {
         let mut stores = vec![Vec::new(); tape.steps.len()];
         tape.outputs.iter().enumerate().for_each(|(index, &output)| stores[last_writer[output as usize]].push(index));
 
-        let mut registers = vec![Err(Operation::Number(0.0)); tape.registers];
+        let fetch = |emitter: &mut Self, held: Held| match held {
+            Held::Given(index) => emitter.builder.ins().load(F64, MemFlagsData::trusted(), given, 8 * index as i32),
+            Held::Number(number) => emitter.builder.ins().f64const(number),
+            Held::Computed(value) => value,
+        };
+        let mut registers = vec![Held::Number(0.0); tape.registers];
         for (&(operation, target), stores) in tape.steps.iter().zip(stores) {
-            let fetch = |emitter: &mut Self, held: Result<Value, Operation>| match held {
-                Ok(value) => value,
-                Err(Operation::Load(index)) => {
-                    emitter.builder.ins().load(F64, MemFlagsData::trusted(), given, 8 * index as i32)
-                }
-                Err(other) => emitter.builder.ins().f64const(other.value(|_| 0.0, |_| 0.0, &[])),
-            };
             let mut of = |register: u32| fetch(self, registers[register as usize]);
             let held = match operation {
-                Operation::Load(_) | Operation::Number(_) => Err(operation),
+                Operation::Load(index) => Held::Given(index),
+                Operation::Number(number) => Held::Number(number),
                 Operation::Unary(operator, a) => {
                     let a = of(a);
-                    Ok(self.unary(operator, a))
+                    Held::Computed(self.unary(operator, a))
                 }
                 Operation::Binary(operator, a, b) => {
                     let (a, b) = (of(a), of(b));
-                    Ok(self.binary(operator, a, b))
+                    Held::Computed(self.binary(operator, a, b))
                 }
                 Operation::If(test, then, otherwise) => {
                     let [test, then, otherwise] = [test, then, otherwise].map(of);
                     let holds = self.is_true(test);
-                    Ok(self.builder.ins().select(holds, then, otherwise))
+                    Held::Computed(self.builder.ins().select(holds, then, otherwise))
                 }
                 Operation::Piece(..) => return None,
             };

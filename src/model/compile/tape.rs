@@ -55,18 +55,17 @@ impl Tape {
     /// Inputs must be spelled out [`Graph::with_pieces`]. A variable or reading that `given` lacks is undefined.
     pub fn new(graph: &Graph, given: &Layout, outputs: &[NodeId]) -> Tape {
         let mut values = Values::default();
-        let mut position = FxHashMap::default();
+        let mut position = FxHashMap::<NodeId, u32>::default();
         for id in graph.reachable(outputs, &|id| given.contains(&id)) {
-            let value = match (given.get_index_of(&id), graph.node(id)) {
-                (Some(index), _) => values.push(Operation::Load(index as u32)),
-                (_, Node::Number(bits)) => values.push(Operation::Number(f64::from_bits(bits))),
-                (_, Node::Unary(operator, a)) => values.push(Operation::Unary(operator, position[&a])),
-                (_, Node::Binary(Binary::Power, a, b)) => values.power(position[&a], position[&b], graph.as_number(b)),
-                (_, Node::Binary(operator, a, b)) => {
-                    values.push(Operation::Binary(operator, position[&a], position[&b]))
-                }
-                (_, Node::If(a, b, c)) => values.push(Operation::If(position[&a], position[&b], position[&c])),
-                (_, Node::Piece(input, which, at)) => values.push(Operation::Piece(input as u32, which, position[&at])),
+            let of = |operand: NodeId| position[&operand];
+            let value = match graph.node(id) {
+                _ if let Some(index) = given.get_index_of(&id) => values.push(Operation::Load(index as u32)),
+                Node::Number(bits) => values.push(Operation::Number(f64::from_bits(bits))),
+                Node::Unary(operator, a) => values.push(Operation::Unary(operator, of(a))),
+                Node::Binary(Binary::Power, a, b) => values.power(of(a), of(b), graph.as_number(b)),
+                Node::Binary(operator, a, b) => values.push(Operation::Binary(operator, of(a), of(b))),
+                Node::If(a, b, c) => values.push(Operation::If(of(a), of(b), of(c))),
+                Node::Piece(input, which, at) => values.push(Operation::Piece(input as u32, which, of(at))),
                 _ => values.push(Operation::Number(f64::NAN)),
             };
             position.insert(id, value);

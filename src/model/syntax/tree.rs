@@ -230,6 +230,11 @@ impl Statement {
         }
     }
 
+    /// Its [`name`](Self::name) and its [`states`](Self::states).
+    pub fn declared(&self) -> impl Iterator<Item = &Name> {
+        self.name().into_iter().chain(self.states())
+    }
+
     /// The names of a function's arguments.
     pub fn formals(&self) -> Vec<&str> {
         let StatementKind::Applied { arguments, .. } = &self.kind else { return Vec::new() };
