@@ -67,8 +67,8 @@ impl Scope<'_> {
             undecided: Vec::new(),
             warnings: Vec::new(),
         };
-        let column = evaluation.decided(&expression).map_err(each_fault(|fault| located(fault, key, &text.into())))?;
-        let column = evaluation.in_every_row(column);
+        let in_text = each_fault(|fault| located(fault, key, &text.into()));
+        let column = evaluation.in_every_row(&expression).map_err(in_text)?;
         let missing = evaluation.undefined.into_iter().filter(|&row| row < column.len() && column.is_missing(row));
         let undefined = missing.sorted_unstable().dedup().collect_vec();
         if let Some(&first) = undefined.first() {
@@ -143,8 +143,10 @@ impl Evaluation<'_> {
         })
     }
 
-    pub fn in_every_row(&self, column: Column) -> Column {
-        if column.len() == self.table.rows() { column } else { column.take(&vec![0; self.table.rows()]) }
+    /// As `decided`, with a value for each of the table's rows.
+    pub fn in_every_row(&mut self, expression: &Expr) -> Result<Column> {
+        let (column, rows) = (self.decided(expression)?, self.table.rows());
+        Ok(if column.len() == rows { column } else { column.take(&vec![0; rows]) })
     }
 }
 

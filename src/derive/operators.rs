@@ -134,7 +134,7 @@ impl Evaluation<'_> {
     }
 }
 
-pub fn computed(results: Vec<f64>, are_flags: bool, operands: &[&Column]) -> Column {
+fn computed(results: Vec<f64>, are_flags: bool, operands: &[&Column]) -> Column {
     let values = if are_flags { Values::Flags(Arc::new(results)) } else { Values::Numbers(Arc::new(results)) };
     Column { smoothed: operands.iter().any(|operand| operand.smoothed), ..Column::new("", values) }
 }

@@ -5,7 +5,6 @@ use std::ops::Range;
 use statrs::statistics::{Data, Median};
 
 use super::expression::{Evaluation, at};
-use super::operators::computed;
 use crate::model::syntax::{Expr, fault};
 use crate::numeric::{mean, standard_deviation};
 use crate::table::{Column, Group};
@@ -17,7 +16,7 @@ type Summary = fn(Vec<f64>) -> f64;
 pub fn summary_named(name: &str) -> Option<Summary> {
     Some(match name {
         "sum" => |values| values.iter().fold(0.0, |sum, value| sum + value),
-        "mean" => |values| if values.is_empty() { f64::NAN } else { mean(&values) },
+        "mean" => |values| mean(&values),
         "sd" => |values| if values.is_empty() { f64::NAN } else { standard_deviation(&values) },
         "median" => |values| if values.is_empty() { f64::NAN } else { Data::new(values).median() },
         "min" => |values| values.into_iter().fold(f64::NAN, f64::min),
@@ -73,7 +72,7 @@ impl Evaluation<'_> {
 
     /// Missing values are left out.
     pub fn summarise(&mut self, summary: Summary, column: &Expr, test: Option<&Expr>) -> Result<Column> {
-        let column = self.decided(column).map(|column| self.in_every_row(column))?;
+        let column = self.in_every_row(column)?;
         let test = test.map(|test| self.decided(test)?.numbers()).transpose()?;
         let numbers = column.numbers()?;
         let counts = |&row: &usize| {
@@ -91,12 +90,12 @@ impl Evaluation<'_> {
             self.warnings
                 .push(format!("a summary is missing for want of values in {groups}, first in that of {place}"));
         }
-        Ok(computed(results, false, &[]))
+        Ok(Column::of_numbers("", results))
     }
 
     /// An even window has one row more before than after. Missing values are left out, and stay missing.
     pub fn moving_mean(&mut self, column: &Expr, window: &Expr) -> Result<Column> {
-        let column = self.decided(column).map(|column| self.in_every_row(column))?;
+        let column = self.in_every_row(column)?;
         let lengths = self.decided(window)?.numbers()?;
         if lengths.iter().any(|&length| length < 1.0 || length.fract() != 0.0) {
             return Err(fault("the window of `movmean` is a whole number of rows, 1 or more", &window.span).into());
@@ -114,6 +113,6 @@ impl Evaluation<'_> {
             }
         }
         let smoothed = column.smoothed || lengths.iter().any(|&length| length > 1.0);
-        Ok(Column { smoothed, ..computed(results, false, &[]) })
+        Ok(Column { smoothed, ..Column::of_numbers("", results) })
     }
 }

@@ -90,15 +90,16 @@ impl Table {
                 1 => unwrapped(column.aligned(0..rows, DIGITS, spare.min(width * 2 / 3))),
                 _ => column.wrapped(rows, spare),
             };
-            used += cells[0][0].width() + GAP.len();
-            if bands.is_empty() || used > spare + GAP.len() {
-                if bands.len() == most_bands {
-                    break;
-                }
-                bands.push(Vec::new());
-                used = cells[0][0].width() + GAP.len();
+            let needed = cells[0][0].width() + GAP.len();
+            if let Some(band) = bands.last_mut().filter(|_| used + needed <= spare + GAP.len()) {
+                band.push(cells);
+                used += needed;
+            } else if bands.len() == most_bands {
+                break;
+            } else {
+                bands.push(vec![cells]);
+                used = needed;
             }
-            bands.last_mut().into_iter().for_each(|band| band.push(cells.clone()));
             shown += 1;
         }
         bands.resize(bands.len().max(shown.min(1)), Vec::new());

@@ -155,7 +155,12 @@ impl Column {
         self.spelled(row, round).into_owned()
     }
 
-    pub(super) fn spelled(&self, row: usize, number: impl Fn(f64) -> String) -> Cow<'_, str> {
+    /// A value with every digit, as a file holds it; empty if missing.
+    pub(super) fn written(&self, row: usize) -> Cow<'_, str> {
+        self.spelled(row, notation::exact)
+    }
+
+    fn spelled(&self, row: usize, number: impl Fn(f64) -> String) -> Cow<'_, str> {
         match &self.values {
             Values::Numbers(numbers) if !numbers[row].is_nan() => {
                 let mut text = number(numbers[row]);
@@ -168,7 +173,7 @@ impl Column {
 
     /// The same values as text that stays text.
     pub(super) fn as_labels(&self) -> Column {
-        let labels = Column::of_text("", (0..self.len()).map(|row| self.spelled(row, notation::exact)));
+        let labels = Column::of_text("", (0..self.len()).map(|row| self.written(row)));
         Column { values: labels.values, censoring: None, verbatim: true, ..self.clone() }
     }
 

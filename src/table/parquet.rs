@@ -11,7 +11,7 @@ use polars_parquet::write::{
     CompressionOptions, Encoding, FileWriter, StatisticsOptions, Version, WriteOptions, row_group_iter,
 };
 
-use super::{Column, Table, Values, notation};
+use super::{Column, Table, Values};
 
 /// A group of rows is encoded in memory, so this bounds what writing takes beside the table.
 const CELLS_IN_A_GROUP: usize = 1 << 22;
@@ -50,7 +50,6 @@ fn array(column: &Column, rows: Range<usize>) -> Box<dyn Array> {
         Values::Numbers(numbers) if column.censoring.is_none() => {
             rows.map(|row| Some(numbers[row?])).collect::<Float64Array>().boxed()
         }
-        _ => Utf8ViewArray::from_slice(rows.map(|row| Some(column.spelled(row?, notation::exact))).collect::<Vec<_>>())
-            .boxed(),
+        _ => Utf8ViewArray::from_slice(rows.map(|row| Some(column.written(row?))).collect::<Vec<_>>()).boxed(),
     }
 }

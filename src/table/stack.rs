@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::size::check_size;
-use super::{Column, Lines, Reading, Table, Values, notation};
+use super::{Censoring, Column, Lines, Reading, Table, Values};
 use crate::work::{Result, free_name};
 
 impl Table {
@@ -78,8 +78,7 @@ pub(super) fn concatenate(name: &str, parts: &[(&Table, Option<&Column>)]) -> Co
     let unit = present().next().and_then(|first| first.unit.clone());
     let unit = unit.filter(|unit| present().all(|column| column.unit.as_ref() == Some(unit)));
     if present().any(Column::is_text) {
-        let texts =
-            cells().map(|(column, row)| column.map(|column| column.spelled(row, notation::exact)).unwrap_or_default());
+        let texts = cells().map(|(column, row)| column.map(|column| column.written(row)).unwrap_or_default());
         let lines =
             parts.iter().map(|(table, column)| column.and_then(|c| c.lines.as_deref()).or(table.lines.as_deref()));
         let verbatim = present().any(|column| column.verbatim);
@@ -95,8 +94,7 @@ pub(super) fn concatenate(name: &str, parts: &[(&Table, Option<&Column>)]) -> Co
     let is_flags = |column: &Column| matches!(column.values, Values::Flags(_));
     let are_flags =
         present().any(is_flags) && present().all(|c| is_flags(c) || (0..c.len()).all(|row| c.is_missing(row)));
-    let marks =
-        || cells().map(|(column, row)| column.map_or(super::Censoring::Exact, |c| c.censoring_at(row))).collect();
+    let marks = || cells().map(|(column, row)| column.map_or(Censoring::Exact, |c| c.censoring_at(row))).collect();
     Column {
         censoring: present().any(|column| column.censoring.is_some()).then(|| Arc::new(marks())),
         unit,

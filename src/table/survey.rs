@@ -76,6 +76,22 @@ fn counts_up(column: &Column) -> bool {
     matches!(numbers.first(), Some(0.0 | 1.0)) && numbers.windows(2).all(|pair| matches!(pair[1] - pair[0], 0.0 | 1.0))
 }
 
+fn is_time(column: &Column) -> bool {
+    has_word(&column.name, TIMES) && !column.parameter
+}
+
+/// Whether a column's numbers only tell rows apart. `later` are the numeric columns to its right.
+fn is_id(column: &Column, later: &[&Column]) -> bool {
+    let is_whole = column.numbers().is_ok_and(|all| all.iter().all(|x| x.fract() == 0.0 || x.is_nan()));
+    let is_named = matches!(&*column.name, "i" | "j" | "k" | "column1")
+        || words(&column.name).last().is_some_and(|word| is_among(IDS, word))
+        || (column.name.ends_with("ID") && !has_word(&column.name, ANNEXES));
+    // An unnamed counter is an id if something besides the last column is left to predict from.
+    let predicts = |other: &&Column| is_time(other) || has_word(&other.name, SETTINGS) || is_designed(other);
+    let is_counter = counts_up(column) && !has_word(&column.name, SETTINGS) && later.iter().rev().skip(1).any(predicts);
+    is_whole && !column.parameter && !is_time(column) && (is_named || is_counter)
+}
+
 impl Survey {
     pub fn of(table: &Table) -> Survey {
         // The first rows show the pattern, and the last ones what changes only slowly.
@@ -86,24 +102,9 @@ impl Survey {
         let varies = |column: &&Column| !(0..column.len()).filter_map(|row| column.label(row)).all_equal();
         let (numeric, labels): (Vec<&Column>, Vec<&Column>) =
             head.columns().iter().filter(varies).partition(|column| matches!(column.values, Values::Numbers(_)));
-        let is_time = |column: &Column| has_word(&column.name, TIMES) && !column.parameter;
-
-        let is_id = |(place, column): (usize, &Column)| {
-            let is_whole = column.numbers().is_ok_and(|all| all.iter().all(|x| x.fract() == 0.0 || x.is_nan()));
-            let name = words(&column.name);
-            let is_named = matches!(&*column.name, "i" | "j" | "k" | "column1")
-                || name.last().is_some_and(|word| is_among(IDS, word))
-                || (column.name.ends_with("ID") && !has_word(&column.name, ANNEXES));
-            // An unnamed counter is an id if something else is left to predict from.
-            let others = || numeric.iter().skip(place + 1).take(numeric.len().saturating_sub(place + 2));
-            let is_counter = counts_up(column)
-                && !has_word(&column.name, SETTINGS)
-                && others().any(|other| is_time(other) || has_word(&other.name, SETTINGS) || is_designed(other));
-            is_whole && !column.parameter && !is_time(column) && (is_named || is_counter)
-        };
         let (mut ids, mut rest) = (Vec::new(), Vec::new());
         for (place, &column) in numeric.iter().enumerate() {
-            if is_id((place, column)) { &mut ids } else { &mut rest }.push(column);
+            if is_id(column, &numeric[place + 1..]) { &mut ids } else { &mut rest }.push(column);
         }
         if rest.len() < 2 && table.find("t").is_none() {
             rest.splice(0..0, ids.pop());

@@ -5,7 +5,7 @@ use std::io;
 
 use serde_json::Value;
 
-use super::{Column, Table, Values, notation};
+use super::{Censoring, Column, Table, Values};
 
 impl Table {
     /// CSV that reads back exactly, and in which a spreadsheet finds no formula.
@@ -16,7 +16,7 @@ impl Table {
             // Readers skip an empty row.
             let is_empty = self.columns.iter().all(|column| column.is_missing(row));
             for column in &self.columns {
-                let text = if is_empty { "NA".into() } else { column.spelled(row, notation::exact) };
+                let text = if is_empty { "NA".into() } else { column.written(row) };
                 csv.write_field(if column.is_text() { guarded(&text) } else { Cow::Borrowed(&*text) }.as_bytes())?;
             }
             csv.write_record(None::<&[u8]>)?;
@@ -37,11 +37,11 @@ fn json_value(column: &Column, row: usize) -> Value {
     match &column.values {
         _ if column.is_missing(row) => Value::Null,
         Values::Flags(flags) => (flags[row] != 0.0).into(),
-        Values::Numbers(numbers) if column.censoring_at(row).sign().is_empty() => match numbers[row] {
+        Values::Numbers(numbers) if column.censoring_at(row) == Censoring::Exact => match numbers[row] {
             number if number.fract() == 0.0 && number.abs() < 1e15 => (number as i64).into(),
             number => number.into(),
         },
-        _ => column.spelled(row, notation::exact).into(),
+        _ => column.written(row).into(),
     }
 }
 

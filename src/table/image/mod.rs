@@ -6,7 +6,7 @@ mod volume;
 use std::sync::Arc;
 
 use super::size::{check_limits, check_size};
-use super::{Column, Geometry, ReadOptions, Reading, Table, Values, notation};
+use super::{Column, Geometry, ReadOptions, Reading, Table, notation};
 use crate::work::{Diagnostic, Error, Result};
 use volume::Volume;
 pub(super) use volume::is_image;
@@ -22,7 +22,8 @@ pub(super) fn read(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Re
     let voxels = match options.mask {
         Some((mask, bytes)) => picked(Volume::open(mask, bytes)?, &geometry, &mut reading.warnings)?,
         None => {
-            check_size(geometry.voxels() * frames, 5).map_err(too_large).map(|()| (0..geometry.voxels()).collect())?
+            check_size(geometry.voxels() * frames, 5).map_err(too_large)?;
+            (0..geometry.voxels()).collect()
         }
     };
     check_size(voxels.len() * frames, 5).map_err(too_large)?;
@@ -39,7 +40,7 @@ pub(super) fn read(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Re
     let column = |name: &str, of_row: &dyn Fn(usize, &mut Vec<f64>)| {
         let mut numbers = Vec::with_capacity(voxels.len() * frames);
         voxels.iter().for_each(|&voxel| of_row(voxel, &mut numbers));
-        Column::new(name, Values::Numbers(Arc::new(numbers)))
+        Column::of_numbers(name, numbers)
     };
     let index = |name: &str, stride: usize, size: u16| {
         column(name, &|voxel, numbers| {
@@ -52,7 +53,7 @@ pub(super) fn read(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Re
         index("j", ni.into(), nj),
         index("k", usize::from(ni) * usize::from(nj), nk),
         column("t", &|_, numbers| numbers.extend(&times)),
-        Column::new("value", Values::Numbers(Arc::new(values))),
+        Column::of_numbers("value", values),
     ];
     reading.table = Table { columns, lines: None, geometry: Some(Arc::new(geometry)) };
     Ok(reading)

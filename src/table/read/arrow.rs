@@ -1,7 +1,5 @@
 //! Arrow arrays as columns. Polars casts each to numbers, to a count of ticks, or to text.
 
-use std::sync::Arc;
-
 use polars_arrow::array::{Array, BinaryViewArray, DictionaryArray, PrimitiveArray, get_value_display};
 use polars_arrow::datatypes::{ArrowDataType as Type, ArrowSchema, Field, IntegerType, Metadata, TimeUnit};
 use polars_arrow::types::NativeType;
@@ -119,7 +117,7 @@ fn numbers<T: NativeType>(name: &str, arrays: &[Box<dyn Array>], dtype: &Type, w
         let part = cast_all::<PrimitiveArray<T>>(part, dtype)?;
         numbers.extend(part.iter().flatten().map(|value| value.map_or(f64::NAN, |&value| widen(value))));
     }
-    Ok(Column::new(name, Values::Numbers(Arc::new(numbers))))
+    Ok(Column::of_numbers(name, numbers))
 }
 
 fn ticks(name: &str, arrays: &[Box<dyn Array>], spell: impl Fn(i64) -> String) -> Outcome<Column> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::body::{Body, Head};
-use super::boundary::Seen;
+use super::boundary::{Seen, first_block};
 use super::choice::Choice;
 use super::header::{Layout, is_plain_data, is_unit};
 use super::records::{Origin, Record, Records};
@@ -22,18 +22,15 @@ pub fn build(origin: Origin, records: &mut dyn Records, options: &ReadOptions) -
             _ => format!("{} is empty", origin.name),
         }));
     }
-    let mut blocks: Vec<_> = bodies.iter().map(Body::outline).collect();
-    let choice = Choice::new(&mut blocks, options.table.as_deref(), options.skip.is_some(), origin.name)?;
+    let blocks = bodies.iter().map(Body::outline).collect();
+    let choice = Choice::new(blocks, options.table.as_deref(), options.skip.is_some(), origin.name)?;
 
     let (mut reading, mut tables) = (Reading::default(), Vec::new());
     for (index, body) in bodies.into_iter().enumerate().filter(|(index, _)| choice.chosen.contains(index)) {
         let Reading { table, notes, warnings } = body.finish(options)?;
         reading.notes = if tables.is_empty() { notes } else { reading.notes };
         reading.warnings.extend(warnings.into_iter().filter(|_| tables.len() < 5));
-        // Labels that several tables share would pool them again.
-        let is_own = |label: &String| blocks.iter().filter(|block| block.label.as_ref() == Some(label)).count() == 1;
-        let label = blocks[index].label.clone().filter(is_own);
-        tables.push((label.unwrap_or_else(|| choice.number(index).to_string()), table));
+        tables.push((choice.label(index), table));
     }
     if options.table.as_ref().is_some_and(|table| table.eq_ignore_ascii_case("all")) {
         let stacked = Table::stack_labelled("table", tables)?;
@@ -44,11 +41,11 @@ pub fn build(origin: Origin, records: &mut dyn Records, options: &ReadOptions) -
     }
 
     if options.table.is_none() {
-        reading.warnings.extend(choice.warning(&blocks, origin.name));
+        reading.warnings.extend(choice.warning(origin.name));
     } else if choice.tables.len() > 1 {
-        reading.notes.push(format!("The file holds {}.", choice.listing(&blocks)));
+        reading.notes.push(format!("The file holds {}.", choice.listing()));
     }
-    if let Some(last) = blocks.last().filter(|_| choice.tables.last() < Some(&(blocks.len() - 1))) {
+    if let Some(last) = choice.closing_block() {
         let (file, place) = (origin.name, &last.place);
         reading.warnings.push(format!("what follows the tables of {file}, as on {place}, was passed over"));
     }
@@ -59,7 +56,8 @@ pub fn build(origin: Origin, records: &mut dyn Records, options: &ReadOptions) -
 fn bodies<'a>(origin: Origin<'a>, records: &mut dyn Records, options: &ReadOptions) -> Result<Vec<Body<'a>>> {
     let (mut splitter, mut bodies, mut rows) = (Splitter::new(records), Vec::<Body>::new(), 0usize);
     loop {
-        let sample = splitter.sample()?;
+        let ahead = splitter.sample()?;
+        let sample = &ahead[..first_block(ahead)];
         // `skip` points at the first header, and so at the row that starts alike in each later table.
         let header = options.skip.and_then(|_| match bodies.first() {
             None => Some(0),

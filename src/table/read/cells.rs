@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::numerals::DecimalMark;
 use super::records::{Origin, Separator};
 use crate::table::write::unguarded;
-use crate::table::{Censoring, Column, Lines, Values, notation};
+use crate::table::{Censoring, Column, Lines, notation};
 use crate::work::{Error, Result};
 
 /// The cells of one column, each ended by a zero. What they mean is known only once all are seen.
@@ -136,7 +136,7 @@ fn numbers_or_text(name: String, cells: &Cells, decimal: DecimalMark, lines: &Ar
         numbers.push(number);
     }
     let censoring = (!censoring.is_empty()).then(|| Arc::new(censoring));
-    Column { censoring, ..Column::new(name, Values::Numbers(Arc::new(numbers))) }
+    Column { censoring, ..Column::of_numbers(name, numbers) }
 }
 
 /// Numbers among the text get a decimal point, so that they are numbers again once the text is filtered out.

@@ -24,8 +24,9 @@ pub struct Block {
     pub is_timed: bool,
 }
 
-/// The blocks that count as tables, and those of them to read.
+/// A file's blocks, those that count as tables, and those of them to read.
 pub struct Choice {
+    blocks: Vec<Block>,
     pub tables: Vec<usize>,
     pub chosen: Vec<usize>,
 }
@@ -62,7 +63,7 @@ impl Block {
 
 impl Choice {
     /// The first block that holds readings, unless the user wants another. `skip` points at the first.
-    pub fn new(blocks: &mut [Block], wanted: Option<&str>, is_first_meant: bool, file: &str) -> Result<Choice> {
+    pub fn new(mut blocks: Vec<Block>, wanted: Option<&str>, is_first_meant: bool, file: &str) -> Result<Choice> {
         let later = (1..blocks.len()).filter(|_| !is_first_meant);
         let readings = later.fold(0, |best, next| if blocks[best].introduces(&blocks[next]) { next } else { best });
         let is_table = |&index: &usize| index == readings || blocks[index].is_table(index < readings);
@@ -73,18 +74,18 @@ impl Choice {
             blocks[index].titles.splice(..0, titles);
             blocks[index].label = blocks[index].label.take().or(blocks[index - 1].label.take());
         }
-        let mut choice = Choice { chosen: vec![readings], tables };
+        let mut choice = Choice { blocks, chosen: vec![readings], tables };
         if let Some(wanted) = wanted {
-            choice.chosen = choice.named(blocks, wanted.trim(), readings, file)?;
+            choice.chosen = choice.named(wanted.trim(), readings, file)?;
         }
         Ok(choice)
     }
 
-    fn named(&self, blocks: &[Block], wanted: &str, readings: usize, file: &str) -> Result<Vec<usize>> {
+    fn named(&self, wanted: &str, readings: usize, file: &str) -> Result<Vec<usize>> {
         let tables = || self.tables.iter().copied();
         let lower = wanted.to_lowercase();
         if lower == "all" {
-            return Ok(tables().filter(|&index| blocks[index].names == blocks[readings].names).collect());
+            return Ok(tables().filter(|&index| self.blocks[index].names == self.blocks[readings].names).collect());
         }
         let numbered = || self.tables.get(wanted.parse::<usize>().ok()?.checked_sub(1)?);
         if let Some(&index) = numbered() {
@@ -100,7 +101,7 @@ impl Choice {
             &|block| block.titles.iter().any(holds_it),
             &|block| block.names.iter().any(holds_it),
         ];
-        let matches = tests.map(|test| tables().filter(|&index| test(&blocks[index])).collect::<Vec<_>>());
+        let matches = tests.map(|test| tables().filter(|&index| test(&self.blocks[index])).collect::<Vec<_>>());
         let fault = match matches.into_iter().find(|found| !found.is_empty()) {
             Some(found) if found.len() == 1 => return Ok(found),
             Some(found) => {
@@ -108,34 +109,46 @@ impl Choice {
             }
             None => format!("{file} has no table `{wanted}`"),
         };
-        Err(Diagnostic::new(fault).hint(format!("it holds {}", self.listing(blocks))).into())
+        Err(Diagnostic::new(fault).hint(format!("it holds {}", self.listing())).into())
     }
 
     /// `2 tables: 1 "OD600" (line 4, 25 rows) and 2 "GFP" (line 32, 25 rows)`
-    pub fn listing(&self, blocks: &[Block]) -> String {
+    pub fn listing(&self) -> String {
         let describe = |(number, &index): (usize, &usize)| {
-            let Block { label, place, rows, .. } = &blocks[index];
+            let Block { label, place, rows, .. } = &self.blocks[index];
             let label = label.as_ref().map(|label| format!(" \"{}\"", clipped(label, 40))).unwrap_or_default();
             format!("{number}{label} ({place}, {})", count(*rows, "row"))
         };
         format!("{}: {}", count(self.tables.len(), "table"), listed((1..).zip(&self.tables).map(describe)))
     }
 
+    /// A table's own label, or else its number. Labels that several tables share would pool them again.
+    pub fn label(&self, block: usize) -> String {
+        let is_own =
+            |label: &String| self.blocks.iter().filter(|other| other.label.as_ref() == Some(label)).count() == 1;
+        self.blocks[block].label.clone().filter(is_own).unwrap_or_else(|| self.number(block).to_string())
+    }
+
+    /// The last block, if it is no table.
+    pub fn closing_block(&self) -> Option<&Block> {
+        self.blocks.last().filter(|_| !self.tables.contains(&(self.blocks.len() - 1)))
+    }
+
     /// From 1.
-    pub fn number(&self, block: usize) -> usize {
+    fn number(&self, block: usize) -> usize {
         self.tables.partition_point(|&table| table <= block)
     }
 
     /// What the user should know of the tables that were not read, having picked none.
-    pub fn warning(&self, blocks: &[Block], file: &str) -> Option<String> {
+    pub fn warning(&self, file: &str) -> Option<String> {
         let read = self.chosen[0];
-        let is_twin = |other: &&usize| **other != read && blocks[**other].names == blocks[read].names;
+        let is_twin = |other: &&usize| **other != read && self.blocks[**other].names == self.blocks[read].names;
         let twin = self.tables.iter().find(is_twin);
         let nearest =
             || self.tables.iter().find(|&&other| other > read).or(self.tables.iter().rfind(|&&other| other < read));
         let other = self.number(*twin.or_else(nearest)?);
         let or_all = if twin.is_some() { ", and `table = \"all\"` stacks those with these columns" } else { "" };
-        let (listing, read) = (self.listing(blocks), self.number(read));
+        let (listing, read) = (self.listing(), self.number(read));
         Some(format!("{file} holds {listing}. Only table {read} was read; `table = {other}` reads another{or_all}"))
     }
 }

@@ -99,24 +99,10 @@ fn tidy(field: &str) -> &str {
     }
 }
 
-pub fn has_room_in_sample(records: usize, cells: usize) -> bool {
-    records < 500 && (cells < 50_000 || records < 30)
-}
-
 /// Rows that hold something, one after another.
 pub trait Records {
     /// False at the end.
     fn next(&mut self, record: &mut Record) -> Result<bool>;
-
-    /// The first rows: enough to see how the table is laid out.
-    fn sample(&mut self) -> Result<Vec<Record>> {
-        let (mut sample, mut cells, mut record) = (Vec::new(), 0, Record::default());
-        while has_room_in_sample(sample.len(), cells) && self.next(&mut record)? {
-            cells += record.fields.len();
-            sample.push(record.clone());
-        }
-        Ok(sample)
-    }
 }
 
 pub struct TextRecords<'a> {

@@ -2,12 +2,16 @@
 
 use std::collections::VecDeque;
 
-use super::boundary::{MOST_TITLES, Opening, Seen, first_block};
-use super::records::{Record, Records, has_room_in_sample};
+use super::boundary::{MOST_TITLES, Opening, Seen};
+use super::records::{Record, Records};
 use crate::work::Result;
 
 /// Enough for the titles, a header with its units, and a few rows.
 const LOOKAHEAD: usize = MOST_TITLES + 8;
+
+fn has_room_in_sample(records: usize, cells: usize) -> bool {
+    records < 500 && (cells < 50_000 || records < 30)
+}
 
 pub struct Splitter<'a> {
     ahead: VecDeque<Record>,
@@ -31,14 +35,13 @@ impl<'a> Splitter<'a> {
         Splitter { ahead: VecDeque::new(), rest, current: Record::default() }
     }
 
-    /// The first records of the next table: enough to see how it is laid out. None are left at the end of the file.
+    /// The next records: enough to see how a table is laid out. None are left at the end of the file.
     pub fn sample(&mut self) -> Result<&[Record]> {
         let mut cells: usize = self.ahead.iter().map(|record| record.fields.len()).sum();
         while has_room_in_sample(self.ahead.len(), cells) && self.read_ahead()? {
             cells += self.ahead.back().map_or(0, |record| record.fields.len());
         }
-        let records = self.ahead.make_contiguous();
-        Ok(&records[..first_block(records)])
+        Ok(self.ahead.make_contiguous())
     }
 
     /// Takes records of the sample.

@@ -8,7 +8,8 @@ use encoding_rs::{Encoding, UTF_8};
 use super::boundary::first_block;
 use super::build::build;
 use super::header::{Layout, is_value, without_unread};
-use super::records::{Origin, Record, Records, Separator, TextRecords};
+use super::records::{Origin, Record, Separator, TextRecords};
+use super::splitter::Splitter;
 use crate::table::{ReadOptions, Reading};
 use crate::work::{Diagnostic, Error, Result};
 
@@ -28,14 +29,15 @@ pub fn read(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Reading> 
     let declared = text.trim_start_matches('"').strip_prefix("sep=").and_then(|rest| rest.get(..1));
     let skip = options.skip.unwrap_or(declared.map_or(0, |_| 1));
     let records = |separator| TextRecords::new(name, &text, separator, skip);
+    let sample = |separator| Splitter::new(&mut records(separator)).sample().map(<[Record]>::to_vec);
     let separator = match options.separator.as_deref().or(declared) {
         Some(separator) => named_separator(separator)?,
-        None => find_separator(|separator| records(separator).sample(), options.skip.is_some())?,
+        None => find_separator(sample, options.skip.is_some())?,
     };
     let mut reading =
         build(Origin { name, separator: Some(separator), used_columns: &[] }, &mut records(separator), options)?;
     if separator == Separator::None && reading.table.columns().iter().any(|column| column.is_text()) {
-        reading.warnings.extend(unread_table(name, &records(separator).sample()?));
+        reading.warnings.extend(unread_table(name, &sample(separator)?));
     }
     if encoding != UTF_8 {
         reading.notes.push(format!("The text was read as {}.", encoding.name()));
