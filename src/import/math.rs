@@ -25,8 +25,6 @@ pub enum Operator {
     RateOf,
     /// Of a formula and a lag. The translation spells it out.
     Delay,
-    /// Its operand as it was when the event was triggered.
-    Triggered,
 }
 
 /// Functions of MathML that the language lacks. A translation defines those that it calls.

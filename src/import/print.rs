@@ -71,7 +71,6 @@ impl Display for Math {
             Math::Apply(Operator::Call(name), arguments) => write_call(name, arguments, f),
             Math::Apply(Operator::RateOf, arguments) => write_call("rateOf", arguments, f),
             Math::Apply(Operator::Delay, arguments) => write_call("delay", arguments, f),
-            Math::Apply(Operator::Triggered, arguments) => write_call("triggered", arguments, f),
         }
     }
 }

@@ -82,7 +82,9 @@ impl System {
     fn drop_idle_triggered(&mut self) {
         let varying = self.varying();
         self.replace(&mut |part| match part {
-            Math::Apply(Operator::Triggered, of) if !varies(&of[0], &varying) => Some(of[0].clone()),
+            Math::Apply(Operator::Call(name), of) if name == "triggered" && !varies(&of[0], &varying) => {
+                Some(of[0].clone())
+            }
             _ => None,
         });
     }

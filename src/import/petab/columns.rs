@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::sheet::Row;
+use super::tsv::Row;
 use crate::import::math::{Math, identifier};
 use crate::import::system::{Quantity, System};
 use crate::model::{Binary, literal};

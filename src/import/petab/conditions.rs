@@ -7,7 +7,7 @@ use super::columns::Draft;
 use super::design::{Design, Target};
 use super::measurements::Measurement;
 use super::phases::{Phases, Setting};
-use super::sheet::{ById, Sheet, by_id};
+use super::tsv::{ById, TsvFile, by_id};
 use crate::import::math::identifier;
 use crate::work::Result;
 
@@ -19,7 +19,7 @@ struct Pair {
 }
 
 pub struct Conditions<'a> {
-    sheets: &'a [Sheet],
+    files: &'a [TsvFile],
     rows: ById<'a>,
     pairs: IndexSet<Pair>,
     index: Vec<usize>,
@@ -28,8 +28,8 @@ pub struct Conditions<'a> {
 impl<'a> Conditions<'a> {
     pub const REQUIRED: [&'static str; 1] = ["conditionId"];
 
-    pub fn read(sheets: &'a [Sheet], measurements: &[Measurement]) -> Result<Self> {
-        let (rows, mut pairs, mut index) = (by_id(sheets, "conditionId")?, IndexSet::new(), Vec::new());
+    pub fn read(files: &'a [TsvFile], measurements: &[Measurement]) -> Result<Self> {
+        let (rows, mut pairs, mut index) = (by_id(files, "conditionId")?, IndexSet::new(), Vec::new());
         for measurement in measurements {
             const BEFORE: &str = "preequilibrationConditionId";
             let find = |column| measurement.row.find(column, &rows, "condition");
@@ -37,7 +37,7 @@ impl<'a> Conditions<'a> {
             index.push(pairs.insert_full(Pair { before, during: find("simulationConditionId")? }).0);
             measurement.check_not_before(0.0)?;
         }
-        Ok(Conditions { sheets, rows, pairs, index })
+        Ok(Conditions { files, rows, pairs, index })
     }
 }
 
@@ -57,7 +57,7 @@ impl Design for Conditions<'_> {
     }
 
     fn targets(&self) -> Result<Vec<Target<'_>>> {
-        let cells = self.sheets.iter().flat_map(|sheet| sheet.columns().map(|column| (sheet.header(), column)));
+        let cells = self.files.iter().flat_map(|file| file.columns().map(|column| (file.header(), column)));
         let targets = cells.filter(|(_, column)| !matches!(*column, "conditionId" | "conditionName"));
         Ok(targets.map(|(row, column)| Target { id: column, row, column }).collect())
     }

@@ -1,7 +1,7 @@
 //! What is done to the model for each measurement, which is where the two versions differ most.
 
 use super::columns::Draft;
-use super::sheet::{ById, Row};
+use super::tsv::{ById, Row};
 use crate::import::math::identifier;
 use crate::import::system::Quantity;
 use crate::work::Result;

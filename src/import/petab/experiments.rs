@@ -10,7 +10,7 @@ use super::design::{Design, Target};
 use super::formula;
 use super::measurements::Measurement;
 use super::phases::{Phases, Setting};
-use super::sheet::{Row, Sheet};
+use super::tsv::{Row, TsvFile};
 use crate::import::assign::assigned;
 use crate::import::math::Math;
 use crate::import::system::{Assignments, Quantity, System};
@@ -39,7 +39,11 @@ impl<'a> Experiments<'a> {
     pub const CHANGES: [&'static str; 3] = ["conditionId", "targetId", "targetValue"];
     pub const PERIODS: [&'static str; 3] = ["experimentId", "time", "conditionId"];
 
-    pub fn read(conditions: &'a [Sheet], experiments: &'a [Sheet], measurements: &[Measurement<'a>]) -> Result<Self> {
+    pub fn read(
+        conditions: &'a [TsvFile],
+        experiments: &'a [TsvFile],
+        measurements: &[Measurement<'a>],
+    ) -> Result<Self> {
         let (conditions, experiments) = (grouped(conditions, "conditionId")?, grouped(experiments, "experimentId")?);
         let (mut all, mut index) = (IndexMap::new(), Vec::new());
         for measurement in measurements {
@@ -104,9 +108,9 @@ fn settles(periods: &[Period]) -> bool {
     periods[0].time == f64::NEG_INFINITY
 }
 
-fn grouped<'a>(sheets: &'a [Sheet], column: &str) -> Result<IndexMap<&'a str, Vec<Row<'a>>>> {
+fn grouped<'a>(files: &'a [TsvFile], column: &str) -> Result<IndexMap<&'a str, Vec<Row<'a>>>> {
     let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
-    for row in sheets.iter().flat_map(Sheet::rows) {
+    for row in files.iter().flat_map(TsvFile::rows) {
         groups.entry(row.text(column)?).or_default().push(row);
     }
     Ok(groups)

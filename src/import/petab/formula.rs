@@ -4,16 +4,14 @@ use indexmap::IndexMap;
 
 use super::columns::Draft;
 use super::grammar::parse;
-use super::sheet::Row;
+use super::tsv::Row;
 use crate::import::math::Math;
 use crate::import::system::System;
-use crate::work::{Error, Result};
+use crate::work::Result;
 
 /// Its names are spelled as in model text, and not yet checked.
 pub fn read(system: &System, row: Row, column: &str) -> Result<Math> {
-    parse(row.text(column)?, system).map_err(|error| {
-        Error::Failed(error.diagnostics().iter().map(|inner| row.fault(column, &inner.message)).collect())
-    })
+    Ok(parse(row.text(column)?, system).map_err(|message| row.fault(column, message))?)
 }
 
 /// A formula that has no names of its own.

@@ -5,7 +5,7 @@ use crate::import::math::{Math, function_name, identifier};
 use crate::import::system::System;
 use crate::model::Binary;
 use crate::model::syntax::DEEPEST_NESTING;
-use crate::work::{Error, Result, count};
+use crate::work::count;
 
 const NOT: u8 = 3;
 const UNARY: u8 = 8;
@@ -36,7 +36,7 @@ fn infix(token: &str) -> Option<(Binary, u8)> {
     })
 }
 
-pub fn parse(text: &str, system: &System) -> Result<Math> {
+pub fn parse(text: &str, system: &System) -> Result<Math, String> {
     let mut parser = Parser { rest: text.trim(), system };
     let math = parser.binding(0, 0)?;
     if parser.rest.is_empty() { Ok(math) } else { Err(parser.unexpected("an operator")) }
@@ -72,18 +72,17 @@ impl<'a> Parser<'a> {
         is_next
     }
 
-    fn unexpected(&self, wanted: &str) -> Error {
-        Error::new(match self.peek() {
+    fn unexpected(&self, wanted: &str) -> String {
+        match self.peek() {
             "" => format!("the formula ends where {wanted} should follow"),
             found => format!("expected {wanted} in the formula, found `{found}`"),
-        })
+        }
     }
 
     /// A formula whose operators all bind at least as tightly as `weakest`.
-    fn binding(&mut self, weakest: u8, mut depth: usize) -> Result<Math> {
-        let too_deep = || Error::new(format!("the formula is nested more than {DEEPEST_NESTING} deep"));
+    fn binding(&mut self, weakest: u8, mut depth: usize) -> Result<Math, String> {
         if depth > DEEPEST_NESTING {
-            return Err(too_deep());
+            return Err(format!("the formula is nested more than {DEEPEST_NESTING} deep"));
         }
         let (mut left, mut previous) = (self.operand(depth + 1)?, None);
         while let Some((operator, strength)) = infix(self.peek()).filter(|found| found.1 >= weakest) {
@@ -98,7 +97,7 @@ impl<'a> Parser<'a> {
         Ok(left)
     }
 
-    fn operand(&mut self, depth: usize) -> Result<Math> {
+    fn operand(&mut self, depth: usize) -> Result<Math, String> {
         let token = self.peek();
         let is_word = token.starts_with(|c: char| c == '_' || c.is_ascii_alphabetic());
         let number = token.parse::<f64>().ok().filter(|_| !is_word);
@@ -142,7 +141,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn call(&self, word: &str, arguments: Vec<Math>) -> Result<Math> {
+    fn call(&self, word: &str, arguments: Vec<Math>) -> Result<Math, String> {
         let given = arguments.len();
         let own = identifier(word).map(function_name).filter(|id| {
             self.system.functions.get(id).is_some_and(|found| found.arguments.len() == given && !found.reads_model())
@@ -150,7 +149,7 @@ impl<'a> Parser<'a> {
         match own {
             Some(id) => Ok(Math::call(&id, arguments)),
             None => Math::function(&word.to_lowercase(), arguments)
-                .ok_or_else(|| Error::new(format!("there is no function `{word}` of {}", count(given, "argument")))),
+                .ok_or_else(|| format!("there is no function `{word}` of {}", count(given, "argument"))),
         }
     }
 }

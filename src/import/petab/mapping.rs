@@ -1,6 +1,6 @@
 //! The mapping table, which gives ids to things that have none that PEtab accepts.
 
-use super::sheet::{Sheet, by_id};
+use super::tsv::{TsvFile, by_id};
 use crate::import::math::identifier;
 use crate::import::system::System;
 use crate::work::Result;
@@ -8,8 +8,8 @@ use crate::work::Result;
 pub const REQUIRED: [&str; 2] = ["petabEntityId", "modelEntityId"];
 
 /// Renames each mapped quantity, so that results have the problem's own ids.
-pub fn apply(system: &mut System, sheets: &[Sheet]) -> Result<()> {
-    for row in by_id(sheets, "petabEntityId")?.into_values() {
+pub fn apply(system: &mut System, files: &[TsvFile]) -> Result<()> {
+    for row in by_id(files, "petabEntityId")?.into_values() {
         // A row without a model's id only gives a name to show.
         let Some(entity) = row.get("modelEntityId") else { continue };
         let path: Option<Vec<String>> = entity.split('.').map(identifier).collect();

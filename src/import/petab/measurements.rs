@@ -1,5 +1,5 @@
 use super::index::Version;
-use super::sheet::{ById, Row, Sheet};
+use super::tsv::{ById, Row, TsvFile};
 use crate::work::{Error, Result};
 
 pub fn required(version: Version) -> &'static [&'static str] {
@@ -27,9 +27,9 @@ impl Measurement<'_> {
 }
 
 /// `model` is the id that version 2 gives the problem's model.
-pub fn read<'a>(sheets: &'a [Sheet], observables: &ById, model: Option<&str>) -> Result<Vec<Measurement<'a>>> {
+pub fn read<'a>(files: &'a [TsvFile], observables: &ById, model: Option<&str>) -> Result<Vec<Measurement<'a>>> {
     let mut all = Vec::new();
-    for row in sheets.iter().flat_map(Sheet::rows) {
+    for row in files.iter().flat_map(TsvFile::rows) {
         let (time, value) = (row.number("time")?, row.number("measurement")?);
         if value.is_infinite() {
             return Err(row.fault("measurement", "a measurement must be finite").into());

@@ -15,6 +15,6 @@ mod parameters;
 mod phases;
 mod priors;
 mod problem;
-mod sheet;
+mod tsv;
 
 pub use problem::{Problem, petab, petab_files};

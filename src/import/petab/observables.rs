@@ -6,7 +6,7 @@ use super::columns::Draft;
 use super::formula;
 use super::index::Version;
 use super::measurements::Measurement;
-use super::sheet::Row;
+use super::tsv::Row;
 use crate::import::math::{Math, identifier};
 use crate::import::system::Quantity;
 use crate::model::Binary;

@@ -3,7 +3,7 @@
 use super::columns::Draft;
 use super::index::Version;
 use super::priors;
-use super::sheet::{ById, Row};
+use super::tsv::{ById, Row};
 use crate::import::math::Math;
 use crate::import::system::Quantity;
 use crate::work::{Result, significant};

@@ -1,6 +1,6 @@
 //! The priors of the parameter table, as clauses of `param`.
 
-use super::sheet::Row;
+use super::tsv::Row;
 use crate::import::math::Math;
 use crate::work::Result;
 

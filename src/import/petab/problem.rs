@@ -11,7 +11,7 @@ use super::experiments::Experiments;
 use super::index::{Index, Listed, Version};
 use super::measurements::{self, Measurement};
 use super::observables::{self, Observable};
-use super::sheet::{ById, Sheet, by_id};
+use super::tsv::{ById, TsvFile, by_id};
 use super::{mapping, parameters};
 use crate::import::math::Math;
 use crate::import::sbml;
@@ -41,33 +41,33 @@ pub fn petab_files(path: &str, read: Read) -> Result<()> {
 
 pub fn petab(path: &str, read: Read) -> Result<Problem> {
     let index = Index::read(&Source::new(path, &read(path)?))?;
-    let sheets = |files: &[Listed], required: &[&str]| -> Result<Vec<Sheet>> {
-        files.iter().map(|file| Sheet::read(source(file, read)?, required)).collect()
+    let read_all = |files: &[Listed], required: &[&str]| -> Result<Vec<TsvFile>> {
+        files.iter().map(|file| TsvFile::read(source(file, read)?, required)).collect()
     };
     let (version, is_first) = (index.version, index.version == Version::One);
-    let parameter_sheets = sheets(&index.parameters, &parameters::REQUIRED)?;
-    let condition_sheets =
-        sheets(&index.conditions, if is_first { &Conditions::REQUIRED } else { &Experiments::CHANGES })?;
-    let experiment_sheets = sheets(&index.experiments, &Experiments::PERIODS)?;
-    let observable_sheets = sheets(&index.observables, &observables::REQUIRED)?;
-    let measurement_sheets = sheets(&index.measurements, measurements::required(version))?;
-    let mapping_sheets = sheets(&index.mappings, &mapping::REQUIRED)?;
+    let parameter_files = read_all(&index.parameters, &parameters::REQUIRED)?;
+    let condition_files =
+        read_all(&index.conditions, if is_first { &Conditions::REQUIRED } else { &Experiments::CHANGES })?;
+    let experiment_files = read_all(&index.experiments, &Experiments::PERIODS)?;
+    let observable_files = read_all(&index.observables, &observables::REQUIRED)?;
+    let measurement_files = read_all(&index.measurements, measurements::required(version))?;
+    let mapping_files = read_all(&index.mappings, &mapping::REQUIRED)?;
 
-    let parameters = by_id(&parameter_sheets, "parameterId")?;
-    let observables = by_id(&observable_sheets, "observableId")?;
-    let measurements = measurements::read(&measurement_sheets, &observables, index.model_id.as_deref())?;
+    let parameters = by_id(&parameter_files, "parameterId")?;
+    let observables = by_id(&observable_files, "observableId")?;
+    let measurements = measurements::read(&measurement_files, &observables, index.model_id.as_deref())?;
     let design: Box<dyn Design> = match version {
-        Version::One => Box::new(Conditions::read(&condition_sheets, &measurements)?),
-        Version::Two => Box::new(Experiments::read(&condition_sheets, &experiment_sheets, &measurements)?),
+        Version::One => Box::new(Conditions::read(&condition_files, &measurements)?),
+        Version::Two => Box::new(Experiments::read(&condition_files, &experiment_files, &measurements)?),
     };
 
     let system = sbml::read(&source(&index.model, read)?, &design.changed())?;
     let mut draft = Draft { system, ..Draft::default() };
     if !is_first {
-        let all = [&parameter_sheets, &observable_sheets, &measurement_sheets].into_iter().flatten();
+        let all = [&parameter_files, &observable_files, &measurement_files].into_iter().flatten();
         draft.system.warnings.extend(all.flat_map(outdated_columns));
     }
-    mapping::apply(&mut draft.system, &mapping_sheets)?;
+    mapping::apply(&mut draft.system, &mapping_files)?;
     parameters::apply(&mut draft, &parameters, version)?;
     for target in design.targets()? {
         target.admit(&mut draft, &parameters, &observables)?;
@@ -91,14 +91,14 @@ fn source(file: &Listed, read: Read) -> Result<Source> {
 }
 
 /// Version 2 allows any further column and gives it no meaning, but these were meant to have one.
-fn outdated_columns(sheet: &Sheet) -> impl Iterator<Item = String> {
+fn outdated_columns(file: &TsvFile) -> impl Iterator<Item = String> {
     let outdated = [
         ("observableTransformation", "noiseDistribution"),
         ("objectivePriorType", "priorDistribution"),
         ("simulationConditionId", "experimentId"),
         ("preequilibrationConditionId", "experimentId"),
     ];
-    let is_used = |old: &str| sheet.rows().any(|row| row.get(old).is_some_and(|cell| cell != "lin"));
+    let is_used = |old: &str| file.rows().any(|row| row.get(old).is_some_and(|cell| cell != "lin"));
     let used = outdated.into_iter().filter(move |(old, _)| is_used(old));
     used.map(|(old, new)| format!("column `{old}` is not read: PEtab 2 has `{new}` in its place"))
 }

@@ -51,8 +51,8 @@ impl System {
             let math = definition.child("math").map(|math| math.child("semantics").unwrap_or(math));
             let Some(lambda) = math.and_then(|math| math.child("lambda")) else { continue };
             let (variables, body): (Vec<_>, Vec<_>) = lambda.children().partition(|child| child.tag() == "bvar");
-            let names = variables.into_iter().flat_map(Element::children);
-            let arguments = names.map(|name| name.identifier(&name.texts().concat())).collect::<Result<_>>()?;
+            let arguments =
+                variables.into_iter().flat_map(Element::children).map(Element::inner_id).collect::<Result<_>>()?;
             bodies.push(*body.first().ok_or_else(|| lambda.fault("this function has no formula"))?);
             let id = self.new_id(definition, function_name(definition.id("id")?))?;
             self.functions.insert(id, Function { arguments, body: Math::Number(0.0) });

@@ -31,7 +31,7 @@ impl System {
                 if values.iter().any(|earlier| earlier.0 == id) {
                     return Err(assignment.fault(format!("this event assigns `{id}` twice")).into());
                 }
-                values.push((id, if keeps_values { Math::Apply(Operator::Triggered, vec![value]) } else { value }));
+                values.push((id, if keeps_values { Math::call("triggered", vec![value]) } else { value }));
             }
             if !values.is_empty() {
                 self.events.push(Event {

@@ -58,7 +58,7 @@ impl Scope<'_> {
     }
 
     fn name(&self, element: Element) -> Result<Math> {
-        let id = element.identifier(&element.texts().concat())?;
+        let id = element.inner_id()?;
         match self.locals.get(&id) {
             Some(local) => Ok(Math::name(local)),
             None if self.in_function => Err(element.fault(format!("`{id}` is no argument of this function")).into()),
@@ -104,7 +104,7 @@ impl Scope<'_> {
     }
 
     fn call(&self, head: Element, arguments: Vec<Math>) -> Result<Math> {
-        let id = function_name(head.identifier(&head.texts().concat())?);
+        let id = function_name(head.inner_id()?);
         let Some(function) = self.system.functions.get(&id) else {
             let known = self.system.functions.keys().map(String::as_str);
             return Err(head.fault(format!("the model defines no function `{id}`")).suggest(&id, known).into());

@@ -113,7 +113,12 @@ impl<'a> Element<'a> {
         self.identifier(text)
     }
 
-    pub fn identifier(self, text: &str) -> Result<String> {
+    /// The id between its tags, as model text spells it.
+    pub fn inner_id(self) -> Result<String> {
+        self.identifier(&self.texts().concat())
+    }
+
+    fn identifier(self, text: &str) -> Result<String> {
         let hint = "an id has letters, digits and underscores, and starts with no digit";
         Ok(identifier(text).ok_or_else(|| self.fault(format!("`{text}` is not a valid id")).hint(hint))?)
     }

@@ -8,7 +8,7 @@ use crate::import::math::identifier;
 use crate::import::source::Source;
 use crate::work::{Diagnostic, Result, count};
 
-pub struct Sheet {
+pub struct TsvFile {
     source: Source,
     columns: IndexSet<String>,
     header: StringRecord,
@@ -17,12 +17,12 @@ pub struct Sheet {
 
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
-    sheet: &'a Sheet,
+    file: &'a TsvFile,
     record: &'a StringRecord,
 }
 
-impl Sheet {
-    pub fn read(source: Source, required: &[&str]) -> Result<Sheet> {
+impl TsvFile {
+    pub fn read(source: Source, required: &[&str]) -> Result<TsvFile> {
         let mut builder = csv::ReaderBuilder::new();
         let reader = builder.delimiter(b'\t').has_headers(false).flexible(true).from_reader(source.text.as_bytes());
         let records = reader.into_records().collect::<Result<Vec<_>, _>>();
@@ -34,21 +34,21 @@ impl Sheet {
         let header = records.remove(0);
         let names: Vec<String> = header.iter().map(|name| name.trim().to_owned()).collect();
         let names = &names[..names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1)];
-        let sheet = Sheet { source, columns: names.iter().cloned().collect(), header, records };
+        let file = TsvFile { source, columns: names.iter().cloned().collect(), header, records };
         if let Some(name) = names.iter().duplicates().next() {
-            return Err(sheet.header().fault(name, format!("there are two columns `{name}`")).into());
+            return Err(file.header().fault(name, format!("there are two columns `{name}`")).into());
         }
-        if let Some(name) = required.iter().find(|name| !sheet.columns.contains(**name)) {
-            let fault = sheet.header().fault(name, format!("this table has no column `{name}`"));
+        if let Some(name) = required.iter().find(|name| !file.columns.contains(**name)) {
+            let fault = file.header().fault(name, format!("this table has no column `{name}`"));
             let fault = if names.len() == 1 { fault.hint("PEtab separates columns by tabs") } else { fault };
-            return Err(fault.suggest(name, sheet.columns()).into());
+            return Err(fault.suggest(name, file.columns()).into());
         }
         let overflows = |row: &Row| row.record.iter().skip(names.len()).any(|cell| !cell.trim().is_empty());
-        if let Some(row) = sheet.rows().find(overflows) {
+        if let Some(row) = file.rows().find(overflows) {
             let (cells, columns) = (count(row.record.len(), "cell"), count(names.len(), "column"));
             return Err(row.fault("", format!("this row has {cells}, but the table has {columns}")).into());
         }
-        Ok(sheet)
+        Ok(file)
     }
 
     pub fn columns(&self) -> impl Iterator<Item = &str> {
@@ -56,18 +56,18 @@ impl Sheet {
     }
 
     pub fn header(&self) -> Row<'_> {
-        Row { sheet: self, record: &self.header }
+        Row { file: self, record: &self.header }
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
-        self.records.iter().map(|record| Row { sheet: self, record })
+        self.records.iter().map(|record| Row { file: self, record })
     }
 }
 
 impl<'a> Row<'a> {
     /// `None` if the cell is empty or `NaN`, or the table has no such column.
     pub fn get(self, column: &str) -> Option<&'a str> {
-        let text = self.record.get(self.sheet.columns.get_index_of(column)?)?.trim();
+        let text = self.record.get(self.file.columns.get_index_of(column)?)?.trim();
         Some(text).filter(|text| !(text.is_empty() || text.eq_ignore_ascii_case("nan")))
     }
 
@@ -112,12 +112,12 @@ impl<'a> Row<'a> {
 
     /// Points at the cell, or at the row if it has none in that column.
     pub fn fault(self, column: &str, message: impl Into<String>) -> Diagnostic {
-        let source = &self.sheet.source;
+        let source = &self.file.source;
         let after_previous = source.text.floor_char_boundary(self.record.position().map_or(0, |at| at.byte() as usize));
         let line =
             source.line_from(source.text.len() - source.text[after_previous..].trim_start_matches(['\r', '\n']).len());
         let cells: Vec<usize> = source.text[line.clone()].split('\t').map(str::len).collect();
-        let span = self.sheet.columns.get_index_of(column).filter(|&index| index < cells.len()).map(|index| {
+        let span = self.file.columns.get_index_of(column).filter(|&index| index < cells.len()).map(|index| {
             let start = line.start + cells[..index].iter().sum::<usize>() + index;
             start..start + cells[index]
         });
@@ -128,13 +128,12 @@ impl<'a> Row<'a> {
 pub type ById<'a> = IndexMap<&'a str, Row<'a>>;
 
 /// The rows of several files of a kind, by the id in a column.
-pub fn by_id<'a>(sheets: &'a [Sheet], column: &str) -> Result<ById<'a>> {
+pub fn by_id<'a>(files: &'a [TsvFile], column: &str) -> Result<ById<'a>> {
     let mut rows = IndexMap::new();
-    for row in sheets.iter().flat_map(Sheet::rows) {
+    for row in files.iter().flat_map(TsvFile::rows) {
         let id = row.text(column)?;
         // Files that are used together may repeat a row, but not contradict it.
-        let differs =
-            |first: &Row| row.sheet.columns().chain(first.sheet.columns()).any(|c| row.get(c) != first.get(c));
+        let differs = |first: &Row| row.file.columns().chain(first.file.columns()).any(|c| row.get(c) != first.get(c));
         if rows.insert(id, row).as_ref().is_some_and(differs) {
             return Err(row.fault(column, format!("`{id}` is listed twice, with different values")).into());
         }
