@@ -34,9 +34,8 @@ impl Evaluation<'_> {
         let function = name.text.as_str();
         match (function, arguments) {
             ("if", [test, yes, no]) => self.choose(test, yes, no),
-            ("min" | "max", [first, others @ ..]) if !others.is_empty() => {
-                let operator = if function == "min" { Binary::Min } else { Binary::Max };
-                others.iter().try_fold(self.value(first)?, |so_far, other| {
+            (_, [first, _, ..]) if let Some(operator) = Binary::named(function) => {
+                arguments[1..].iter().try_fold(self.value(first)?, |so_far, other| {
                     self.value(other).and_then(|other| self.binary(operator, &so_far, &other, span))
                 })
             }
@@ -47,20 +46,16 @@ impl Evaluation<'_> {
                 Ok(Column::of_numbers("", (0..self.table.rows()).map(|_| self.random.sample(StandardNormal))))
             }
             ("movmean", [column, window]) => self.moving_mean(column, window),
-            ("days" | "hours" | "minutes", [moment, origin @ ..]) if origin.len() < 2 => {
-                self.elapsed(function, moment, origin.first())
-            }
+            ("days" | "hours" | "minutes", [moment] | [moment, _]) => self.elapsed(function, moment, arguments.get(1)),
             ("missing", [column]) => self.marked(column, Column::is_missing),
             ("censored", [column]) => self.marked(column, |column, row| column.censoring_at(row) != Censoring::Exact),
-            _ => match (Unary::named(function), summary_named(function), arguments) {
-                (Some(operator), _, [operand]) => {
-                    self.value(operand).and_then(|operand| self.unary(operator, &operand))
-                }
-                (_, Some(summary), [column, test @ ..]) if test.len() < 2 => {
-                    self.summarise(summary, column, test.first())
-                }
-                _ => Err(miscalled(name, span).into()),
-            },
+            (_, [operand]) if let Some(operator) = Unary::named(function) => {
+                self.value(operand).and_then(|operand| self.unary(operator, &operand))
+            }
+            (_, [column] | [column, _]) if let Some(summary) = summary_named(function) => {
+                self.summarise(summary, column, arguments.get(1))
+            }
+            _ => Err(miscalled(name, span).into()),
         }
     }
 

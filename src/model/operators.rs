@@ -2,35 +2,42 @@
 
 use super::special::{erfcx, exp, expit, expm1, log_erfc, logit, scaled_bessel_i, scaled_bessel_k, trigamma};
 
-/// Declares [`Unary`] from rows of a variant, its name and its value.
-macro_rules! unary {
+/// Declares a kind of operator from rows of a variant, its name and its value.
+macro_rules! operators {
     (
-        functions of $x:ident { $($function:ident $name:literal => $value:expr,)* }
-        others { $($other:ident $other_name:literal => $other_value:expr,)* }
+        $(#[$attribute:meta])* $kind:ident($($operand:ident),+)
+        functions { $($function:ident $name:literal => $value:expr,)* }
+        others { $($(#[$doc:meta])* $other:ident $other_name:literal => $other_value:expr,)* }
     ) => {
-        /// Machine code passes one as a `u32`.
+        $(#[$attribute])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-        #[repr(u32)]
-        pub enum Unary { $($function,)* $($other,)* }
+        pub enum $kind { $($function,)* $($(#[$doc])* $other,)* }
 
-        impl Unary {
+        impl $kind {
             /// Those that model text can call.
-            pub const FUNCTIONS: &[(&str, Unary)] = &[$(($name, Unary::$function)),*];
+            pub const FUNCTIONS: &[(&str, $kind)] = &[$(($name, $kind::$function)),*];
+
+            pub fn named(name: &str) -> Option<$kind> {
+                Self::FUNCTIONS.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+            }
 
             pub fn name(self) -> &'static str {
-                match self { $(Unary::$function => $name,)* $(Unary::$other => $other_name,)* }
+                match self { $($kind::$function => $name,)* $($kind::$other => $other_name,)* }
             }
 
             #[inline(always)]
-            pub fn apply(self, $x: f64) -> f64 {
-                match self { $(Unary::$function => $value,)* $(Unary::$other => $other_value,)* }
+            pub fn apply(self, $($operand: f64),+) -> f64 {
+                match self { $($kind::$function => $value,)* $($kind::$other => $other_value,)* }
             }
         }
     };
 }
 
-unary! {
-    functions of x {
+operators! {
+    /// Machine code passes one as a `u32`.
+    #[repr(u32)]
+    Unary(x)
+    functions {
         Exp "exp" => exp(x),
         Log "log" => x.ln(),
         Log10 "log10" => x.log10(),
@@ -79,89 +86,41 @@ unary! {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Binary {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Power,
-    Min,
-    Max,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    Equal,
-    NotEqual,
-    And,
-    Or,
-    /// The product of the chain rule, in which zero times infinity is zero. That is the limit for
-    /// `dose^n` at dose 0, and for a logistic curve whose exponential overflows.
-    Chain,
+operators! {
+    Binary(a, b)
+    // Unlike `f64::min`, these keep an undefined value undefined.
+    functions {
+        Min "min" => if a < b || a.is_nan() { a } else { b },
+        Max "max" => if a > b || a.is_nan() { a } else { b },
+    }
+    others {
+        Add "+" => a + b,
+        Subtract "-" => a - b,
+        Multiply "*" => a * b,
+        Divide "/" => a / b,
+        Power "^" => a.powf(b),
+        Less "<" => f64::from(a < b),
+        LessOrEqual "<=" => f64::from(a <= b),
+        Greater ">" => f64::from(a > b),
+        GreaterOrEqual ">=" => f64::from(a >= b),
+        Equal "==" => f64::from(a == b),
+        NotEqual "!=" => f64::from(a != b),
+        And "and" => f64::from(a != 0.0 && b != 0.0),
+        Or "or" => f64::from(a != 0.0 || b != 0.0),
+        /// The product of the chain rule, in which zero times infinity is zero. That is the limit for
+        /// `dose^n` at dose 0, and for a logistic curve whose exponential overflows.
+        Chain "*" => if (a * b).is_nan() { 0.0 } else { a * b },
+    }
 }
 
 impl Unary {
     /// `ceil(x)` is `-floor(-x)`.
     pub const CEIL: [Unary; 3] = [Unary::Negate, Unary::Floor, Unary::Negate];
-
-    pub fn named(name: &str) -> Option<Unary> {
-        Self::FUNCTIONS.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
-    }
 }
 
 impl Binary {
-    pub fn named(name: &str) -> Option<Binary> {
-        [Binary::Min, Binary::Max].into_iter().find(|function| function.name() == name)
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Binary::Add => "+",
-            Binary::Subtract => "-",
-            Binary::Multiply | Binary::Chain => "*",
-            Binary::Divide => "/",
-            Binary::Power => "^",
-            Binary::Min => "min",
-            Binary::Max => "max",
-            Binary::Less => "<",
-            Binary::LessOrEqual => "<=",
-            Binary::Greater => ">",
-            Binary::GreaterOrEqual => ">=",
-            Binary::Equal => "==",
-            Binary::NotEqual => "!=",
-            Binary::And => "and",
-            Binary::Or => "or",
-        }
-    }
-
     pub fn is_comparison(self) -> bool {
         use Binary::*;
         matches!(self, Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual)
-    }
-
-    #[inline(always)]
-    pub fn apply(self, a: f64, b: f64) -> f64 {
-        match self {
-            Binary::Add => a + b,
-            Binary::Subtract => a - b,
-            Binary::Multiply => a * b,
-            Binary::Divide => a / b,
-            Binary::Power => a.powf(b),
-            // Unlike `f64::min`, these keep an undefined value undefined.
-            Binary::Min if a < b || a.is_nan() => a,
-            Binary::Max if a > b || a.is_nan() => a,
-            Binary::Min | Binary::Max => b,
-            Binary::Less => f64::from(a < b),
-            Binary::LessOrEqual => f64::from(a <= b),
-            Binary::Greater => f64::from(a > b),
-            Binary::GreaterOrEqual => f64::from(a >= b),
-            Binary::Equal => f64::from(a == b),
-            Binary::NotEqual => f64::from(a != b),
-            Binary::And => f64::from(a != 0.0 && b != 0.0),
-            Binary::Or => f64::from(a != 0.0 || b != 0.0),
-            Binary::Chain if (a * b).is_nan() => 0.0,
-            Binary::Chain => a * b,
-        }
     }
 }
