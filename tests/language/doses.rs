@@ -191,6 +191,16 @@ fn a_covariate_that_changes_must_be_followed_in_time() {
 }
 
 #[test]
+fn a_parameter_that_differs_by_occasion_needs_a_reset_between_them() {
+    let data = |code: u8| format!("ID,TIME,AMT,EVID,OCC,y\n1,0,8,1,1,.\n1,1,.,0,1,0\n1,2,8,{code},2,.\n1,3,.,0,2,0");
+    let text = "param k = 1 per OCC\nA' = -k * log(2) * A\ndoses data into A per ID\ny ~ normal(A, 1)";
+    let cells = ["fit fit method = 'none'\nstart = { 'k[2]' = 2 }"];
+    let ran = support::run(&session(&data(1), text, &cells));
+    assert!(ran.error("fit").contains("`k` changes between line 3"), "{}", ran.error("fit"));
+    assert_close(&fitted(&support::run(&session(&data(4), text, &cells)).ok()), &[4.0, 2.0], 1e-12, text);
+}
+
+#[test]
 fn linear_compartments_are_solved_exactly() {
     let text = "param ka = 1.3\nparam k = 0.07\nparam lag = 0.4\ngut' = -ka * gut\nA' = ka * gut - k * A\n\
         doses given into gut, A\nlag gut = lag\ny ~ normal(A, 1)";

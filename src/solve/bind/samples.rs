@@ -1,12 +1,13 @@
 //! Which rows of a table are observations, where dosing records stand among them.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Binding;
 use super::columns::Columns;
 use super::lookup::fault;
 use super::records::{Record, or_zero};
-use crate::model::{Effect, Variable};
+use crate::model::{Parameter, Slot, Variable};
 use crate::work::{Error, Result};
 
 impl Binding {
@@ -30,18 +31,19 @@ impl Binding {
         let unobserved =
             Vec::from_iter((0..data.rows()).map(|row| kinds[row] != 0.0 || missing[row] == 1.0 || is_dose(row)));
         let has_subjects = is_own || self.plan.model.effects.iter().any(|effect| effect.per == side.keys);
-        let numbers = if is_own { &self.plan.conditions.columns[..] } else { &[] };
-        if has_subjects && (!numbers.is_empty() || self.solved_effects().next().is_some()) {
-            self.refuse_changing_conditions(columns, index, numbers, &unobserved)?;
+        let (model, conditions) = (&self.plan.model, &self.plan.conditions);
+        // Rows from elsewhere may ask for one subject under several conditions, though not with several sets of effects.
+        let numbers = if is_own { &conditions.columns[..] } else { &[] };
+        let with_levels = |&slot: &usize| match model.slots[slot] {
+            Slot::Declared(p) if is_own || p >= model.first_effect() => Some((slot, &model.parameters[p])),
+            _ => None,
+        };
+        let levelled =
+            conditions.slots.iter().filter_map(with_levels).filter(|each| !each.1.per.is_empty()).collect_vec();
+        if has_subjects && !(numbers.is_empty() && levelled.is_empty()) {
+            self.refuse_changing_conditions(columns, index, (numbers, &levelled), &unobserved)?;
         }
         Ok(unobserved)
-    }
-
-    /// The random effects that a solve reads as parameters, each with its slot.
-    fn solved_effects(&self) -> impl Iterator<Item = (usize, &Effect)> {
-        let model = &self.plan.model;
-        let all = (model.first_effect()..model.parameters.len()).zip(&model.effects);
-        all.filter(|(slot, _)| self.plan.conditions.slots.contains(slot))
     }
 
     /// A condition holds all through a row's solve, so one that changes between resets would rewrite the subject's past.
@@ -49,7 +51,7 @@ impl Binding {
         &self,
         columns: &Columns,
         side: usize,
-        numbers: &[usize],
+        (numbers, levelled): (&[usize], &[(usize, &Parameter)]),
         unobserved: &[bool],
     ) -> Result<()> {
         let (model, table, times) = (&self.plan.model, &columns.table, columns.values(Variable::Time));
@@ -73,16 +75,16 @@ impl Binding {
                     table.place(row)
                 )
             };
-            let differs = |(slot, _): &(usize, &Effect)| {
+            let differs = |(slot, _): &&(usize, &Parameter)| {
                 columns.slots[*slot].as_ref().is_some_and(|levels| levels.codes[row] != levels.codes[first])
             };
-            if let Some((_, effect)) = self.solved_effects().find(differs) {
+            if let Some((_, parameter)) = levelled.iter().find(differs) {
                 let hint = format!(
                     "a state cannot carry over from one level to the next; if nothing does, begin each with `EVID` 4, \
                      or write `per {}` in the `doses` line",
-                    effect.per.join(", ")
+                    parameter.per.join(", ")
                 );
-                return Err(model.fault(change_in(&effect.name), &effect.span).hint(hint).into());
+                return Err(model.fault(change_in(&parameter.name), &parameter.span).hint(hint).into());
             }
             let changes = |&&column: &&usize| {
                 let values = columns.values(Variable::Column(column));
