@@ -128,6 +128,61 @@ fn the_parameters_cover_every_piece_of_the_region() {
     }
 }
 
+/// A pulse holds the rows from `first` to `last`, so trying every such pair gives the whole region.
+#[test]
+fn two_jumps_reach_every_piece_however_the_pulse_is_written() {
+    let x = Vec::from_iter((0..31).map(|k| f64::from(k) + 0.48 * f64::from(k * k).sin()));
+    for scramble in [2, 3, 5, 7] {
+        let noise = |k: u32| 0.85 * f64::from(scramble * k * k + k).sin();
+        let y = Vec::from_iter((0..31).map(|k| 1.0 + 1.3 * f64::from((10..21).contains(&k)) + noise(k)));
+        // The misfit, and the mean and the count of the rows outside and inside.
+        let regression = |(first, last): (usize, usize)| {
+            let (inside, n) = (y[first..=last].iter().sum::<f64>(), (last + 1 - first) as f64);
+            let levels = [[(y.iter().sum::<f64>() - inside) / (31.0 - n), 31.0 - n], [inside / n, n]];
+            (first, last, -levels.iter().map(|[mean, n]| n * mean * mean).sum::<f64>(), levels)
+        };
+        let pulses =
+            Vec::from_iter((1..30).flat_map(|first| (first..30).map(move |last| (first, last))).map(regression));
+        let limit = pulses.iter().map(|pulse| pulse.2).fold(f64::MAX, f64::min) + CHI2[0] * SD * SD;
+        let region = Vec::from_iter(pulses.iter().filter(|pulse| pulse.2 < limit));
+        let hull = |all: Vec<[f64; 2]>| all.into_iter().reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap();
+        // Of `u start + v end`, where `v` is not negative.
+        let range = |[u, v]: [f64; 2]| {
+            let own = |first: usize, last: usize| {
+                [0, 1].map(|k| u * x[first - usize::from((k == 0) == (u > 0.0))] + v * x[last + k])
+            };
+            hull(region.iter().map(|pulse| own(pulse.0, pulse.1)).collect())
+        };
+        let band = |at: f64| {
+            let own = |&&(first, last, misfit, levels): &&(usize, usize, f64, [[f64; 2]; 2])| {
+                let can_be = [at < x[first] || at > x[last], x[first - 1] < at && at < x[last + 1]];
+                let ends =
+                    move |[mean, n]: [f64; 2]| [-1.0, 1.0].map(|side| mean + side * ((limit - misfit) / n).sqrt());
+                (0..2).filter(move |&k| can_be[k]).map(move |k| ends(levels[k]))
+            };
+            hull(region.iter().flat_map(own).collect())
+        };
+
+        let rows: String = x.iter().zip(&y).map(|(x, y)| format!("\n{x},{y}")).collect();
+        for (pulse, [m, w], weights) in [
+            ("(x > m) * (x < w)", [9.5, 20.5], [[1.0, 0.0], [0.0, 1.0]]),
+            ("(x > m) * (x < m + w)", [9.5, 11.0], [[1.0, 0.0], [-1.0, 1.0]]),
+            ("(abs(x - m) < w)", [15.0, 5.5], [[0.5, 0.5], [-0.5, 0.5]]),
+        ] {
+            let declared =
+                format!("param m = {m} in [1, 29]\nparam w = {w} in [1, 29]\nparam b = 1\nparam s = 1 in [0, 9]");
+            let fit = fitted(&format!("x,y{rows}"), &format!("{declared}\ny ~ normal(b + s * {pulse}, {SD})"), "");
+            let predict = cell("band", "predict", &format!("grid = {{ x = {:?} }}", places()));
+            let ran = run(&[fit, cell("profile", "profile", ""), predict]).ok();
+            (0..2).for_each(|row| assert_close(&interval(&ran, row), &range(weights[row]), 5e-3));
+            for (k, end) in ["lower", "upper"].into_iter().enumerate() {
+                let exact = Vec::from_iter(places().into_iter().map(|at| band(at)[k]));
+                assert_close(&ran.numbers(&format!("band.table.{end}")), &exact, 5e-3);
+            }
+        }
+    }
+}
+
 #[test]
 fn pieces_do_not_join_across_a_ridge() {
     let y = |x: u32| 0.9 * f64::from(x >= 30) + f64::from(x * x + 3 * x).sin();

@@ -43,7 +43,6 @@ pub struct BandSearch<'a> {
     /// For each free parameter, whether some row's prediction reads it.
     pub is_read: &'a [bool],
     pub quantiles: Option<[f64; 2]>,
-    /// As [`Starts::landmarks`].
     pub landmarks: &'a [Landmark],
     pub survey: Survey<'a>,
     pub shared: SharedPoints,

@@ -25,7 +25,7 @@ pub struct Starts<'a> {
     pub origin: &'a Iterate,
     /// For each row, the landmark at which the prediction goes furthest.
     pub outermost: Vec<Option<&'a Iterate>>,
-    /// All landmarks, where the model is cheap or rugged. Each has its predictions, once they are solved.
+    /// All landmarks. Each has its predictions, once they are solved.
     pub landmarks: &'a [(&'a Landmark, OnceCell<Option<Vec<f64>>>)],
     /// At the estimate.
     pub information: &'a Information,
