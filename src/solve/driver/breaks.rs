@@ -1,6 +1,5 @@
 //! Takes a solution across the events and switches that fall on the present time.
 
-use super::delays::Break;
 use super::events::Side;
 use super::protocol::Instants;
 use super::schedule::{Action, MOST_EVENTS, load_row};
@@ -118,20 +117,6 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
         self.follow_shift(-1.0);
         self.consider_peaks(false);
         self.propagate(order)
-    }
-
-    /// Gives any delays a past in which the states have always been as they are now.
-    pub(super) fn open_past(&mut self, job: &Job) -> Result<(), Failure> {
-        self.protocol.delays.open(job, self.body.frame(), &mut self.schedule, &self.y)
-    }
-
-    /// Has any delays bring back the break at hand, where derivatives from `order` up may have jumped.
-    fn propagate(&mut self, order: usize) -> Result<(), Failure> {
-        if !self.protocol.delays.any() {
-            return Ok(());
-        }
-        let at = Break { time: self.t, roundoff: roundoff(self.t), shift: &self.scratch.shift, order };
-        self.protocol.delays.propagate(self.body.frame(), &mut self.schedule, &self.y, at)
     }
 
     fn find_waiting(&mut self, job: &Job, side: Side) -> Result<(), Failure> {

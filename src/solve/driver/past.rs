@@ -62,13 +62,14 @@ impl Past {
         self.segments.clear();
     }
 
-    /// Begins with a solution that has been `y` for ever. The `delays` are already set.
-    pub fn open(&mut self, states: &[usize], y: &[f64], width: usize) {
+    /// Begins with a solution that has been `y` for ever.
+    pub fn open(&mut self, delays: Vec<f64>, states: &[usize], y: &[f64], width: usize) {
         states.clone_into(&mut self.states);
-        (self.width, self.epoch) = (width, (0, f64::NEG_INFINITY, 0));
+        (self.delays, self.width, self.epoch) = (delays, width, (0, f64::NEG_INFINITY, 0));
         self.epochs = vec![0; self.delays.len() / width];
         self.segments.clear();
         self.push_constant(y);
+        self.approach(y);
     }
 
     pub fn is_open(&self) -> bool {
