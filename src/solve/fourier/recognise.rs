@@ -59,7 +59,7 @@ impl Fourier {
         let coupling = |((row, column, number), orders)| Coupling { row, column, number, orders };
         let couplings: Vec<Coupling> = couplings.into_iter().map(coupling).collect();
         let lattice = Lattice::new(space, &couplings)?;
-        if fields == 0 || lattice.modes() * fields * fields > MOST_ENTRIES {
+        if lattice.modes() * fields * fields > MOST_ENTRIES {
             return None;
         }
         let windows = builder.windows.clone().into_iter().map(|window| builder.window(window)).collect();

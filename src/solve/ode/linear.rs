@@ -23,9 +23,9 @@ impl Linear {
     /// `pattern` and `jacobian` are the Jacobian's pattern and entries.
     pub fn recognise(graph: &mut Graph, protocol: &Protocol, pattern: &SparseLu, jacobian: &[NodeId]) -> Option<Self> {
         let (layout, states) = (&protocol.layout, pattern.states());
-        let reads_states = protocol.rates.iter().any(|&rate| has_state_switch(graph, protocol, rate));
+        // A state inside a switch would hide from the Jacobian, but such a switch is no clockwork.
         if states > MOST_STATES
-            || reads_states
+            || protocol.delays.any()
             || !protocol.is_clockwork()
             || reads_smoothly(graph, layout, jacobian, Reads::STATE | Reads::TIME)
         {
@@ -45,10 +45,4 @@ impl Linear {
             forcing: Formula::new(graph, layout, &forcing),
         })
     }
-}
-
-/// A state inside a switch is held, so it would hide from the Jacobian.
-fn has_state_switch(graph: &Graph, protocol: &Protocol, rate: NodeId) -> bool {
-    let given = graph.frontier(&[rate], &|id| protocol.layout.contains(&id));
-    given.iter().any(|&id| graph.reads(id).any(Reads::STATE) && graph.node(id).operands().next().is_some())
 }

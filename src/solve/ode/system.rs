@@ -54,8 +54,8 @@ impl Ode {
             }
         }
         let sparsity = Arc::new(SparseLu::new(&rows, None));
-        let may_be_exact = paths == Paths::Fastest && !protocol.delays.any();
-        let linear = Linear::recognise(graph, &protocol, &sparsity, &outputs[states..]).filter(|_| may_be_exact);
+        let linear =
+            Linear::recognise(graph, &protocol, &sparsity, &outputs[states..]).filter(|_| paths == Paths::Fastest);
         let with_jacobian = outputs.len();
         let by_delayed = partials.iter().zip(&forcing).filter(|pair| matches!(pair.1.1, By::Delayed(_)));
         let delayed_entries: Vec<NodeId> = by_delayed.map(|pair| *pair.0).collect();
