@@ -21,7 +21,12 @@ pub struct Ingredients {
 }
 
 impl Ingredients {
-    pub fn of(graph: &Graph, nodes: &[NodeId]) -> Ingredients {
+    /// Of the roots and all below them.
+    pub fn of(graph: &Graph, roots: &[NodeId]) -> Ingredients {
+        Ingredients::among(graph, &graph.reachable(roots, &|_| false))
+    }
+
+    pub fn among(graph: &Graph, nodes: &[NodeId]) -> Ingredients {
         let mut found = Ingredients::default();
         for &id in nodes {
             match graph.node(id) {

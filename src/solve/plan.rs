@@ -71,7 +71,7 @@ impl Plan {
         }
         let read = quantities.iter().map(|quantity| quantity.of());
         let roots: Vec<NodeId> = read.chain(model.dynamics()).collect();
-        let conditions = Ingredients::of(&model.graph, &model.graph.reachable(&roots, &|_| false));
+        let conditions = Ingredients::of(&model.graph, &roots);
         let wanted: Vec<Quantity> = quantities.iter().copied().collect();
         let features = match model.space.is_some() && !wanted.is_empty() {
             true => Features::new(&mut model, &conditions, &roots),
@@ -125,7 +125,7 @@ fn exponents(graph: &Graph, roots: &[NodeId]) -> Vec<usize> {
     let exponent =
         |id| if let Node::Binary(Binary::Power, _, exponent) = graph.node(id) { Some(exponent) } else { None };
     let exponents: Vec<NodeId> = graph.reachable(roots, &|_| false).into_iter().filter_map(exponent).collect();
-    Ingredients::of(graph, &graph.reachable(&exponents, &|_| false)).slots
+    Ingredients::of(graph, &exponents).slots
 }
 
 /// Puts the values that shape the solution into forms that do not cancel.
@@ -200,7 +200,7 @@ impl Readout {
 
         let graph = &mut model.graph;
         let own = graph.reachable(&[&outputs[..], &requests].concat(), &|id| is_reading(graph.node(id)));
-        let ingredients = Ingredients::of(graph, &own);
+        let ingredients = Ingredients::among(graph, &own);
         let slots: Vec<NodeId> =
             ingredients.slots.iter().map(|&slot| graph.variable(Variable::Parameter(slot))).collect();
         let partials = graph.partials(&outputs, &[&slots[..], &readings].concat());

@@ -58,7 +58,7 @@ pub fn instances(model: &Model, node: NodeId, table: &Table, rows: &[usize]) -> 
         return Err(Error::new("it depends on no parameter"));
     }
     let roots: Vec<NodeId> = if solves { model.dynamics().into_iter().chain([node]).collect() } else { vec![node] };
-    let ingredients = Ingredients::of(&model.graph, &model.graph.reachable(&roots, &|_| false));
+    let ingredients = Ingredients::of(&model.graph, &roots);
     let is_chosen = |&slot: &usize| matches!(model.slots[slot], Slot::Chosen(..));
     if !solves && (reads.any(Reads::COLUMN) || ingredients.slots.iter().any(is_chosen)) {
         return Err(Error::new("it reads a column, so it differs from row to row"));

@@ -41,7 +41,7 @@ pub struct Pattern {
 
 impl Pattern {
     pub fn new(graph: &mut Graph, conditions: &Ingredients, node: NodeId, is_sampled: bool) -> Pattern {
-        let own = Ingredients::of(graph, &graph.reachable(&[node], &|_| false));
+        let own = Ingredients::of(graph, &[node]);
         let positions = |all: &[usize], own: &[usize]| (0..all.len()).filter(|&at| own.contains(&all[at])).collect();
         let (slots, columns) = (positions(&conditions.slots, &own.slots), positions(&conditions.columns, &own.columns));
         Pattern {

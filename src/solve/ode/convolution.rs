@@ -3,6 +3,8 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use super::matrix_exponential::{MatrixExponential, add_product};
 use super::timeline::{Drive, Run, Timeline};
 use crate::model::compile::wide;
@@ -44,11 +46,10 @@ impl Convolution {
         let read = quantities.iter().map(state_of).collect::<Option<_>>()?;
         let terms = linear_terms(graph, &rates)?;
 
-        let (mut entries, mut matrix, mut drives, mut gains, mut factors) = (vec![], vec![], vec![], vec![], vec![]);
+        let (mut entries, mut matrix, mut gains, mut factors) = (vec![], vec![], vec![], vec![]);
+        let mut drives = IndexSet::new();
         let mut add_gain = |state: usize, drive: Drive, factor: NodeId| {
-            let known = drives.iter().position(|&known| known == drive).unwrap_or(drives.len());
-            drives.extend((known == drives.len()).then_some(drive));
-            gains.push((state, known));
+            gains.push((state, drives.insert_full(drive).0));
             factors.push(factor);
         };
         let zero = graph.number(0.0);
@@ -71,7 +72,7 @@ impl Convolution {
         }
         // The derivative of a quotient may repeat its numerator, where it no longer matters.
         let outputs = graph.substitute(&[matrix, factors, initial].concat(), &at_zero);
-        let layout = conditions.layout(graph, &[]);
+        let (layout, drives) = (conditions.layout(graph, &[]), Vec::from_iter(drives));
         Some(Convolution { states, entries, drives, gains, coefficients: Formula::new(graph, &layout, &outputs), read })
     }
 }
@@ -113,8 +114,7 @@ pub struct Convolver {
 
 impl Engine for Convolver {
     fn solve(&mut self, job: &Job, answers: &mut [f64]) -> Result<usize, Failure> {
-        let is_timed = job.requests.last().is_some_and(|last| last.time.is_finite());
-        if is_timed {
+        if job.requests.last().is_some_and(|last| last.time.is_finite()) {
             self.timeline.lay_out(job, &self.system.drives, &self.system.read);
             let is_defined = wide(
                 #[inline(always)]

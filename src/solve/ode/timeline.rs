@@ -9,7 +9,7 @@ use crate::solve::engine::Job;
 const ROUNDING: f64 = 8.0 * f64::EPSILON;
 
 /// A function of time that no parameter moves, and that is straight between knots.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Drive {
     One,
     Time,

@@ -10,6 +10,7 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::{Failure, GaussLegendre, Line, Placed};
+use crate::numeric::{bisect, sorted};
 
 /// Intervals of a scan along each axis of a line, and of a plane. A thinner piece may go unnoticed.
 const LEAST_SCAN: [usize; 2] = [8192, 512];
@@ -41,12 +42,6 @@ fn mix(pattern: u64, switch: f64) -> u64 {
 fn scan(cuts: &[f64], dimensions: usize) -> Vec<f64> {
     let (from, to, intervals) = (cuts[0], cuts[cuts.len() - 1], LEAST_SCAN[dimensions - 1].max(2 * (cuts.len() - 1)));
     (0..=intervals).map(|index| from + (to - from) * index as f64 / intervals as f64).collect()
-}
-
-fn with_probes(scan: &[f64], probes: impl Iterator<Item = f64>) -> Vec<f64> {
-    let mut xs: Vec<f64> = scan.iter().copied().chain(probes).collect();
-    xs.sort_by(f64::total_cmp);
-    xs
 }
 
 impl Placed<'_> {
@@ -113,7 +108,7 @@ impl Placed<'_> {
                 let mut above = next.clone();
                 for _ in 0..BISECTIONS {
                     // Near a tip the chords are shorter than the scan's spacing, so they are followed.
-                    let xs = with_probes(xs, below.middles().chain(above.middles()));
+                    let xs = sorted(xs.iter().copied().chain(below.middles()).chain(above.middles()));
                     let middle = self.cross(&xs, 0.5 * (below.y + above.y))?;
                     let side = if middle.patterns == below.patterns { &mut below } else { &mut above };
                     *side = middle;
@@ -125,7 +120,7 @@ impl Placed<'_> {
             below = next;
         }
         tips.truncate(xs.len());
-        *xs = with_probes(xs, tips.into_iter());
+        *xs = sorted(xs.iter().copied().chain(tips));
         heights.push(ys[ys.len() - 1]);
         Ok(heights)
     }
@@ -140,20 +135,15 @@ impl Placed<'_> {
         self.run(&self.shape.switches, xs, y);
         let mut scanned = vec![0; xs.len()];
         for switch in 0..self.shape.switches.outputs() {
-            scanned
-                .iter_mut()
-                .zip(self.sheet.output(switch))
-                .for_each(|(pattern, &value)| *pattern = mix(*pattern, value));
+            for (pattern, &value) in scanned.iter_mut().zip(self.sheet.output(switch)) {
+                *pattern = mix(*pattern, value);
+            }
         }
         let (mut edges, mut patterns) = (Vec::new(), vec![scanned[0]]);
         for index in (1..xs.len()).filter(|&index| scanned[index - 1] != scanned[index]) {
             let (mut from, mut pattern) = (xs[index - 1], scanned[index - 1]);
             for _ in 0..MOST_EDGES_IN_AN_INTERVAL {
-                let mut to = xs[index];
-                for _ in 0..BISECTIONS {
-                    let middle = 0.5 * (from + to);
-                    *(if self.pattern(middle) == pattern { &mut from } else { &mut to }) = middle;
-                }
+                let [_, to] = bisect(from, xs[index], BISECTIONS, |x| self.pattern(x) == pattern);
                 (from, pattern) = (to, self.pattern(to));
                 edges.push(to);
                 patterns.push(pattern);

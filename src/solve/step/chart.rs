@@ -150,7 +150,7 @@ impl System for Charted<'_> {
         }
         for &Logarithm { state, .. } in &*logarithms {
             forcing[state * width..][..width].iter_mut().for_each(|lane| *lane /= factors[state]);
-            let own = &mut jacobian[self.sparsity.with_diagonal().diagonal_entry(state)];
+            let own = &mut jacobian[self.sparsity.with_diagonal().diagonal()[state].1];
             let rest = *own - forcing[state * width] / STRETCH;
             // Where the rate is proportional to the state the two are equal, and the rounding error of a fast rate would
             // pass for a slow one.

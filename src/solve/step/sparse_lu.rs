@@ -52,8 +52,8 @@ impl SparseLu {
         let (mut jacobian, mut lower, mut upper, mut diagonal, mut operations) =
             <(Csr, Csr, Csr, Vec<_>, _)>::default();
         for (state, row) in rows.iter().enumerate() {
-            diagonal
-                .extend(row.iter().position(|&column| column == state).map(|at| (state, jacobian.columns.len() + at)));
+            let own = row.iter().position(|&column| column == state);
+            diagonal.extend(own.map(|at| (state, jacobian.columns.len() + at)));
             jacobian.push(row.iter().copied());
         }
         let mut seen_in = vec![usize::MAX; rows.len()];
@@ -77,8 +77,7 @@ impl SparseLu {
             lower.push(before.iter().map(|&other| order[other]));
             upper.push(after.iter().map(|&other| order[other]));
         }
-        let (compiled, with_diagonal) = Default::default();
-        SparseLu { jacobian, diagonal, order, rank, lower, upper, operations, compiled, with_diagonal }
+        SparseLu { jacobian, diagonal, order, rank, lower, upper, operations, ..SparseLu::default() }
     }
 
     fn columns(&self, row: usize) -> impl Iterator<Item = usize> {
@@ -100,15 +99,9 @@ impl SparseLu {
         })
     }
 
-    /// In a pattern [`SparseLu::with_diagonal`].
-    pub fn diagonal_entry(&self, state: usize) -> usize {
-        self.diagonal[state].1
-    }
-
     pub fn has_positive_pivots(&self, factors: &Factors) -> bool {
-        factors.entries[self.lower.columns.len() + self.upper.columns.len()..][..self.states()]
-            .iter()
-            .all(|&pivot| pivot > 0.0)
+        let pivots = &factors.entries[self.lower.columns.len() + self.upper.columns.len()..][..self.states()];
+        pivots.iter().all(|&pivot| pivot > 0.0)
     }
 
     /// Of a factorisation and a solve.

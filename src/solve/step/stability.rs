@@ -15,7 +15,8 @@ const SECTIONS: usize = 16;
 /// Whether a linear system of so many `states`, whose rates are sums of these `terms`, has an eigenvalue whose real part
 /// exceeds `rate`. `None` if too many of them feed each other to tell.
 pub fn terms_grow(states: usize, terms: Vec<JacobianEntry>, rate: f64) -> Option<bool> {
-    let (component_of, mut verdict) = (strong_components(states, &terms), Some(false));
+    let component_of = strong_components(states, terms.iter().map(|term| (term.row, term.column)));
+    let mut verdict = Some(false);
     let mut within: Vec<JacobianEntry> =
         terms.into_iter().filter(|term| component_of[term.row] == component_of[term.column]).collect();
     within.sort_by_cached_key(|term| component_of[term.row]);
@@ -37,20 +38,19 @@ pub fn bound(term: &JacobianEntry) -> f64 {
 
 /// The largest sets of two or more states that all feed each other.
 pub fn feedback_loops(sparsity: &SparseLu) -> Vec<Vec<usize>> {
-    let terms =
-        Vec::from_iter(sparsity.places().map(|(row, column)| JacobianEntry { row, column, entry: 1.0, delay: 0.0 }));
-    let (labels, mut states) = (strong_components(sparsity.states(), &terms), Vec::from_iter(0..sparsity.states()));
+    let labels = strong_components(sparsity.states(), sparsity.places());
+    let mut states = Vec::from_iter(0..sparsity.states());
     states.sort_by_cached_key(|&state| labels[state]);
     states.chunk_by(|&a, &b| labels[a] == labels[b]).filter(|each| each.len() > 1).map(<[usize]>::to_vec).collect()
 }
 
 /// For each state, a label that it shares with those that it both feeds and is fed by, at any remove (Kosaraju's
 /// algorithm). Taken apart, a fast set cannot drown a slow one in rounding error.
-fn strong_components(states: usize, terms: &[JacobianEntry]) -> Vec<usize> {
+fn strong_components(states: usize, places: impl Iterator<Item = (usize, usize)>) -> Vec<usize> {
     let (mut feeders, mut fed) = (vec![Vec::new(); states], vec![Vec::new(); states]);
-    for term in terms {
-        feeders[term.row].push(term.column);
-        fed[term.column].push(term.row);
+    for (row, column) in places {
+        feeders[row].push(column);
+        fed[column].push(row);
     }
     let (mut is_seen, mut finished, mut path) = (vec![false; states], Vec::new(), Vec::new());
     for root in 0..states {
@@ -120,9 +120,8 @@ fn abscissa_exceeds(mut matrix: DMatrix<f64>, rate: f64) -> bool {
     // Osborne's (1960) balancing takes the states' units out.
     for state in (0..size).cycle().take(4 * size) {
         let others = || (0..size).filter(|&other| other != state);
-        let [row, column] = [true, false].map(|is_row| {
-            others().map(|other| matrix[if is_row { (state, other) } else { (other, state) }].abs()).sum::<f64>()
-        });
+        let row: f64 = others().map(|other| matrix[(state, other)].abs()).sum();
+        let column: f64 = others().map(|other| matrix[(other, state)].abs()).sum();
         let factor = row.sqrt() / column.sqrt();
         for other in others() {
             matrix[(state, other)] /= factor;
