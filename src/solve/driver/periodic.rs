@@ -12,6 +12,7 @@ use super::events::Queue;
 use super::schedule::Entry;
 use super::state::roundoff;
 use super::{Body, Driver};
+use crate::numeric::difference;
 use crate::solve::bind::Record;
 use crate::solve::engine::{Failure, Job};
 use crate::solve::step::{Integrator, LinearSolver};
@@ -37,9 +38,7 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
         let mut all = Vec::new();
         for record in records(job, horizon).iter().filter(|record| record.resets || record.is_steady) {
             let states = if record.is_steady { self.steady_under(job, record)? } else { self.y.clone() };
-            all.extend(
-                states.iter().zip(&self.y).map(|(new, initial)| if record.resets { *new } else { new - initial }),
-            );
+            all.extend(if record.resets { states } else { difference(&states, &self.y) });
         }
         Ok(all)
     }

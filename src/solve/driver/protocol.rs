@@ -1,5 +1,7 @@
 //! What happens to a system and when, compiled.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 
 use super::delays::Delays;
@@ -95,11 +97,8 @@ impl Protocol {
         let settling_at = append(1, |_| Variable::Settling);
         append(model.states.len(), Variable::Inflow);
         let event_columns_at = append(model.event_columns.len(), Variable::EventColumn);
-        let written: Vec<(usize, &When)> = (model.events.iter().enumerate())
-            .filter_map(
-                |(index, event)| if let Trigger::When(when) = &event.trigger { Some((index, when)) } else { None },
-            )
-            .collect();
+        let as_when = |(index, event)| Some((index, when_of(event)?));
+        let written: Vec<(usize, &When)> = model.events.iter().enumerate().filter_map(as_when).collect();
         let most_triggered = written.iter().map(|(_, when)| when.triggered.len()).max().unwrap_or(0);
         let triggered_at = append(most_triggered, Variable::Triggered);
         let delays = Delays::find(graph, &dynamics, &mut layout);
@@ -133,15 +132,8 @@ impl Protocol {
         let peaks = peaks.iter().zip(peaked).map(compiled).collect();
         let test = model.settling.as_ref().map_or_else(|| graph.number(0.0), |settling| settling.test);
         let test = graph.with_pieces(&[test]);
-        let initials = model.states.iter().map(|state| state.initial);
-        let of_events = written.iter().map(|&(index, _)| &model.events[index]);
-        let of_events =
-            of_events.flat_map(|event| event.assignments.iter().map(|entry| entry.1).chain(event.trigger.nodes()));
-        let settled: Vec<NodeId> =
-            rates.iter().copied().chain(initials).chain(of_events).filter(|_| model.settling.is_some()).collect();
-        let yes = graph.number(1.0);
-        let settled = graph.substitute(&settled, &[(layout[settling_at], yes)].into_iter().collect());
-        let read = graph.reachable(&settled, &|_| false).into_iter().filter_map(|id| layout.get_index_of(&id));
+        let read_while_settling = read_while_settling(model, &layout, rates, 1 + states..settling_at);
+        let graph = &mut model.graph;
         let fed_back = if model.dosing.is_some() { graph.variables(rates) } else { Vec::new() };
         let state = |variable| if let Variable::State(state) = variable { Some(state) } else { None };
         let switched = switches.iter().flat_map(|switch| graph.node(layout[switch.held_at]).operands());
@@ -149,7 +141,6 @@ impl Protocol {
         Protocol {
             spike_signals: SpikeSignals::new(graph, &layout, &spiking, &motion[..=states]),
             fed_back: fed_back.into_iter().filter_map(state).collect(),
-            read_while_settling: read.filter(|at| (1 + states..settling_at).contains(at)).collect(),
             signals: Signals::new(graph, &layout, &watched, &motion[..=states], model.space.as_ref()),
             may_leap: states > 0 && !is_polynomial(graph, &layout, rates),
             settles: Tape::new(graph, &layout, &test),
@@ -164,6 +155,7 @@ impl Protocol {
             whens,
             peaks,
             settling_at,
+            read_while_settling,
             event_columns_at,
             triggered_at,
         }
@@ -209,6 +201,26 @@ impl Protocol {
         let hoisted = self.hoisted.run(&frame.values, &frame.curves, &mut frame.scratch);
         frame.values[self.layout.len() - hoisted.len()..].copy_from_slice(hoisted);
     }
+}
+
+fn when_of(event: &Event) -> Option<&When> {
+    if let Trigger::When(when) = &event.trigger { Some(when) } else { None }
+}
+
+/// Those of the `places` in the layout that the rates, the initial values and the `when` events read in a pre-equilibration.
+fn read_while_settling(model: &mut Model, layout: &Layout, rates: &[NodeId], places: Range<usize>) -> Vec<usize> {
+    if model.settling.is_none() {
+        return Vec::new();
+    }
+    let mut roots = Vec::from_iter(rates.iter().copied().chain(model.states.iter().map(|state| state.initial)));
+    for event in model.events.iter().filter(|event| when_of(event).is_some()) {
+        roots.extend(event.assignments.iter().map(|entry| entry.1).chain(event.trigger.nodes()));
+    }
+    let graph = &mut model.graph;
+    let (flag, yes) = (graph.variable(Variable::Settling), graph.number(1.0));
+    let roots = graph.substitute(&roots, &[(flag, yes)].into_iter().collect());
+    let read = graph.reachable(&roots, &|_| false).into_iter().filter_map(|id| layout.get_index_of(&id));
+    read.filter(|at| places.contains(at)).collect()
 }
 
 /// `guarded` are those of the events' `tests` that must not be taken for turning true at the start.

@@ -27,7 +27,8 @@ impl<B: Body, S: Integrator<B> + Send> Engine for Driver<B, S> {
         self.scales.may_leap = self.protocol.may_leap;
         loop {
             let mut outcome = self.run(job, answers);
-            if outcome.is_ok() && self.scales.revise_once() {
+            if outcome.is_ok() && !self.scales.attempt.knows_sizes && self.scales.revise() {
+                self.scales.attempt.knows_sizes = true;
                 continue;
             }
             if outcome.is_ok() && !self.doubts.is_empty() {
@@ -51,9 +52,8 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
         self.begin(job)?;
         self.forget_stretches();
         let start = self.t;
-        let (finite, last) =
-            (job.requests.partition_point(|request| request.time < f64::INFINITY), job.requests.last());
-        let ends_steady = last.is_some_and(|request| request.time == f64::INFINITY);
+        let finite = job.requests.partition_point(|request| request.time < f64::INFINITY);
+        let ends_steady = finite < job.requests.len();
         let horizon = job.requests[..finite].last().map_or(start, |request| request.time.max(start));
         let known_until = if ends_steady { f64::INFINITY } else { horizon };
         let imposed = self.imposed_states(job, known_until)?;
@@ -136,14 +136,13 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
     }
 
     pub(super) fn next_stop(&mut self, horizon: f64) -> f64 {
-        let (frame, horizon) = (self.body.frame(), horizon.min(self.queue.next_time()));
+        let (frame, known) = (self.body.frame(), horizon.min(self.queue.next_time()).min(self.schedule.next_time()));
         if frame.frozen.is_some() {
-            return horizon.min(self.schedule.next_time());
+            return known;
         }
         frame.set_time(self.t);
         let switches = self.protocol.switches.iter().zip(&self.pieces);
-        switches
-            .fold(horizon.min(self.schedule.next_time()), |stop, (switch, &piece)| switch.next_stop(frame, piece, stop))
+        switches.fold(known, |stop, (switch, &piece)| switch.next_stop(frame, piece, stop))
     }
 
     /// Integrates to `stop`, or to a switch that could not be foreseen.
@@ -232,22 +231,21 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
         self.is_stuck = true;
         let cause = match self.scales.attempt.impasse {
             Some(Impasse::Revival) => {
-                Some("states that can grow back have fallen too low to be told from rounding error".to_owned())
+                "states that can grow back have fallen too low to be told from rounding error".to_owned()
             }
             Some(Impasse::Reading) => {
                 let reason =
                     "a result depends on the digits of a delayed state that has fallen below 1e-90 of its peak";
                 return Failure::Undefined(reason.to_owned());
             }
-            Some(Impasse::Stall(state)) => Some(format!(
+            Some(Impasse::Stall(state)) => format!(
                 "`{}` is too close to an unstable point to tell when it leaves; make its distance from there the state",
                 job.model.states[state].name
-            )),
-            None => self.body.explain(job, self.t, &self.y),
+            ),
+            None => self.body.explain(job, self.t, &self.y).unwrap_or_else(|| {
+                "the solution grows without bound, or leaves the range where its rates are defined".to_owned()
+            }),
         };
-        let cause = cause.unwrap_or_else(|| {
-            "the solution grows without bound, or leaves the range where its rates are defined".to_owned()
-        });
         Failure::Undefined(format!("the solver cannot go on from t = {}: {cause}", significant(self.t, 6)))
     }
 }

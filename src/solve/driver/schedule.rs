@@ -3,7 +3,7 @@
 use super::protocol::Timing;
 use super::{Frame, Protocol};
 use crate::model::{Binary, Graph, Model, Node, Reads, Trigger};
-use crate::solve::engine::{Failure, Job, Quantity};
+use crate::solve::engine::{Failure, Job, Quantity, Request};
 use crate::work::significant;
 
 pub const MOST_EVENTS: usize = 100_000;
@@ -145,9 +145,8 @@ impl Schedule {
                 }
             }
         }
-        for request in
-            job.requests.iter().filter(|request| matches!(job.quantities[request.quantity], Quantity::Peak { .. }))
-        {
+        let is_peak = |request: &&Request| matches!(job.quantities[request.quantity], Quantity::Peak { .. });
+        for request in job.requests.iter().filter(is_peak) {
             for time in request.place {
                 // A window that opens before the start opens with it.
                 let shift = frame.start[1..].iter().map(|&lane| if time < frame.start[0] { lane } else { 0.0 });
@@ -253,5 +252,6 @@ impl Schedule {
 /// Whether an event's time is a sum with a term that its table does not give.
 fn adds_lag(graph: &Graph, trigger: &Trigger) -> bool {
     let &Trigger::At { time, .. } = trigger else { return false };
-    matches!(graph.node(time), Node::Binary(Binary::Add, a, b) if [a, b].iter().any(|&term| !graph.reads(term).any(Reads::EVENT_COLUMN)))
+    let is_lag = |term| !graph.reads(term).any(Reads::EVENT_COLUMN);
+    matches!(graph.node(time), Node::Binary(Binary::Add, a, b) if is_lag(a) || is_lag(b))
 }

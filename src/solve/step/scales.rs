@@ -180,13 +180,8 @@ impl Scales {
         }
     }
 
-    /// Whether a field has been zero all along.
-    pub fn is_dormant(&self, field: usize) -> bool {
-        self.peaks[field] == 0.0
-    }
-
-    /// Lowers the guess for a dormant field that is expected to reach about `size`, which spares a second solve.
-    /// Returns that size, within reason.
+    /// Lowers the guess for a field that has been zero all along and is expected to reach about `size`, which spares a
+    /// second solve. Returns that size, within reason.
     pub fn expect(&mut self, field: usize, size: f64) -> f64 {
         let size = size.clamp(1e-9 * self.typical, self.typical);
         self.guesses[field] = self.guesses[field].min(size * self.depth * OVERESTIMATE);
@@ -216,13 +211,6 @@ impl Scales {
             (*floor, *guess) = (floor.max(lift), guess.max(lift));
             self.typical = self.typical.max(lift / self.depth);
         }
-    }
-
-    /// [`Scales::revise`], once in a solve.
-    pub fn revise_once(&mut self) -> bool {
-        let is_revised = !self.attempt.knows_sizes && self.revise();
-        self.attempt.knows_sizes |= is_revised;
-        is_revised
     }
 
     /// After a failed attempt at a solve: prepares another if that can do better, and says so.

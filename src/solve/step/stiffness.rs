@@ -47,15 +47,15 @@ impl StiffnessSwitch {
         self.is_stiff.then(|| self.implicit.jacobian())
     }
 
-    /// Estimates the sizes that dormant states will reach: first those that the present rates move, then
-    /// those that these would move, and so on down a cascade.
+    /// Estimates the sizes that states will reach which have been zero all along: first those that the present rates
+    /// move, then those that these would move, and so on down a cascade.
     fn foresee(&mut self, system: &mut dyn System, scales: &mut Scales, y: &[f64], span: f64) {
         y.clone_into(&mut self.probe);
         for _ in 0..LONGEST_CASCADE {
             let (mut has_woken, mut any_left) = (false, false);
             for state in (0..self.sparsity.states()).filter(|&state| y[state * self.width] == 0.0) {
                 let at = state * self.width;
-                if self.probe[at] == 0.0 && scales.is_dormant(state) {
+                if self.probe[at] == 0.0 && scales.peak(state) == 0.0 {
                     let reach = self.forcing[at] * span.min(self.sparsity.own_rate(state, &self.jacobian).recip());
                     if reach.is_normal() {
                         (self.probe[at], has_woken) = (scales.expect(state, reach.abs()).copysign(reach), true);
