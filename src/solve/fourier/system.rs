@@ -36,9 +36,8 @@ impl Fourier {
             for (coupling, symbol) in self.couplings.iter().zip(symbols).filter(|pair| is_present[pair.0.column]) {
                 // A mode's real and imaginary parts are two states.
                 let factor = symbol * number(coupling.number);
-                for (row, column, entry) in
-                    [(0, 0, factor.re), (0, 1, -factor.im), (1, 0, factor.im), (1, 1, factor.re)]
-                {
+                let block = [(0, 0, factor.re), (0, 1, -factor.im), (1, 0, factor.im), (1, 1, factor.re)];
+                for (row, column, entry) in block {
                     let (row, column) = (2 * coupling.row + row, 2 * coupling.column + column);
                     terms.extend((entry != 0.0).then_some(JacobianEntry { row, column, entry, delay: 0.0 }));
                 }

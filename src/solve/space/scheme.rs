@@ -60,7 +60,7 @@ impl<'s> Scheme<'s> {
         self.boundaries.iter().position(|line| line.state == field && !line.gradient && is_there(line))
     }
 
-    pub(super) fn all_nodes(&self) -> Vec<usize> {
+    pub fn all_nodes(&self) -> Vec<usize> {
         (0..self.symbols.grid.nodes()).collect()
     }
 
@@ -91,10 +91,6 @@ impl<'s> Scheme<'s> {
         let targets = slots.iter().map(|&slot| Some((slot, 1.0))).collect();
         self.draft(nodes.to_vec(), &[expression], vec![Destination { output: 0, slots: targets }])?;
         Ok(slots)
-    }
-
-    pub fn everywhere(&mut self, expression: Expr<'s>) -> Result<Vec<usize>> {
-        self.at(expression, &self.all_nodes())
     }
 
     pub fn at(&mut self, expression: Expr<'s>, nodes: &[usize]) -> Result<Vec<usize>> {

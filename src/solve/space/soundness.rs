@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::grid::Grid;
 use super::scheme::Scheme;
 use super::terms::Terms;
-use crate::model::{Boundary, Model, Node, Reads, SIDES, Trigger};
+use crate::model::{Boundary, Model, Reads, SIDES, Trigger};
 use crate::solve::engine::Quantity;
 use crate::work::{Diagnostic, Result, significant};
 
@@ -66,10 +66,11 @@ pub fn constraints<'s>(scheme: &mut Scheme<'s>, all: &[Terms<'s>]) -> Result<Vec
                 wanted.extend(unsaid.map(|(upper, outward)| (Some(upper), outward, symbols.grid.wall(axis, upper))));
             } else if !terms.is_of_high_order() {
                 // A higher derivative can hold a negative coefficient in check, as in the Cahn-Hilliard equation.
-                wanted.push((None, diffusion, (0..symbols.grid.nodes()).collect()));
+                wanted.push((None, diffusion, scheme.all_nodes()));
             }
             for (upper, expression, nodes) in wanted {
-                if !matches!(expression.node(), Node::Number(bits) if f64::from_bits(bits) >= 0.0) {
+                let is_sure = symbols.graph().as_number(expression.id).is_some_and(|number| number >= 0.0);
+                if !is_sure {
                     let moves = upper.is_none() && symbols.graph().reads(expression.id).any(Reads::STATE | Reads::TIME);
                     let slots = scheme.at(expression, &nodes)?;
                     constraints.push(SignConstraint { field, axis, upper, nodes, slots, moves });

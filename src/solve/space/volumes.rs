@@ -92,7 +92,7 @@ impl FiniteVolumes {
             let mut scheme = scheme();
             let slots = |(index, id)| {
                 let expression = symbols.of(symbols.graph().with_pieces(&[id])[0]);
-                Ok((index, scheme.everywhere(blended(expression, &Cell::of_node(&symbols)))?))
+                Ok((index, scheme.at(blended(expression, &Cell::of_node(&symbols)), &scheme.all_nodes())?))
             };
             let slots = wanted.into_iter().map(slots).collect::<Result<_>>()?;
             Ok(Layers { network: Network::new(&scheme, &variables, None), slots })
