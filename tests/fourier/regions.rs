@@ -34,6 +34,26 @@ fn areas_are_right_on_any_grid() {
 }
 
 #[test]
+fn pieces_between_the_points_of_a_scan_are_found() {
+    let (line, plane) = ("x in [0, 1]", "x in [0, 1], y in [0, 1]");
+    let pieces = [
+        (line, "(x - 0.3)^2 < 1e-10", 2e-5),
+        (plane, "(x - 0.3)^2 + (y - 0.4)^2 < 0.0005^2", PI * 25e-8),
+        (plane, "(x - 0.3)^2 < 1e-10", 2e-5),
+        (plane, "(y - 0.3)^2 < 1e-10", 2e-5),
+        (plane, "(x - 0.3 - 0.377 * y)^2 < 1e-10", 2e-5),
+    ];
+    for (domain, piece, size) in pieces {
+        for (start, region) in [("1", piece), (piece, "x > -1")] {
+            let model = format!(
+                "space {domain} nodes 8 periodic\nu' = lap(u)\nu(0) = {start}\nz ~ normal(integral(u, {region}), 1)"
+            );
+            assert_within(&by_modes(&model, &times(&[1.0])).values(), &[size], 1e-6 * size, &model);
+        }
+    }
+}
+
+#[test]
 fn a_disc_averages_a_wave_by_a_bessel_function() {
     for (m, n) in [(1.0, 0.0), (3.0, -2.0), (15.0, 15.0)] {
         let model = format!(

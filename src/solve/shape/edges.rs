@@ -2,22 +2,28 @@
 //!
 //! Along a line the switches are scanned, and each change is located by bisection. The same is done across
 //! lines, for the heights at which edges begin, end or meet. Between those an integral along a line is a
-//! smooth function of the height, but for square roots at the ends.
+//! smooth function of the height, but for square roots at the ends. Interval arithmetic finds the pieces that are too thin
+//! for the scans.
 
+use std::collections::VecDeque;
 use std::f64::consts::PI;
 use std::hash::BuildHasher;
 
+use itertools::{Itertools, iproduct};
 use rustc_hash::FxBuildHasher;
 
-use super::{Failure, GaussLegendre, Line, Placed};
-use crate::numeric::{bisect, sorted};
+use super::{Failure, GaussLegendre, Line, Placed, Region, find_excess};
+use crate::model::compile::Interval;
+use crate::numeric::{bisect, distinct, sorted};
 
-/// Intervals of a scan along each axis of a line, and of a plane. A thinner piece may go unnoticed.
+/// Intervals of a scan along each axis of a line, and of a plane.
 const LEAST_SCAN: [usize; 2] = [8192, 512];
 const MOST_EDGES_IN_AN_INTERVAL: usize = 16;
 const MOST_BANDS: usize = 256;
 const MOST_PARTS_OF_A_PANEL: usize = 32;
 const BISECTIONS: usize = 46;
+/// Bounds that a search for thin pieces may take for each point of its scans, since they may be too blunt to prove anything.
+const BOUNDS_FOR_A_POINT: usize = 128;
 
 /// What a line at some height crosses.
 #[derive(Clone)]
@@ -53,6 +59,10 @@ impl Placed<'_> {
             return Ok(vec![Line { y: 0.0, weight: 1.0, edges: self.cross(&xs, 0.0)?.edges }]);
         };
         let (ys, scanned) = (scan(up, 2), xs.len());
+        // Where an edge only grazes a cell, the cells next to it see that edge.
+        let hidden = self.hidden_points([&xs, &ys], 1);
+        self.searches_lines = !hidden.is_empty();
+        let ys = distinct(ys.into_iter().chain(hidden.iter().map(|point| point[1])));
         let mut heights = self.heights(&mut xs, &ys)?;
         // A line close to a tip may have missed its short chord, which a scan through the tip cannot.
         if xs.len() > scanned {
@@ -132,6 +142,8 @@ impl Placed<'_> {
         if self.shape.is_smooth() {
             return Ok(Crossing { y, edges: Vec::new(), patterns: 0 });
         }
+        let hidden = if self.searches_lines { self.hidden_points([xs, &[y; 2]], 0) } else { Vec::new() };
+        let xs = if hidden.is_empty() { xs } else { &sorted(xs.iter().copied().chain(hidden.iter().map(|at| at[0]))) };
         self.run(&self.shape.switches, xs, y);
         let mut scanned = vec![0; xs.len()];
         for switch in 0..self.shape.switches.outputs() {
@@ -143,8 +155,8 @@ impl Placed<'_> {
         for index in (1..xs.len()).filter(|&index| scanned[index - 1] != scanned[index]) {
             let (mut from, mut pattern) = (xs[index - 1], scanned[index - 1]);
             for _ in 0..MOST_EDGES_IN_AN_INTERVAL {
-                let [_, to] = bisect(from, xs[index], BISECTIONS, |x| self.pattern(x) == pattern);
-                (from, pattern) = (to, self.pattern(to));
+                let [_, to] = bisect(from, xs[index], BISECTIONS, |x| self.pattern([x, y]) == pattern);
+                (from, pattern) = (to, self.pattern([to, y]));
                 edges.push(to);
                 patterns.push(pattern);
                 if pattern == scanned[index] {
@@ -155,9 +167,58 @@ impl Placed<'_> {
         Ok(Crossing { y, edges, patterns: FxBuildHasher.hash_one(patterns) })
     }
 
-    /// At a point of the line that was last scanned.
-    fn pattern(&mut self, x: f64) -> u64 {
-        self.given[0] = x;
+    /// A point in each cell of the `scans` that holds a piece of which its corners give no sign, and nor do those of the
+    /// cells within so many `rings` around it. On a line, the second scan is its height twice.
+    fn hidden_points(&mut self, scans: [&[f64]; 2], rings: usize) -> Vec<[f64; 2]> {
+        let dimensions = if scans[1][0] == scans[1][1] { 1 } else { 2 };
+        let (mut found, mut scratch) = (Vec::new(), Vec::new());
+        let mut budget = BOUNDS_FOR_A_POINT * (scans[0].len() + scans[1].len());
+        // Blocks of cells, by their first and last point along each axis.
+        let mut pending = VecDeque::from([scans.map(|scan| [0, scan.len() - 1])]);
+        while let Some(block) = pending.pop_front().filter(|_| budget > 0) {
+            let region = [0, 1].map(|axis| block[axis].map(|index| scans[axis][index]));
+            budget -= 1;
+            if !self.may_switch(region, &mut scratch) {
+                continue;
+            }
+            let cells = block.map(|[first, last]| last - first);
+            let axis = usize::from(cells[1] > cells[0]);
+            if cells[axis] > 1 {
+                pending.extend([0, 1].map(|end| {
+                    let mut half = block;
+                    half[axis][end] = block[axis][0] + cells[axis] / 2;
+                    half
+                }));
+                continue;
+            }
+            let [across, up] = [0, 1].map(|axis| {
+                let ([first, last], scan) = (block[axis], scans[axis]);
+                &scan[first.saturating_sub(rings)..scan.len().min(last + rings + 1)]
+            });
+            let Ok(seen) = iproduct!(across, up).map(|(&x, &y)| self.pattern([x, y])).all_equal_value() else {
+                continue;
+            };
+            found.extend(find_excess(region, dimensions, &mut |part| {
+                budget = budget.saturating_sub(1);
+                let is_point = part.iter().all(|[from, to]| from == to);
+                f64::from(if is_point {
+                    self.pattern(part.map(|ends| ends[0])) != seen
+                } else {
+                    self.may_switch(part, &mut scratch)
+                })
+            }));
+        }
+        found
+    }
+
+    /// Whether any switch may change within a region.
+    fn may_switch(&self, region: Region, scratch: &mut Vec<Interval>) -> bool {
+        let given = |index: usize| region.get(index).copied().unwrap_or([self.given[index]; 2]);
+        self.shape.switches.enclose_all(&given, self.curves(), scratch).iter().any(|[low, high]| low != high)
+    }
+
+    fn pattern(&mut self, point: [f64; 2]) -> u64 {
+        self.given[..2].copy_from_slice(&point);
         self.shape.switches.run(&self.given, self.curves(), &mut self.scratch).iter().copied().fold(0, mix)
     }
 }

@@ -2,8 +2,10 @@
 
 mod edges;
 mod gauss;
+mod search;
 
 pub use gauss::GaussLegendre;
+pub use search::{Region, find_excess};
 
 use super::engine::{Failure, Job};
 use super::ingredients::Ingredients;
@@ -27,6 +29,8 @@ pub struct Placed<'a> {
     given: Vec<f64>,
     sheet: Sheet,
     scratch: Vec<f64>,
+    /// Whether each line is searched for chords that its scan would miss.
+    searches_lines: bool,
 }
 
 /// A line along the first coordinate, with its weight in an integral along the second.
@@ -70,7 +74,7 @@ impl Shape {
 
     pub fn at<'a>(&'a self, job: &'a Job<'a>) -> Placed<'a> {
         let given = [0.0; 2].into_iter().chain(job.condition.given(job.values)).collect();
-        Placed { shape: self, job, given, sheet: Sheet::default(), scratch: Vec::new() }
+        Placed { shape: self, job, given, sheet: Sheet::default(), scratch: Vec::new(), searches_lines: true }
     }
 }
 

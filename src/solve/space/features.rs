@@ -11,15 +11,12 @@ use crate::model::compile::{Curves, Interval, Tape};
 use crate::model::{Model, Node, NodeId, Reads, Variable};
 use crate::numeric::min_max;
 use crate::solve::ingredients::Ingredients;
+use crate::solve::shape::{Region, find_excess};
 
 /// A value may lie outside those of the nodes around it by this share of their range, as a smooth crest does.
 const OVERSHOOT: f64 = 0.5;
 /// And by this share of the range over the whole grid.
 const FAINTEST: f64 = 1e-3;
-/// Boxes that are bounded in the search of one cell.
-const MOST_BOXES: usize = 200;
-
-type Region = [Interval; 2];
 
 /// The parts of a model that vary with position but not with the fields.
 #[derive(Default)]
@@ -83,27 +80,10 @@ fn hides(grid: &Grid, enclose: &mut dyn FnMut(Region) -> Interval) -> bool {
         let side = |axis| {
             [0.0, f64::from(axis < grid.dimensions)].map(|end| grid.position(node, axis) + end * grid.spacing[axis])
         };
-        slack.is_finite() && leaves([low - slack, high + slack], [0, 1].map(side), grid.dimensions, enclose)
+        let mut excess = |region: Region| {
+            let [least, most] = enclose(region);
+            (most - (high + slack)).max(low - slack - least)
+        };
+        slack.is_finite() && find_excess([0, 1].map(side), grid.dimensions, &mut excess).is_some()
     })
-}
-
-/// Whether a point of the cell is found whose value is outside `allowed`, by branch and bound.
-fn leaves([low, high]: Interval, cell: Region, dimensions: usize, enclose: &mut dyn FnMut(Region) -> Interval) -> bool {
-    let excess = |[least, most]: Interval| (most - high).max(low - least);
-    let mut pending = vec![(excess(enclose(cell)), cell, 0)];
-    for _ in 0..MOST_BOXES {
-        let Some((_, region, depth)) = pending.pop().filter(|worst| worst.0 > 0.0) else { break };
-        let middle = region.map(|[from, to]| 0.5 * (from + to));
-        if (f64::MIN_POSITIVE..f64::INFINITY).contains(&excess(enclose(middle.map(|at| [at; 2])))) {
-            return true;
-        }
-        let axis = depth % dimensions;
-        for end in 0..2 {
-            let mut half = region;
-            half[axis][end] = middle[axis];
-            let excess = excess(enclose(half));
-            pending.insert(pending.partition_point(|other| other.0 <= excess), (excess, half, depth + 1));
-        }
-    }
-    false
 }
