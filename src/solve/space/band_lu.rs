@@ -57,13 +57,6 @@ pub fn correct(reach: usize, corrector: Corrector, upper: &mut Vec<f64>) -> Opti
     })
 }
 
-#[inline(always)]
-pub fn add_multiple<const N: usize>(sum: &mut [f64; N], factor: f64, term: &[f64; N]) {
-    for lane in 0..N {
-        sum[lane] += factor * term[lane];
-    }
-}
-
 /// One row of Crout's elimination on `c J - I`. Returns the row of the lower factor in the front of the array, and the
 /// pivot's reciprocal. The lanes are carried along at once, so only the upper factor is kept, negated.
 ///
@@ -112,20 +105,20 @@ fn solve_in_parts<const REACH: usize, const ROW: usize, const N: usize>(
             for i in 0..rows.len() {
                 let (lower, pivot) = eliminate(c, rows[i], i, upper, &mut last);
                 for part in 0..parts {
-                    let mut total = y[i * parts + part];
+                    let mut total = Pack(y[i * parts + part]);
                     for k in (0..REACH).filter(|k| i + k >= REACH) {
-                        add_multiple(&mut total, lower[k], &y[(i + k - REACH) * parts + part]);
+                        total = total + Pack(y[(i + k - REACH) * parts + part]) * lower[k];
                     }
-                    y[i * parts + part] = (Pack(total) * pivot).0;
+                    y[i * parts + part] = (total * pivot).0;
                 }
             }
             for i in (0..rows.len()).rev() {
                 for part in 0..parts {
-                    let mut total = y[i * parts + part];
+                    let mut total = Pack(y[i * parts + part]);
                     for j in (0..REACH).rev().filter(|j| i + 1 + j < rows.len()) {
-                        add_multiple(&mut total, upper[i + REACH][j], &y[(i + 1 + j) * parts + part]);
+                        total = total + Pack(y[(i + 1 + j) * parts + part]) * upper[i + REACH][j];
                     }
-                    y[i * parts + part] = total;
+                    y[i * parts + part] = total.0;
                 }
             }
         },

@@ -5,12 +5,11 @@
 
 use std::borrow::Cow;
 
-use super::band_lu::add_multiple;
 use super::dissection::Dissection;
 use super::grid::Grid;
 use crate::model::compile::wide;
 use crate::numeric::add_scaled;
-use crate::solve::step::{Factors, LinearSolver, SparseLu, without_sensitivities};
+use crate::solve::step::{Factors, LinearSolver, Pack, SparseLu, without_sensitivities};
 
 /// Entries in the factors, at 12 bytes each.
 const MOST_FILL: usize = 100_000_000;
@@ -107,11 +106,11 @@ impl Sparse {
                     let range = pattern.range(first + row);
                     let (columns, entries) = (&pattern.columns[range.clone()], &jacobian[range]);
                     for part in 0..parts {
-                        let mut total = [0.0; N];
+                        let mut total = Pack::ZERO;
                         for at in 0..columns.len() {
-                            add_multiple(&mut total, entries[at], &y[columns[at] as usize * parts + part]);
+                            total = total + Pack(y[columns[at] as usize * parts + part]) * entries[at];
                         }
-                        add_multiple(&mut sum[row * parts + part], factor, &total);
+                        sum[row * parts + part] = (Pack(sum[row * parts + part]) + total * factor).0;
                     }
                 }
             },
