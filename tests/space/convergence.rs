@@ -125,6 +125,8 @@ fn floors_and_step_inputs_jump_between_nodes() {
         let mass = observing(&model, "integral(u)", &places(&[0.1], 2)).run(&[edge], true).unwrap();
         assert!((mass[0][0] - (1.0 - edge)).abs() < 1e-7 && (mass[1][0] + 1.0).abs() < 1e-5, "{edge}: {mass:?}");
     }
+    let stairs = "space x in [0, 3] nodes 21\nu' = lap(u)\nu(0) = floor(x)";
+    assert!(largest(&observing(stairs, "integral(u) - 3", &places(&[0.1], 2)).values()) < 1e-7);
 }
 
 #[test]

@@ -46,6 +46,8 @@ struct Jump<'s> {
     edge: Edge<'s>,
     /// Its values above the edge and below.
     sides: [Expr<'s>; 2],
+    /// Its value in a cell that the edge misses. That at a node on a wall may already be the next.
+    whole: Expr<'s>,
 }
 
 impl<'s> Edge<'s> {
@@ -130,7 +132,7 @@ impl<'s> Cell<'s> {
             [middle + reach, knot - reach * 1e-6, middle - reach].map(|at| piece(Coefficient::Level, at));
         let edge = self.edge(argument, knot)?;
         let distance = below.with(Binary::Equal, lowest).choose(edge.distance, symbols.number(1.0));
-        Some(Jump { edge: Edge { distance, ..edge }, sides: [above, below] })
+        Some(Jump { edge: Edge { distance, ..edge }, sides: [above, below], whole: piece(Coefficient::Level, middle) })
     }
 
     /// The mean over the cell of the `if` at `id`, or `whole` if the edge misses the cell.
@@ -198,9 +200,9 @@ pub fn blended<'s>(expression: Expr<'s>, cell: &Cell<'s>) -> Expr<'s> {
         let source = if jumps.contains_key(&id) { Some(id) } else { inherited.ok() };
         // A whole coefficient is mixed at once, so that its layers add their resistances. Its flux must keep that mean.
         if let Some(source) = source.filter(|_| !own.has_gradient() && !symbols.is_part(own.node())) {
-            let Jump { edge, sides } = jumps[&source];
+            let Jump { edge, sides, whole } = jumps[&source];
             let branches = sides.map(|side| of(symbols.graph().replace(id, source, side.id)));
-            mean = cell.mix(id, edge, branches, mean);
+            mean = cell.mix(id, edge, branches, if source == id { whole } else { mean });
             jump_of.insert(id, source);
         }
         edges.extend(edge.map(|edge| (id, edge)));
