@@ -19,8 +19,6 @@ pub struct CellContext {
     pub outcomes: Arc<[OnceLock<Outcome>]>,
     /// The inputs at any depth, which are all that the cell may read.
     pub needed: Vec<usize>,
-    /// The profiles above the cell that found a better optimum for a fit that it reads.
-    pub better_profiles: Vec<usize>,
     pub previews: Option<Arc<Previews>>,
 }
 
@@ -49,7 +47,11 @@ impl Context for CellContext {
 
     fn inputs(&self, key: &str) -> Vec<String> {
         if key == PROFILES {
-            return self.better_profiles.iter().map(|&cell| self.plan.session.cells()[cell].id.clone()).collect();
+            // Only those that found a better optimum matter to their readers.
+            let output = |cell: usize| self.outcomes[cell].get().and_then(Outcome::output);
+            let has_better = |&cell: &usize| output(cell).is_some_and(|output| !output.better.is_empty());
+            let profiles = self.plan.profiles_before(self.index).into_iter().filter(has_better);
+            return profiles.map(|cell| self.plan.session.cells()[cell].id.clone()).collect();
         }
         let inputs = self.plan.steps[self.index].inputs.iter().filter(|input| input.setting == key);
         inputs.map(|input| input.name.clone()).collect()

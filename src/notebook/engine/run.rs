@@ -13,7 +13,6 @@ use super::{Engine, Event, Mode, Outcome, Remembered, Request};
 use crate::cells::{Output, Settings};
 use crate::notebook::checkpoint::Journal;
 use crate::notebook::panics::CELL_THREAD;
-use crate::notebook::plan::PROFILES;
 use crate::notebook::slurm::{Dispatcher, Job};
 use crate::notebook::{Key, Plan, guard};
 use crate::work::{Cancel, Error, Executor, Result, Work, locked};
@@ -43,7 +42,6 @@ impl Engine {
             cancel,
             on_event,
             outcomes: vec![OnceLock::new(); cells].into(),
-            better_profiles: vec![Vec::new(); cells],
             addresses: vec![None; cells],
             pool: None,
             should_trim: false,
@@ -68,8 +66,6 @@ struct Run<'a> {
     cancel: &'a Cancel,
     on_event: &'a mut dyn FnMut(Event),
     outcomes: Arc<[OnceLock<Outcome>]>,
-    /// For each cell, as in its context.
-    better_profiles: Vec<Vec<usize>>,
     /// Of the cells that are done, or have failed.
     addresses: Vec<Option<Key>>,
     /// Its own, so that a call abandoned in one run holds up no other.
@@ -84,7 +80,6 @@ impl Run<'_> {
             if self.cancel.is_requested() {
                 break;
             }
-            self.inherit_profiles(index);
             let outcome = match self.cell(index) {
                 Ok(Some(outcome)) => outcome,
                 Ok(None) | Err(Error::Cancelled) => continue,
@@ -103,17 +98,6 @@ impl Run<'_> {
         }
         (self.on_event)(Event::Ended);
         self.outcomes.iter().map(|outcome| outcome.get().cloned()).collect()
-    }
-
-    /// A cell takes over the list of the profile that it reads, so that no cell has to look at all those above it.
-    fn inherit_profiles(&mut self, index: usize) {
-        let read = self.plan.steps[index].inputs.iter().filter(|input| input.setting == PROFILES);
-        let inherited = read.flat_map(|profile| {
-            let output = self.outcomes[profile.cell].get().and_then(Outcome::output);
-            let own = output.is_some_and(|output| !output.better.is_empty()).then_some(profile.cell);
-            self.better_profiles[profile.cell].iter().copied().chain(own)
-        });
-        self.better_profiles[index] = inherited.collect();
     }
 
     fn addresses_in_use(&self) -> Vec<Key> {
@@ -148,8 +132,7 @@ impl Run<'_> {
 
     fn context(&self, index: usize, work: Work, previews: Option<Arc<Previews>>) -> CellContext {
         let (plan, outcomes) = (self.plan.clone(), self.outcomes.clone());
-        let (needed, better_profiles) = (plan.needed(&[index]), self.better_profiles[index].clone());
-        CellContext { plan, index, work, outcomes, needed, better_profiles, previews }
+        CellContext { needed: plan.needed(&[index]), plan, index, work, outcomes, previews }
     }
 
     /// From memory or else the cache, and up to date in what the address leaves out.
