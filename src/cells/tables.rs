@@ -1,4 +1,4 @@
-//! `tables`: other tables in the place of those that a model reads.
+//! The tables that a model reads, and `tables`, which puts others in their place.
 
 use indexmap::{IndexMap, IndexSet};
 use schemars::JsonSchema;
@@ -14,6 +14,18 @@ use crate::work::{Diagnostic, Result};
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Replacements(IndexMap<String, String>);
+
+/// The tables that a model's inputs and events name.
+pub fn input_tables(context: &dyn Context, model: &str) -> Result<IndexMap<String, Table>> {
+    tables_named(model).into_iter().map(|name| input_table(context, &name).map(|table| (name, table))).collect()
+}
+
+fn input_table(context: &dyn Context, name: &str) -> Result<Table> {
+    context.table(name).map_err(|_| {
+        let fault = Diagnostic::new(format!("the model reads the table `{name}`, and no cell above it has one"));
+        fault.hint(format!("give a data cell above the model the id `{name}`")).into()
+    })
+}
 
 /// For each line of the model that reads this table, the columns after `per`.
 fn keys<'m>(model: &'m mut Model, name: &'m str) -> impl Iterator<Item = &'m mut Vec<String>> {
@@ -33,21 +45,16 @@ impl Replacements {
         self.0.values().try_for_each(|id| needs.input("tables", Some(id), Role::Data))
     }
 
-    /// The tables that the model is to read. `usual` gives those that are not replaced. A replacement that lacks a
-    /// column after `per` is for all rows, so the model forgets that column.
-    pub fn apply(
-        &self,
-        context: &dyn Context,
-        model: &mut Model,
-        usual: impl Fn(&str) -> Result<Table>,
-    ) -> Result<IndexMap<String, Table>> {
+    /// The tables that the model is to read. A replacement that lacks a column after `per` is for all rows, so the
+    /// model forgets that column.
+    pub fn apply(&self, context: &dyn Context, model: &mut Model) -> Result<IndexMap<String, Table>> {
         let names = tables_named(&model.text);
         if let Some(stray) = self.0.keys().find(|name| !names.contains(name)) {
             let fault = Diagnostic::new(format!("`tables` replaces `{stray}`, and the model reads no such table"));
             return Err(fault.suggest(stray, names.iter().map(String::as_str)).into());
         }
         let table = |name: String| {
-            let Some(id) = self.0.get(&name) else { return usual(&name).map(|table| (name, table)) };
+            let Some(id) = self.0.get(&name) else { return input_table(context, &name).map(|table| (name, table)) };
             let table = context.table(id)?;
             keys(model, &name).for_each(|per| per.retain(|key| table.find(key).is_some()));
             Ok((name, table))

@@ -80,7 +80,7 @@ impl Cell for DesignCell {
             return Err(fault.hint("name one in `fit`; with `method = \"none\"` a fit keeps the start values").into());
         }
         let (mut model, work) = (prior.model.clone(), context.work());
-        let tables = self.tables.apply(context, &mut model, |name| Ok(prior.tables[name].clone()))?;
+        let tables = self.tables.apply(context, &mut model)?;
         let model = &model;
         check_noise(model)?;
         let candidates = self.candidates.rows_for(model)?;

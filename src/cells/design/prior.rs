@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::cells::distribution::FitDistribution;
-use crate::cells::fit::{input_tables, open, resolve_all};
+use crate::cells::fit::{open, resolve_all};
 use crate::cells::model::with_effects_as_parameters;
 use crate::cells::rounding::stated;
 use crate::cells::{Context, Number};
@@ -16,8 +16,6 @@ use crate::work::{Diagnostic, Result, listed};
 
 pub struct Prior {
     pub model: Model,
-    /// Those that the model's text names.
-    pub tables: IndexMap<String, Table>,
     joint: Option<Joint>,
     known: IndexMap<String, f64>,
     /// If the distribution is a fit's.
@@ -27,13 +25,11 @@ pub struct Prior {
 impl Prior {
     /// From the inputs `model` and `copula`. Unless it is `preferred`, the copula serves only a model without priors.
     pub fn read(context: &dyn Context, fix: &IndexMap<String, Number>, preferred: bool) -> Result<Prior> {
-        let text = context.model()?;
-        let model = Model::parse(&text)?;
+        let model = Model::parse(&context.model()?)?;
         let has_priors = model.parameters.iter().any(|parameter| parameter.prior.is_some());
         let has_copula = !context.inputs("copula").is_empty() && (preferred || !has_priors);
         let joint = has_copula.then(|| context.copula()).transpose()?;
-        let (tables, known) = (input_tables(context, &text)?, resolve_all(context, fix)?);
-        Ok(Prior { model, tables, joint, known, of_fit: None })
+        Ok(Prior { model, joint, known: resolve_all(context, fix)?, of_fit: None })
     }
 
     /// From the input `fit`, for any `model` or else the fit's own. Random effects become parameters of one new subject.
@@ -43,8 +39,7 @@ impl Prior {
             if context.inputs("model").is_empty() { fits.study.model.text.to_string() } else { context.model()? };
         let model = with_effects_as_parameters(&text)?;
         let of_fit = FitDistribution::new(&fits, of, false, &known, context.work())?;
-        let (tables, joint) = (input_tables(context, &text)?, Some(of_fit.joint.clone()));
-        Ok(Prior { model, tables, joint, known, of_fit: Some(of_fit) })
+        Ok(Prior { model, joint: Some(of_fit.joint.clone()), known, of_fit: Some(of_fit) })
     }
 
     fn covariates(&self) -> &[String] {

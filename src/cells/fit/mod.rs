@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use advice::{conditional_warning, grid_warning};
-pub use open::{declare_numbers, input_table, input_tables, open, resolve_all};
+pub use open::{declare_numbers, open, resolve_all};
 
 use super::data::excluded;
 use super::{Cell, Context, Fitted, Names, Needs, Number, Output, Recipe, Role, Value, methods};

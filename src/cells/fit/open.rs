@@ -5,11 +5,12 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use crate::cells::data::excluded;
+use crate::cells::tables::input_tables;
 use crate::cells::{Context, Fitted, Needs, Number, Recipe, Role, Value};
 use crate::infer::fit::{Method, include};
 use crate::infer::groups::Fits;
 use crate::infer::likelihood::Study;
-use crate::model::{Model, Parameter, canonical, tables_named};
+use crate::model::{Model, Parameter, canonical};
 use crate::solve::Nodes;
 use crate::table::Table;
 use crate::work::{Diagnostic, Error, Result};
@@ -66,19 +67,6 @@ impl Fitted {
         let study = self.recipe.study(context)?;
         Ok(Fits { rows: study.groups()?, study, groups: self.groups, held: self.recipe.held })
     }
-}
-
-/// The tables that a model's inputs and events name.
-pub fn input_tables(context: &dyn Context, model: &str) -> Result<IndexMap<String, Table>> {
-    tables_named(model).into_iter().map(|name| input_table(context, &name).map(|table| (name, table))).collect()
-}
-
-pub fn input_table(context: &dyn Context, name: &str) -> Result<Table> {
-    context.table(name).map_err(|error| {
-        let fault = Diagnostic::new(format!("the model reads the table `{name}`, and no cell above it has one"));
-        let hint = format!("give a data cell above the model the id `{name}`");
-        if error == Error::Cancelled { error } else { fault.hint(hint).into() }
-    })
 }
 
 fn split(estimate: &str) -> Result<(&str, &str)> {

@@ -7,14 +7,13 @@ use super::rows::Rows;
 use crate::cells::data::excluded;
 use crate::cells::labels::axis_in;
 use crate::infer::groups::key;
-use crate::infer::likelihood::{Layout, Problem};
+use crate::infer::likelihood::Layout;
 use crate::infer::predict::Band;
 use crate::numeric::ordered;
 use crate::plot::{Axis, Figure, Mark, NEUTRAL, Panel, joined};
 use crate::table::{Censoring, Table};
 use crate::work::{Result, percent};
 
-const NEW_DATA: &str = "new data";
 const MOST_PANELS: usize = 24;
 /// Rows that get a name each on an axis.
 const MOST_NAMED: usize = 30;
@@ -24,18 +23,26 @@ struct Part<'a> {
     table: &'a Table,
     bands: &'a [Band],
     label: &'a str,
+    /// The label of the band for new data.
+    new_data: &'a str,
     /// The fit's data, which have the names and units that a grid lacks.
     named: &'a Table,
     y: Axis,
 }
 
-pub fn figure(rows: &Rows, bands: &[Band], label: &str, fitted: Option<&Problem>) -> Result<Figure> {
-    let (targets, table, mut panels, mut total) = (&rows.targets, &rows.table, Vec::new(), 0);
-    let (room, left_out) = ((MOST_PANELS / targets.all.len()).max(1), &rows.excluded);
+pub fn figure(rows: &Rows, bands: &[Band], label: &str, quantiles: Option<[f64; 2]>) -> Result<Figure> {
+    let (targets, table, fitted) = (&rows.question.targets, &rows.table, rows.measured());
+    let (room, left_out) = ((MOST_PANELS / targets.all.len()).max(1), &rows.question.excluded);
+    // A band that is an envelope of the noise's quantiles, and so no prediction interval, says which they are.
+    let new_data = match quantiles {
+        Some([lower, upper]) => &format!("{} to {} of noise", percent(lower), percent(upper)),
+        None => "new data",
+    };
+    let (mut panels, mut total) = (Vec::new(), 0);
     for (index, (target, range)) in targets.all.iter().zip(&rows.ranges).enumerate() {
         let is_log = target.observed.is_some_and(|observed| observed.family.is_logarithmic());
         let named = fitted.map_or(table, |problem| &problem.study.table);
-        let part = Part { table, bands, label, named, y: axis_in(named, &target.name).log(is_log) };
+        let part = Part { table, bands, label, new_data, named, y: axis_in(named, &target.name).log(is_log) };
         let mut needs = targets.needs(index);
         needs.extend(rows.keys.iter().map(String::as_str));
         let (needs, own) = (Vec::from_iter(needs), Vec::from_iter(range.clone()));
@@ -86,15 +93,6 @@ pub fn figure(rows: &Rows, bands: &[Band], label: &str, fitted: Option<&Problem>
     Ok(Figure::new("Prediction", panels).showing(shown, total, "curves").grouped().thinned())
 }
 
-/// A band that is an envelope of the noise's quantiles, and so no prediction interval, says which they are.
-pub fn name_quantiles(figures: &mut [Figure], quantiles: Option<[f64; 2]>) {
-    let Some([lower, upper]) = quantiles.map(|quantiles| quantiles.map(percent)) else { return };
-    let layers = figures.iter_mut().flat_map(|figure| &mut figure.panels).flat_map(|panel| &mut panel.layers);
-    for layer in layers.filter(|layer| layer.label == NEW_DATA) {
-        layer.label = format!("{lower} to {upper} of noise");
-    }
-}
-
 impl Part<'_> {
     fn curve(&self, x: &str, mut rows: Vec<usize>) -> Result<Panel> {
         let column = self.table.column(x)?;
@@ -128,7 +126,7 @@ impl Part<'_> {
 
     /// The bands that these rows have, the wider first.
     fn kinds(&self, rows: &[usize]) -> impl Iterator<Item = (&str, Ends)> {
-        let kinds: [(&str, Ends); 2] = [(NEW_DATA, |band| band.data), (self.label, |band| band.mean)];
+        let kinds: [(&str, Ends); 2] = [(self.new_data, |band| band.data), (self.label, |band| band.mean)];
         kinds.into_iter().filter(|kind| rows.iter().any(|&row| !kind.1(&self.bands[row])[0].is_nan()))
     }
 }

@@ -24,9 +24,9 @@ use crate::infer::predict::{Method, Options, Targets, central_bands, predict};
 use crate::infer::simulate::of_one_subject;
 use crate::model::{Effect, Form, Model};
 use crate::table::Table;
-use crate::work::{Diagnostic, Error, Result, Work, count, percent};
+use crate::work::{Diagnostic, Error, Result, Work, count};
 use population::{Over, Subjects, marked};
-use rows::{Given, Rows};
+use rows::{Given, Question, Rows};
 use sample::Sample;
 
 const MOST_SAMPLES: usize = 1_000_000;
@@ -135,17 +135,12 @@ impl PredictCell {
         Ok(Options { method, level, threshold: self.threshold, df: self.df, samples, quantiles })
     }
 
-    /// What to predict and at which rows, and the tables that the model then reads in place of the `usual` ones.
-    fn targets(
-        &self,
-        context: &dyn Context,
-        mut model: Model,
-        usual: &IndexMap<String, Table>,
-    ) -> Result<(Arc<Targets>, Given, IndexMap<String, Table>)> {
-        let tables = self.tables.apply(context, &mut model, |name| Ok(usual[name].clone()))?;
+    fn question(&self, context: &dyn Context, mut model: Model, excluded: &Table) -> Result<Question> {
+        let tables = self.tables.apply(context, &mut model)?;
         let targets = Arc::new(Targets::new(model.clone(), Names::of(&self.of))?);
-        let table = self.tables.complete(&self.asked(context, &targets)?, &mut model, &tables)?;
-        Ok((targets, Given { table, is_grid: self.grid.is_some() }, tables))
+        let asked = self.asked(context, &targets)?;
+        let given = Given { table: self.tables.complete(&asked, &mut model, &tables)?, is_grid: self.grid.is_some() };
+        Ok(Question { targets, asked, given, tables, excluded: excluded.clone(), shows_data: self.tables.is_empty() })
     }
 
     /// The rows as the user gave them.
@@ -171,7 +166,7 @@ impl PredictCell {
         }
         let fitted = Fitted::read(context, &context.input("fit")?)?;
         let (excluded, fits) = (fitted.recipe.excluded(context), fitted.open(context)?);
-        let (model, usual) = (&fits.study.model, &fits.study.tables);
+        let model = &fits.study.model;
         if self.over == Over::Population && model.effects.is_empty() {
             return Err(Error::new("`over = \"population\"` needs a model with `random` effects"));
         } else if self.over == Over::Population && (self.method.is_some() || self.df.is_some()) {
@@ -179,60 +174,36 @@ impl PredictCell {
                 "`method` and `df` are for the band of the typical subject; new subjects give their quantiles",
             ));
         }
-        let (targets, given, tables) = self.targets(context, model.clone(), usual)?;
-        let of_subjects = (!model.effects.is_empty()).then(|| self.targets(context, of_one_subject(model)?, usual));
-        let (of_subjects, asked, drawn) =
-            (of_subjects.transpose()?, self.asked(context, &targets)?, self.options(1000)?);
-        let given = given.by_group(&fits)?;
+        let question = self.question(context, model.clone(), &excluded)?;
+        let of_subjects =
+            (!model.effects.is_empty()).then(|| self.question(context, of_one_subject(model)?, &excluded));
+        let (of_subjects, for_draws) = (of_subjects.transpose()?, self.options(1000)?);
+        let given = question.given.by_group(&fits)?;
         let from_likelihood = |fit: Fit, given: &Given, work: &Work| {
-            let (problem, study) = (fit.problem.clone(), &fits.study);
-            let rows = Rows::new(&targets, given, Some(&problem), &excluded)?;
-            let sites = rows.sites(&tables, &study.by)?;
-            // The fit's data say nothing of another regimen, and are not drawn beside it.
-            let measured = self.tables.is_empty().then_some(&problem);
+            let problem = fit.problem.clone();
+            let rows = Rows::new(&question, given, Some(&problem))?;
+            let sites = rows.sites()?;
             let found = predict(fit, &sites, &options, work, &|rough| {
                 if !fits.is_grouped() {
-                    context.preview(&|| report::rough(&rows, rough, options.level, measured).unwrap_or_default());
+                    context.preview(&|| report::rough(&rows, rough, options.level).unwrap_or_default());
                 }
             })?;
-            let (method, kind) = match options.method {
-                Method::Pointwise => (Method::Pointwise, "pointwise"),
-                Method::Profiles if found.endless.is_empty() => (Method::Profiles, "profile-wise"),
-                _ => (Method::Region, "region-wide"),
-            };
-            let label = format!("{} {kind}", percent(options.level));
-            let mut output = report::describe(&rows, &found.bands, &label, measured)?;
-            figure::name_quantiles(&mut output.figures, options.quantiles);
-            output.warnings.splice(0..0, report::warnings(&problem, &found));
-            if let Some(why) = &found.without_intervals {
-                output.verdict = format!("There are predictions but no band: {why}.");
-            } else {
-                let has_new_data = found.bands.iter().any(|band| !band.data[0].is_nan());
-                output.method = super::methods::prediction(&fits, &options, method, found.df, has_new_data);
-            }
+            let mut output = report::of_likelihood(&rows, &found, &fits, &problem, &options)?;
             if let Some(held) = &fits.held {
                 let places = (Names::of(&self.of), &sites, &rows.table);
                 report::mark_conditional(&mut output, &held.moved_bands(&problem, places, &found.bands, &work.cancel)?);
             }
-            let better = Vec::from_iter(found.better.map(|optimum| (0, optimum)));
-            Ok(Output { fields: json!({ "level": options.level, "df": found.df }), better, ..output })
+            Ok(output)
         };
         some_fits(&fits, &Vec::from_iter(given.keys().copied()), context.work(), &|group, fit, work| {
-            let Some((targets, ..)) = &of_subjects else { return from_likelihood(fit, &given[&group], work) };
-            let subjects = Subjects {
-                fit: &fit,
-                targets,
-                excluded: &excluded,
-                tables: &tables,
-                options: &drawn,
-                shows_data: self.tables.is_empty(),
-            };
+            let Some(of_subjects) = &of_subjects else { return from_likelihood(fit, &given[&group], work) };
+            let subjects = Subjects { fit: &fit, question: of_subjects, options: &for_draws };
             let others = |given: &Given| match self.over {
                 Over::Typical => from_likelihood(fit.clone(), given, work).map(|output| marked(output, "typical")),
                 Over::Population => subjects.of_new(given, work),
             };
             // The subjects of a table in `tables` only label its regimens.
-            match subjects.keys().iter().all(|key| asked.find(key).is_some()) {
+            match subjects.keys().iter().all(|key| question.asked.find(key).is_some()) {
                 true => subjects.predict(&given[&group], &others, work),
                 false => others(&given[&group]),
             }
@@ -246,13 +217,14 @@ impl PredictCell {
                 "`method`, `df` and `fix` do not go with a `sample`, whose draws give their quantiles",
             ));
         }
-        let study = &sample.fits.study;
-        let asked = self.targets(context, study.model.clone(), &study.tables)?.1.table;
-        let is_named = |effect: &Effect| effect.per.iter().all(|key| asked.find(key).is_some());
-        let names_subjects = self.tables.is_empty() && study.model.effects.iter().any(is_named);
-        let model = if names_subjects { study.model.in_form(Form::Conditional)? } else { study.model.clone() };
-        let targets = self.targets(context, model, &study.tables)?;
-        sample.predict(targets, names_subjects, self.tables.is_empty(), &options, context.work())
+        let model = &sample.fits.study.model;
+        let mut question = self.question(context, model.clone(), &sample.excluded)?;
+        let is_named = |effect: &Effect| effect.per.iter().all(|key| question.asked.find(key).is_some());
+        let names_subjects = self.tables.is_empty() && model.effects.iter().any(is_named);
+        if names_subjects {
+            question = self.question(context, model.in_form(Form::Conditional)?, &sample.excluded)?;
+        }
+        sample.predict(&question, names_subjects, &options, context.work())
     }
 
     fn by_draws(&self, context: &dyn Context) -> Result<Output> {
@@ -261,12 +233,12 @@ impl PredictCell {
             return Err(Error::new("`method` and `df` are for predictions from a fit; draws give their quantiles"));
         }
         let prior = Prior::read(context, &self.fix, true)?;
-        let (targets, given, tables) = self.targets(context, prior.model.clone(), &prior.tables)?;
-        let rows = Rows::new(&targets, &given, None, &Table::default())?;
+        let question = self.question(context, prior.model.clone(), &Table::default())?;
+        let rows = Rows::new(&question, &question.given, None)?;
         rows.check_draws(options.samples)?;
-        let (sites, belief) = (rows.sites(&tables, &[])?, prior.belief(&rows.table)?);
+        let (sites, belief) = (rows.sites()?, prior.belief(&rows.table)?);
         let bands = central_bands(&belief, &sites, &options, context.work())?;
         let source = format!("{} of {}", count(options.samples, "draw"), Prior::describe(&belief));
-        report::of_draws(&rows, bands, &options, None, &source)
+        report::of_draws(&rows, bands, &options, &source)
     }
 }

@@ -1,18 +1,16 @@
 //! Predictions from a population: for its typical subject, for new ones, and for those that were fitted.
 
-use std::sync::Arc;
-
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::report;
-use super::rows::{Given, Rows};
+use super::rows::{Given, Question, Rows};
 use crate::cells::Output;
 use crate::cells::columns::{is_constant, without};
 use crate::infer::fit::Fit;
 use crate::infer::groups::key;
-use crate::infer::predict::{Band, Options, Targets, own_bands, population_bands};
+use crate::infer::predict::{Options, own_bands, population_bands};
 use crate::numeric::ordered;
 use crate::table::{Column, Table};
 use crate::work::{Result, Work, count};
@@ -33,14 +31,8 @@ pub enum Over {
 /// A population's fit, with its model of one subject.
 pub struct Subjects<'a> {
     pub fit: &'a Fit,
-    pub targets: &'a Arc<Targets>,
-    /// Those that the model reads.
-    pub tables: &'a IndexMap<String, Table>,
+    pub question: &'a Question,
     pub options: &'a Options,
-    /// The fit's data belong beside the curves.
-    pub shows_data: bool,
-    /// What the fit's data cell left out.
-    pub excluded: &'a Table,
 }
 
 impl Subjects<'_> {
@@ -75,24 +67,22 @@ impl Subjects<'_> {
     }
 
     pub fn of_new(&self, given: &Given, work: &Work) -> Result<Output> {
-        let rows = Rows::new(self.targets, given, Some(&self.fit.problem), self.excluded)?;
+        let rows = Rows::new(self.question, given, Some(&self.fit.problem))?;
         rows.check_draws(self.options.samples)?;
-        let sites = rows.sites(self.tables, &self.fit.problem.study.by)?;
-        let bands = population_bands(self.fit, &sites, self.options, work)?;
+        let bands = population_bands(self.fit, &rows.sites()?, self.options, work)?;
         let source = format!("{} at the estimates", count(self.options.samples, "new subject"));
-        self.describe(&rows, bands, &source, "population")
+        Ok(marked(report::of_draws(&rows, bands, self.options, &source)?, "population"))
     }
 
     fn of_fitted(&self, given: &Given, work: &Work) -> Result<Output> {
-        let mut rows =
-            Rows::new(self.targets, &self.with_their_columns(given), Some(&self.fit.problem), self.excluded)?;
+        let mut rows = Rows::new(self.question, &self.with_their_columns(given), Some(&self.fit.problem))?;
         let keys = self.fit.problem.study.model.effects.iter().flat_map(|effect| &effect.per);
         rows.keys = keys.filter(|key| given.table.find(key).is_some()).cloned().collect();
         rows.check_draws(self.options.samples)?;
-        let sites = rows.sites(self.tables, &self.fit.problem.study.by)?;
         let subject_of = Vec::from_iter(self.named_in(&rows.table).into_iter().flatten());
-        let bands = own_bands(self.fit, (&sites, &rows.table), &subject_of, self.options, work)?;
-        self.describe(&rows, bands, "each fitted subject's own effects, given its data and the estimates", "subject")
+        let bands = own_bands(self.fit, (&rows.sites()?, &rows.table), &subject_of, self.options, work)?;
+        let source = "each fitted subject's own effects, given its data and the estimates";
+        Ok(marked(report::of_draws(&rows, bands, self.options, source)?, "subject"))
     }
 
     /// What the rows leave out is the subject's own, where each subject has one value of it.
@@ -100,19 +90,14 @@ impl Subjects<'_> {
         let (data, subjects) = (&self.fit.problem.study.table, self.fit.problem.subject_rows().1);
         let theirs = Vec::from_iter(self.named_in(&given.table).into_iter().flatten().map(|subject| subjects[subject]));
         let (firsts, mut table) = (Vec::from_iter(theirs.iter().map(|rows| rows[0])), given.table.clone());
-        let read = (0..self.targets.all.len())
-            .flat_map(|k| self.targets.needs(k).into_iter().chain(self.targets.noise_needs(k)));
+        let targets = &self.question.targets;
+        let read = (0..targets.all.len()).flat_map(|k| targets.needs(k).into_iter().chain(targets.noise_needs(k)));
         for column in read.filter(|&name| name != "t").filter_map(|name| data.find(name)) {
             if table.find(&column.name).is_none() && subjects.iter().all(|rows| is_constant(column, rows)) {
                 table.set(column.take(&firsts));
             }
         }
         Given { table, ..*given }
-    }
-
-    fn describe(&self, rows: &Rows, bands: (Vec<Band>, usize), source: &str, over: &str) -> Result<Output> {
-        let measured = self.shows_data.then_some(&self.fit.problem);
-        Ok(marked(report::of_draws(rows, bands, self.options, measured, source)?, over))
     }
 }
 

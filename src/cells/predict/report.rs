@@ -3,17 +3,18 @@
 use indexmap::IndexSet;
 use serde_json::json;
 
-use super::figure::{figure, name_quantiles};
+use super::figure::figure;
 use super::rows::Rows;
-use crate::cells::Output;
 use crate::cells::fit::conditional_warning;
+use crate::cells::{Output, methods};
+use crate::infer::groups::Fits;
 use crate::infer::likelihood::Problem;
-use crate::infer::predict::{Band, Options, Prediction};
+use crate::infer::predict::{Band, Method, Options, Prediction};
 use crate::table::Column;
 use crate::work::{Error, Result, count, listed, percent, quoted, significant};
 
 /// `label` says which band it is: `95% pointwise`.
-pub fn describe(rows: &Rows, bands: &[Band], label: &str, fitted: Option<&Problem>) -> Result<Output> {
+fn describe(rows: &Rows, bands: &[Band], label: &str, options: &Options) -> Result<Output> {
     let undefined: Vec<usize> = (0..bands.len()).filter(|&row| bands[row].estimate.is_nan()).collect();
     if undefined.len() == bands.len() {
         return Err(Error::new("the prediction is undefined at every row, or lacks a value that it reads"));
@@ -23,7 +24,7 @@ pub fn describe(rows: &Rows, bands: &[Band], label: &str, fitted: Option<&Proble
     set("estimate", |band| band.estimate);
     set("lower", |band| band.mean[0]);
     set("upper", |band| band.mean[1]);
-    if rows.targets.all.iter().any(|target| target.observed.is_some()) {
+    if rows.question.targets.all.iter().any(|target| target.observed.is_some()) {
         set("data_lower", |band| band.data[0]);
         set("data_upper", |band| band.data[1]);
     }
@@ -38,29 +39,47 @@ pub fn describe(rows: &Rows, bands: &[Band], label: &str, fitted: Option<&Proble
     }
     let open = bands.iter().filter(|band| band.mean.iter().any(|end| end.is_infinite())).count();
     // The verdicts of groups are not all shown.
-    if fitted.is_some_and(|problem| !problem.study.by.is_empty()) && open > 0 {
+    if rows.measured().is_some_and(|problem| !problem.study.by.is_empty()) && open > 0 {
         warnings.push("the band has an open end".to_owned());
     }
     Ok(Output {
         verdict: verdict(rows, bands, label, open),
         badge: if open > 0 { "open-ended".to_owned() } else { count(bands.len(), "row") },
-        figures: vec![figure(rows, bands, label, fitted)?],
+        figures: vec![figure(rows, bands, label, options.quantiles)?],
         warnings,
         ..Output::of_table(table)
     })
 }
 
-/// Bands that are the central quantiles over `options.samples` draws, of which some `failed`. `source` names the draws.
-pub fn of_draws(
+/// Bands from the likelihood of `problem`, which is one of the `fits`.
+pub fn of_likelihood(
     rows: &Rows,
-    (bands, failed): (Vec<Band>, usize),
+    found: &Prediction,
+    fits: &Fits,
+    problem: &Problem,
     options: &Options,
-    fitted: Option<&Problem>,
-    source: &str,
 ) -> Result<Output> {
+    let (method, kind) = match options.method {
+        Method::Pointwise => (Method::Pointwise, "pointwise"),
+        Method::Profiles if found.endless.is_empty() => (Method::Profiles, "profile-wise"),
+        _ => (Method::Region, "region-wide"),
+    };
+    let mut output = describe(rows, &found.bands, &format!("{} {kind}", percent(options.level)), options)?;
+    output.warnings.splice(0..0, warnings(problem, found));
+    if let Some(why) = &found.without_intervals {
+        output.verdict = format!("There are predictions but no band: {why}.");
+    } else {
+        let has_new_data = found.bands.iter().any(|band| !band.data[0].is_nan());
+        output.method = methods::prediction(fits, options, method, found.df, has_new_data);
+    }
+    let better = Vec::from_iter(found.better.clone().map(|optimum| (0, optimum)));
+    Ok(Output { fields: json!({ "level": options.level, "df": found.df }), better, ..output })
+}
+
+/// Bands that are the central quantiles over `options.samples` draws, of which some `failed`. `source` names the draws.
+pub fn of_draws(rows: &Rows, (bands, failed): (Vec<Band>, usize), options: &Options, source: &str) -> Result<Output> {
     let label = format!("central {}", percent(options.level));
-    let mut output = describe(rows, &bands, &label, fitted)?;
-    name_quantiles(&mut output.figures, options.quantiles);
+    let mut output = describe(rows, &bands, &label, options)?;
     output.verdict += &format!(" It comes from {source}.");
     output.method = format!("The band holds the {label} of the predictions from {source}.");
     if failed > 0 {
@@ -70,16 +89,16 @@ pub fn of_draws(
 }
 
 /// The delta method's band, to look at while the true one is found.
-pub fn rough(rows: &Rows, bands: &[Band], level: f64, fitted: Option<&Problem>) -> Result<Output> {
+pub fn rough(rows: &Rows, bands: &[Band], level: f64) -> Result<Output> {
     Ok(Output {
         verdict: "This band is rough: it comes from the delta method, and the true one is being found.".to_owned(),
-        figures: vec![figure(rows, bands, &format!("rough {}", percent(level)), fitted)?],
+        figures: vec![figure(rows, bands, &format!("rough {}", percent(level)), None)?],
         ..Output::default()
     })
 }
 
 fn verdict(rows: &Rows, bands: &[Band], label: &str, open: usize) -> String {
-    let names = listed(rows.targets.all.iter().map(|target| &target.name));
+    let names = listed(rows.question.targets.all.iter().map(|target| &target.name));
     let all = count(bands.len(), "row");
     match bands {
         [Band { estimate, mean, .. }] => {
@@ -104,7 +123,7 @@ pub fn mark_conditional(output: &mut Output, is_moved: &[bool]) {
 }
 
 /// What the search for a fit's bands came across.
-pub fn warnings(problem: &Problem, found: &Prediction) -> Vec<String> {
+fn warnings(problem: &Problem, found: &Prediction) -> Vec<String> {
     let mut warnings = Vec::new();
     if found.gained > 0.0 {
         let gained = significant(found.gained, 3);

@@ -46,8 +46,24 @@ impl Given {
     }
 }
 
-pub struct Rows {
+/// What a cell asks for, which is the same for every group and draw.
+pub struct Question {
     pub targets: Arc<Targets>,
+    /// The rows as the user gave them.
+    pub asked: Table,
+    /// The same, for each subject of the replacements in `tables`.
+    pub given: Given,
+    /// Those that the model reads.
+    pub tables: IndexMap<String, Table>,
+    /// What the fit's data cell left out.
+    pub excluded: Table,
+    /// The fit's data say nothing of another regimen, and are not drawn beside it.
+    pub shows_data: bool,
+}
+
+pub struct Rows<'a> {
+    pub question: &'a Question,
+    fitted: Option<&'a Problem>,
     /// With the target's name in `of`.
     pub table: Table,
     /// Those of each target.
@@ -56,12 +72,11 @@ pub struct Rows {
     pub lacking: IndexSet<String>,
     /// Columns that tell curves apart, besides those that the model reads.
     pub keys: IndexSet<String>,
-    /// What the fit's data cell left out, for the figure.
-    pub excluded: Table,
 }
 
-impl Rows {
-    pub fn new(targets: &Arc<Targets>, given: &Given, fitted: Option<&Problem>, excluded: &Table) -> Result<Rows> {
+impl<'a> Rows<'a> {
+    pub fn new(question: &'a Question, given: &Given, fitted: Option<&'a Problem>) -> Result<Self> {
+        let targets = &question.targets;
         let (mut tables, mut ranges, mut lacking) = (Vec::new(), Vec::<Range<usize>>::new(), IndexSet::new());
         for (index, target) in targets.all.iter().enumerate() {
             let mut table = completed(targets, index, given, fitted)?;
@@ -78,8 +93,12 @@ impl Rows {
             check_size(first + table.rows())?;
             tables.push(table);
         }
-        let table = Table::stack(&tables)?;
-        Ok(Rows { targets: targets.clone(), table, ranges, lacking, keys: IndexSet::new(), excluded: excluded.clone() })
+        Ok(Rows { question, fitted, table: Table::stack(&tables)?, ranges, lacking, keys: IndexSet::new() })
+    }
+
+    /// The fit whose data belong beside these rows.
+    pub fn measured(&self) -> Option<&'a Problem> {
+        self.fitted.filter(|_| self.question.shows_data)
     }
 
     pub fn check_draws(&self, samples: usize) -> Result<()> {
@@ -89,11 +108,12 @@ impl Rows {
         }
     }
 
-    /// `named` are the tables that the model's text names.
-    pub fn sites(&self, named: &IndexMap<String, Table>, by: &[String]) -> Result<Sites> {
-        let binding = bind(&self.targets.plan, &[&self.table], named, by)?;
+    pub fn sites(&self) -> Result<Sites> {
+        let Question { targets, tables, .. } = self.question;
+        let by = self.fitted.map_or(&[][..], |problem| &problem.study.by[..]);
+        let binding = bind(&targets.plan, &[&self.table], tables, by)?;
         let target_of = self.ranges.iter().enumerate().flat_map(|(target, rows)| rows.clone().map(move |_| target));
-        Ok(Sites { targets: self.targets.clone(), binding, target_of: target_of.collect() })
+        Ok(Sites { targets: targets.clone(), binding, target_of: target_of.collect() })
     }
 }
 

@@ -2,15 +2,14 @@
 
 use std::collections::HashMap;
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::report;
-use super::rows::{Given, Rows};
+use super::rows::{Question, Rows};
 use crate::cells::groups::some_fits;
 use crate::cells::{Context, Fitted, Output, Value};
 use crate::infer::groups::{Fits, key};
-use crate::infer::predict::{Options, Targets, quantile_bands};
+use crate::infer::predict::{Options, quantile_bands};
 use crate::model::Parameter;
 use crate::solve::parameters;
 use crate::table::Table;
@@ -24,7 +23,7 @@ pub struct Sample {
     /// The rows of the table that each group has.
     rows_of: HashMap<Vec<Option<String>>, Vec<usize>>,
     /// What the fit's data cell left out.
-    excluded: Table,
+    pub excluded: Table,
     is_unsound: bool,
 }
 
@@ -42,24 +41,17 @@ impl Sample {
         Ok(Sample { id, fits, table, rows_of, excluded, is_unsound: output.unsound })
     }
 
-    /// Quantiles over at most `options.samples` evenly spaced draws. For rows that name fitted subjects, `targets` are
-    /// of the conditional model.
-    pub fn predict(
-        &self,
-        (targets, given, tables): (std::sync::Arc<Targets>, Given, IndexMap<String, Table>),
-        names_subjects: bool,
-        shows_data: bool,
-        options: &Options,
-        work: &Work,
-    ) -> Result<Output> {
-        let (study, given) = (&self.fits.study, given.by_group(&self.fits)?);
+    /// Quantiles over at most `options.samples` evenly spaced draws. For rows that name fitted subjects, the question
+    /// is put to the conditional model.
+    pub fn predict(&self, question: &Question, names_subjects: bool, options: &Options, work: &Work) -> Result<Output> {
+        let (study, given) = (&self.fits.study, question.given.by_group(&self.fits)?);
         let mut output = some_fits(&self.fits, &Vec::from_iter(given.keys().copied()), work, &|group, fit, work| {
-            let (problem, model) = (&fit.problem, targets.plan.model());
+            let (problem, model) = (&fit.problem, question.targets.plan.model());
             let all = self.rows_of.get(&key(&study.table, &study.by, self.fits.rows[group].rows[0]));
             let all = all.ok_or_else(|| Error::new(format!("`{}` has no draws of this group", self.id)))?;
             let n = options.samples.min(all.len());
             let chosen = Vec::from_iter((0..n).map(|k| all[k * all.len() / n]));
-            let rows = Rows::new(&targets, &given[&group], Some(problem), &self.excluded)?;
+            let rows = Rows::new(question, &given[&group], Some(problem))?;
             rows.check_draws(n)?;
 
             let mut known = problem.parameters.clone();
@@ -76,7 +68,7 @@ impl Sample {
                 known.push(effect);
             }
 
-            let (sites, wanted) = (rows.sites(&tables, &study.by)?, Vec::from_iter(0..rows.table.rows()));
+            let (sites, wanted) = (rows.sites()?, Vec::from_iter(0..rows.table.rows()));
             let bands = quantile_bands(&known, &draws, &sites, &wanted, options, work)?;
             let each = match names_subjects {
                 _ if model.effects.is_empty() => "",
@@ -85,7 +77,7 @@ impl Sample {
             };
             let (draws, options) = (count(n, "draw"), Options { samples: n, ..*options });
             let source = format!("{draws} of `{}`{each}", self.id);
-            let output = report::of_draws(&rows, bands, &options, shows_data.then_some(problem), &source)?;
+            let output = report::of_draws(&rows, bands, &options, &source)?;
             // A paper has no cells to name.
             let level = percent(options.level);
             let method = format!("The band holds the central {level} of the predictions from {draws}{each}.");

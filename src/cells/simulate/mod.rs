@@ -11,7 +11,7 @@ use serde_json::json;
 
 pub use fields::Fields;
 
-use super::fit::{declare_numbers, input_table, open, resolve_all};
+use super::fit::{declare_numbers, open, resolve_all};
 use super::tables::Replacements;
 use super::{Cell, Context, Grid, Names, Needs, Number, Output, Role};
 use crate::infer::simulate::{Simulation, Unsettled, Values, draw_scores, of_one_subject};
@@ -98,7 +98,7 @@ impl Cell for SimulateCell {
             _ => context.model()?,
         };
         let (mut model, work) = (of_one_subject(&Model::parse(&text)?)?, context.work());
-        let tables = self.tables.apply(context, &mut model, |name| input_table(context, name))?;
+        let tables = self.tables.apply(context, &mut model)?;
         let (mut table, made) = self.rows(context)?;
         table = self.tables.complete(&table, &mut model, &tables)?;
         if let Some(fit) = fit.as_ref().filter(|fit| fit.study.by.iter().any(|name| table.find(name).is_none())) {
