@@ -1,5 +1,7 @@
 //! Numbers in sentences, and estimates for a paper, rounded to their uncertainty.
 
+use itertools::Itertools;
+
 use crate::work::significant;
 
 /// No paper prints a table with more rows.
@@ -8,6 +10,12 @@ pub const MOST_FOR_PAPER: usize = 500;
 /// `k = 1.5`, to so many digits.
 pub fn stated(name: &str, value: f64, digits: usize) -> String {
     format!("{name} = {}", significant(value, digits))
+}
+
+/// `3.84 to 4.1`, or one number if the least and the greatest read alike; `None` without any.
+pub fn extent(values: impl Iterator<Item = f64>) -> Option<String> {
+    let (least, most) = values.minmax_by(f64::total_cmp).into_option()?;
+    Some([least, most].into_iter().map(|end| significant(end, 3)).dedup().join(" to "))
 }
 
 /// A value to the place of its uncertainty's second digit. Without an uncertainty it gets four digits.

@@ -12,7 +12,7 @@ use crate::cells::Output;
 use crate::notebook::{
     self, Engine, Entry, Event, Export, Outcome, Overwrite, Plan, Reference, Request, Results, Session,
 };
-use crate::work::{Diagnostic, Error, Result, count, listed, merged};
+use crate::work::{Diagnostic, Error, Result, count, merged, quoted};
 
 const DIFFERENCES_SHOWN: usize = 30;
 
@@ -153,20 +153,20 @@ impl<'a> Replayer<'a> {
 
     /// What the cells did to deserve an exit status of 1.
     fn faults(&self, results: &Results) -> Vec<Diagnostic> {
-        let ids = |test: fn(&Outcome) -> bool| -> Vec<String> {
-            results.cells().filter(|(_, outcome)| test(outcome)).map(|(entry, _)| format!("`{}`", entry.id)).collect()
+        let ids = |test: fn(&Outcome) -> bool| {
+            quoted(results.cells().filter(|(_, outcome)| test(outcome)).map(|(entry, _)| &entry.id))
         };
         let failed = ids(|outcome| matches!(outcome, Outcome::Failed(_)));
         let skipped = ids(|outcome| matches!(outcome, Outcome::Skipped { .. }));
         let unsound = ids(|outcome| outcome.output().is_some_and(|output| output.unsound));
         let mut faults = Vec::new();
         if !failed.is_empty() {
-            let so = if skipped.is_empty() { String::new() } else { format!(", so {} did not run", listed(skipped)) };
-            faults.push(format!("{} failed{so}", listed(failed)));
+            let so = if skipped.is_empty() { String::new() } else { format!(", so {skipped} did not run") };
+            faults.push(format!("{failed} failed{so}"));
         }
         if self.options.strict && !unsound.is_empty() {
             let why = "a fit did not converge, a group failed or a posterior is not trusted";
-            faults.push(format!("--strict: in {}, {why}", listed(unsound)));
+            faults.push(format!("--strict: in {unsound}, {why}"));
         }
         faults.into_iter().map(Diagnostic::new).collect()
     }

@@ -4,19 +4,15 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::hash::{BuildHasher, RandomState};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Mutex;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::heartbeat::{self, Heartbeat};
+use super::heartbeat::Heartbeat;
 use super::sealed::{read_sealed, write_sealed};
 use super::{Cache, Key, disk};
 use crate::work::{Cancel, Executor, Progress, Result, Round, locked};
-
-/// A run that has not written its heartbeat for this long has ended.
-const SILENCE: Duration = Duration::from_secs(6);
 
 /// Names a round within a cell: its seed, its size, and how many rounds like it came before.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -93,10 +89,6 @@ impl Journal {
         unless_discarded(Heartbeat { progress, inputs: inputs.to_vec() }.write(&self.folder))
     }
 
-    pub fn fall_silent(&self) {
-        std::fs::remove_file(self.folder.join(heartbeat::FILE)).ok();
-    }
-
     /// What cannot be removed now is evicted later.
     pub fn discard(&self) {
         std::fs::remove_dir_all(&self.folder).ok();
@@ -120,9 +112,4 @@ fn unless_discarded(written: io::Result<()>) -> io::Result<()> {
 /// A file name that no other process, on any machine, will pick.
 pub fn unique(prefix: &str) -> String {
     format!("{prefix}-{:016x}", RandomState::new().hash_one(std::process::id()))
-}
-
-pub fn live_progress(folder: &Path) -> Option<Progress> {
-    let written = folder.join(heartbeat::FILE).metadata().ok()?.modified().ok()?;
-    Heartbeat::read(folder).filter(|_| written.elapsed().map_or(true, |silent| silent < SILENCE))?.progress
 }

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +10,9 @@ use super::Key;
 use super::sealed::{read_sealed, write_sealed};
 use crate::work::Progress;
 
-pub const FILE: &str = "heartbeat";
+const FILE: &str = "heartbeat";
+/// A run that has not written its heartbeat for this long has ended.
+const SILENCE: Duration = Duration::from_secs(6);
 
 #[derive(Serialize, Deserialize)]
 pub struct Heartbeat {
@@ -21,6 +24,16 @@ pub struct Heartbeat {
 impl Heartbeat {
     pub fn read(folder: &Path) -> Option<Heartbeat> {
         read_sealed(&folder.join(FILE), Key::default())
+    }
+
+    /// How far the cell is, if its process is still heard from.
+    pub fn live_progress(folder: &Path) -> Option<Progress> {
+        let written = folder.join(FILE).metadata().ok()?.modified().ok()?;
+        Heartbeat::read(folder).filter(|_| written.elapsed().map_or(true, |silent| silent < SILENCE))?.progress
+    }
+
+    pub fn remove(folder: &Path) {
+        std::fs::remove_file(folder.join(FILE)).ok();
     }
 
     pub fn write(&self, folder: &Path) -> io::Result<()> {

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::cells::rounding::extent;
 use crate::infer::compare::Null;
 use crate::infer::fit::Threshold;
 use crate::infer::groups::Fits;
@@ -28,12 +29,7 @@ fn levels(levels: &[f64]) -> String {
 
 /// `deviances` holds the thresholds of all levels and quantities, and is empty for groups.
 pub fn profiles(fits: &Fits, rule: Threshold, all: &[f64], deviances: &[f64]) -> String {
-    let ends = [f64::min, f64::max].map(|pick| deviances.iter().copied().reduce(pick).map(|end| significant(end, 3)));
-    let deviances = match ends {
-        [Some(least), Some(most)] if least != most => format!(" of {least} to {most}"),
-        [Some(only), _] => format!(" of {only}"),
-        _ => String::new(),
-    };
+    let deviances = extent(deviances.iter().copied()).map_or(String::new(), |range| format!(" of {range}"));
     format!(
         "The {} confidence intervals are from the profile likelihood (Bates and Watts 1988; Raue et al. 2009), \
          with a deviance threshold{deviances} from {}.",

@@ -11,7 +11,7 @@ use crate::cells::labels::{axis_of, level, named_places};
 use crate::numeric::ordered;
 use crate::plot::{Axis, Figure, Mark, Panel, joined};
 use crate::table::{Column, Table};
-use crate::work::{Diagnostic, Error, Result, count, listed};
+use crate::work::{Diagnostic, Error, Result, count, listed, quoted};
 
 const MOST_PANELS: usize = 100;
 const MOST_SERIES: usize = 1000;
@@ -141,7 +141,7 @@ fn heat_map(table: &Table, axes: [&Positions; 2], shaded: &Column, rows: &[usize
     let rows: Vec<usize> =
         rows.iter().copied().filter(|&row| axes.iter().all(|axis| axis.at[row].is_finite())).collect();
     let [across, up] = axes.map(|axis| rows.iter().unique_by(|&&row| axis.at[row].to_bits()).count());
-    let names = listed(axes.map(|at| format!("`{}`", at.axis.label)));
+    let names = quoted(axes.map(|at| &at.axis.label));
     if across * up > MOST_HEAT_CELLS.min(100 * rows.len()) {
         let fault = format!("a heat map needs rows on a grid, and {names} take {across} and {up} values");
         return Err(Diagnostic::new(fault).hint(r#"scattered rows suit `style = "points"`"#).into());

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::figures;
 use super::wording::{for_paper, readable, verdict_name};
-use crate::cells::rounding::stated;
+use crate::cells::rounding::{extent, stated};
 use crate::cells::{Block, Output};
 use crate::infer::intervals::{Profiles, Summary};
 use crate::infer::likelihood::Problem;
@@ -125,11 +125,8 @@ fn verdict(all: &Profiles, summaries: &[Summary]) -> String {
     let phases =
         all.quantities.iter().filter(|quantity| quantity.coordinate().is_some_and(|i| all.fit.problem.is_phase(i)));
     sentences.extend(phases.map(|phase| format!("{} is a phase: its interval repeats with each period.", phase.name)));
-    if let Some((least, most)) = summaries.iter().map(|own| highest(own).1).minmax_by(f64::total_cmp).into_option() {
-        let [least, most] = [least, most].map(|threshold| significant(threshold, 3));
-        let range = if least == most { least } else { format!("{least} to {most}") };
-        sentences.push(format!("The deviance threshold is {range}."));
-    }
+    let thresholds = extent(summaries.iter().map(|summary| highest(summary).1));
+    sentences.extend(thresholds.map(|range| format!("The deviance threshold is {range}.")));
     sentences.join(" ")
 }
 

@@ -12,8 +12,9 @@ use std::sync::{Arc, Mutex};
 pub use events::{Event, Mode, Outcome, Request};
 
 use super::files::Snapshots;
+use super::heartbeat::Heartbeat;
 use super::slurm::Assignment;
-use super::{Cache, Config, Key, Plan, Session, Site, Slurm, checkpoint};
+use super::{Cache, Config, Key, Plan, Session, Site, Slurm};
 use crate::cells::Output;
 use crate::work::{Progress, locked};
 
@@ -72,6 +73,6 @@ impl Engine {
 
     /// How far some process that shares the cache is with a cell, if one is working on it.
     pub fn progress_elsewhere(&self, plan: &Plan, cell: usize) -> Option<Progress> {
-        checkpoint::live_progress(&self.cache.as_ref()?.unfinished(plan.steps[cell].address))
+        Heartbeat::live_progress(&self.cache.as_ref()?.unfinished(plan.steps[cell].address))
     }
 }

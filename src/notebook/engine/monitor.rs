@@ -8,6 +8,7 @@ use super::Event;
 use super::context::Previews;
 use crate::notebook::Key;
 use crate::notebook::checkpoint::Journal;
+use crate::notebook::heartbeat::Heartbeat;
 use crate::notebook::slurm::Dispatcher;
 use crate::work::{Error, Progress, locked};
 
@@ -72,7 +73,7 @@ impl Monitor {
         }
         match outcome {
             Ok(()) => journal.discard(),
-            Err(_) => journal.fall_silent(),
+            Err(_) => Heartbeat::remove(&journal.folder),
         }
         if outcome == Err(&Error::Cancelled) { journal.flush() } else { Ok(()) }
     }

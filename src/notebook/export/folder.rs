@@ -66,16 +66,14 @@ impl<'a> Folder<'a> {
     /// All files are drafted before any is put in place, so a failed write leaves the earlier run whole.
     pub fn write(&self, files: &[NamedFile]) -> Result<Vec<PathBuf>> {
         self.clear_way(files)?;
-        let (mut drafts, mut after, mut hashes) = (Vec::new(), Manifest::default(), Vec::new());
+        let (mut drafts, mut after) = (Vec::new(), Manifest::default());
         for NamedFile { name, write } in files {
             if !manifest::is_plain(name) || after.lists(name) {
                 let clash = Diagnostic::new(format!("two results would be written to {}", self.shown(name)));
                 return Err(clash.hint("give that cell another id").into());
             }
             let draft = self.draft(name, write)?;
-            let hash = manifest::hash_of(draft.path()).map_err(self.failure("write", name))?;
-            after.add(name, hash);
-            hashes.push((name.as_str(), hash));
+            after.add(name, manifest::hash_of(draft.path()).map_err(self.failure("write", name))?);
             drafts.push((name.as_str(), draft));
         }
 
@@ -90,9 +88,7 @@ impl<'a> Folder<'a> {
             }
         }
         // If the process dies part of the way, the next run still knows the files of both.
-        let mut during = before.clone();
-        hashes.into_iter().for_each(|(name, hash)| during.add(name, hash));
-        let during = self.draft(manifest::NAME, &|file| during.write(file))?;
+        let during = self.draft(manifest::NAME, &|file| before.write(file).and_then(|()| after.write(file)))?;
         drafts.push((manifest::NAME, self.draft(manifest::NAME, &|file| after.write(file))?));
 
         let _uninterrupted = disk::hold_off_exit();

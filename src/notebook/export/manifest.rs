@@ -12,7 +12,7 @@ pub const NAME: &str = ".fitbook-written";
 const MOST_BYTES: u64 = 100_000_000;
 
 /// While one run's files replace another's, a name has the hashes of both.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Manifest(BTreeMap<String, Vec<Hash>>);
 
 impl Manifest {
