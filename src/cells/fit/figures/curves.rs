@@ -18,6 +18,17 @@ const POINTS: usize = 160;
 /// More error bars than this on one curve would hide it.
 const MOST_ERROR_BARS: usize = 300;
 
+/// A fitted curve whose layer waits for its values, so that one call can solve for all curves.
+struct Curve<'a> {
+    panel: usize,
+    layer: usize,
+    residuals: &'a Residuals,
+    x: &'a str,
+    grid: Table,
+    /// Those of the data that it passes through.
+    rows: Vec<usize>,
+}
+
 /// A panel for each observed column and condition, and at most `most`. Few conditions then share one.
 pub fn figure(
     fit: &Fit,
@@ -33,8 +44,7 @@ pub fn figure(
     let deviations = known_deviations(fit, cancel)?;
     // Of the condition that was measured at most times: how many they are, and how many of them are drawn.
     let mut fullest = (0, 0);
-    // For each curve: its panel, its layer, its observed column, its x, its grid, and the rows that it passes through.
-    let (mut panels, mut wanted, mut moments) = (Vec::new(), Vec::new(), IndexSet::new());
+    let (mut panels, mut curves, mut moments) = (Vec::new(), Vec::new(), IndexSet::new());
     for (residuals, layout) in observed.iter().take(most) {
         let Some(name) = &layout.x else {
             panels.push(without_predictor(fit, residuals));
@@ -52,8 +62,8 @@ pub fn figure(
                 let (exact, censored): (Vec<&Residual>, Vec<_>) = residuals.at(rows).partition(|r| r.is_exact);
                 let points = |rows: &[&Residual]| rows.iter().map(|r| [x[r.row], r.observed]).collect();
                 panel.add(series, label, Mark::Points(points(&exact)));
-                let grid = layout.fine(study, rows, POINTS)?;
-                wanted.push((panels.len(), panel.layers.len(), *residuals, name, grid, rows.clone()));
+                let (layer, grid) = (panel.layers.len(), layout.fine(study, rows, POINTS)?);
+                curves.push(Curve { panel: panels.len(), layer, residuals, x: name, grid, rows: rows.clone() });
                 panel.add(series, label, Mark::Line(Vec::new()));
                 panel.add_censored(series, points(&censored));
                 if let Some(sd) = deviations[residuals.observation].as_ref().filter(|_| exact.len() <= MOST_ERROR_BARS)
@@ -69,15 +79,15 @@ pub fn figure(
             panels.push(excluded::marked(panel, left_out, &own, [name, &residuals.column]).of_group(&group));
         }
     }
-    let grids: Vec<_> = wanted.iter().map(|(_, _, of, _, grid, _)| (of.observation, of.part, grid)).collect();
+    let grids: Vec<_> = curves.iter().map(|own| (own.residuals.observation, own.residuals.part, &own.grid)).collect();
     let smooth = fit.problem.centres(&fit.best().values, &grids, cancel);
     cancel.check()?;
-    for (k, (panel, layer, residuals, name, grid, rows)) in wanted.iter().enumerate() {
+    for (k, Curve { panel, layer, residuals, x, grid, rows }) in curves.iter().enumerate() {
         // Where the model fails between the rows, the line joins the fitted values instead.
         panels[*panel].layers[*layer].mark = Mark::Line(if let Ok(smooth) = &smooth {
-            paired(&grid.column(name)?.numbers()?, &smooth[k])
+            paired(&grid.column(x)?.numbers()?, &smooth[k])
         } else {
-            let x = study.table.column(name)?.numbers()?;
+            let x = study.table.column(x)?.numbers()?;
             residuals.at(rows).map(|r| [x[r.row], r.fitted]).sorted_by_cached_key(|point| ordered(point[0])).collect()
         });
     }
