@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::fit::conditional_warning;
+use super::fit::{conditional_warning, loose_warning};
 use crate::density::Joint;
 use crate::infer::design::{Population, names};
 use crate::infer::fit::Fit;
@@ -114,9 +114,7 @@ fn uncertainty(fits: &Fits, fit: &Fit, named: &[&String], with_means: bool, work
             "{failed} of {refits} refits did not converge, so the distribution may be too narrow; `profile` shows why"
         )
     }));
-    if fit.is_loose(&fit.information(&work.cancel)?) {
-        warnings.push("the data hardly limit some parameter, and refits can then spread too little; `profile` shows the intervals".to_owned());
-    }
+    warnings.extend(loose_warning(fit, &fit.information(&work.cancel)?));
     warnings.extend(conditional_warning(&quoted(fits.conditional(fit, &quantities, &work.cancel)?)));
     let meaning = format!("the uncertainty of the estimates, from {refits} refits of simulated data");
     Ok(FitDistribution { joint, held: estimates(fit), covariates: Vec::new(), meaning, is_exact: false, warnings })

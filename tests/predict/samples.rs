@@ -45,11 +45,19 @@ fn draws_fill_an_ellipse_evenly() {
 fn a_flat_direction_is_crossed_or_refused_and_never_passes_for_narrow() {
     let model = |bounds: &str| format!("param a = 1 {bounds}\nparam b = 1 {bounds}\ny ~ normal(a * b, 0.01)");
     let cells = [cell("inside", "sample", "method = 'region'\nn = 2000"), cell("refits", "sample", "n = 20")].concat();
-    let bounded = run(&[fitted("y\n1", &model("in [0.01, 100] log"), ""), cells.clone()]).ok();
+    let bounded = run(&[fitted("y\n1", &model("in [0.01, 100] log"), ""), cells.clone()]).exits(1);
     let decades = bounded.numbers("inside.table.a").into_iter().map(f64::log10);
     assert_close(&[mean(decades.clone()), mean(decades.map(f64::abs))], &[0.0, 1.0], 0.12);
-    assert!(bounded.warnings("refits").contains("do not determine a and b"));
+    assert!(bounded.error("refits").contains("do not determine `a` and `b`"));
     assert!(run(&[fitted("y\n1", &model("log"), ""), cells]).error("inside").contains("end in `a`"));
+}
+
+#[test]
+fn a_bootstrap_has_the_noise_as_its_spread_once_the_flat_direction_is_fixed() {
+    let model = "param a = 1\nparam b = 1\ny ~ normal(a * b, 0.01)";
+    let ran = run(&[fitted("y\n1", model, "fix = { b = 2 }"), cell("refits", "sample", "n = 2000")]).ok();
+    let scores = ran.numbers("refits.table.a").into_iter().map(|a| (2.0 * a - 1.0) / 0.01);
+    assert_close(&[mean(scores.clone()), mean(scores.map(|z| z * z))], &[0.0, 1.0], 0.1);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::cells::rounding::stated;
 use crate::infer::discretisation::{GridCheck, Shift};
 use crate::infer::estimation::{Diagnosis, Rival};
-use crate::infer::fit::{Estimate, Fit, Method, residual_warnings};
+use crate::infer::fit::{Estimate, Fit, Information, Method, residual_warnings};
 use crate::infer::groups::{Fits, GroupFit, group_name};
 use crate::infer::likelihood::{Residuals, Study};
 use crate::solve::Nodes;
@@ -128,6 +128,13 @@ fn alias(rival: Rival, is_slower: bool) -> String {
     let which = if is_slower { "the estimate is an alias of a slower curve" } else { "a faster alias fits as well" };
     let values = differences(&rival);
     format!("{which}, with {values}: the two meet at every row, so only readings in between can tell them apart")
+}
+
+/// For a bootstrap, whose refits start at the estimate.
+pub fn loose_warning(fit: &Fit, information: &Information) -> Option<String> {
+    let warning =
+        "the data hardly limit some parameter, and refits can then spread too little; `profile` shows the intervals";
+    fit.is_loose(information).then(|| warning.to_owned())
 }
 
 /// `what` is empty if no result is conditional.

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::columns::with_results;
-use super::fit::{conditional_warning, open};
+use super::fit::{conditional_warning, loose_warning, open};
 use super::groups::each_fit;
 use super::settings::checked_level;
 use super::spread::{MOMENTS_AND_TAILS, draws_column, spread_table};
@@ -19,7 +19,7 @@ use crate::infer::likelihood::{Formulas, Quantity};
 use crate::infer::sample::{bootstrap, measure, uniform};
 use crate::plot::{Axis, scatter_matrix};
 use crate::table::{Column, Table};
-use crate::work::{Error, Result, Work, count, listed, percent, quoted};
+use crate::work::{Diagnostic, Error, Result, Work, count, listed, percent, quoted};
 
 const MOST_DRAWS: usize = 1_000_000;
 
@@ -119,7 +119,17 @@ impl SampleCell {
 }
 
 fn refits(fit: &Fit, n: usize, work: &Work) -> Result<Drawn> {
-    let (problem, optima, mut warnings) = (&fit.problem, bootstrap(fit, n, work)?, Vec::new());
+    let (problem, information) = (&fit.problem, fit.information(&work.cancel)?);
+    // Along a flat direction every refit stays at the estimate, which would pass for certainty.
+    let flat = (0..problem.free.len()).filter(|&i| information.reach_of(i).is_infinite());
+    let flat = quoted(flat.map(|i| problem.name(i)));
+    if !flat.is_empty() {
+        let fault = Diagnostic::new(format!("the data do not determine {flat}, so a bootstrap has no spread to show"));
+        return Err(fault
+            .hint("add a prior, `fix` a parameter in the fit, or reduce the model with `reparameterise`")
+            .into());
+    }
+    let (optima, mut warnings) = (bootstrap(fit, n, work)?, Vec::from_iter(loose_warning(fit, &information)));
     if optima.is_empty() {
         return Err(Error::new("none of the simulated data sets could be fitted from the estimate"));
     } else if optima.len() < n {
@@ -128,14 +138,6 @@ fn refits(fit: &Fit, n: usize, work: &Work) -> Result<Drawn> {
     let stuck = optima.iter().filter(|optimum| !optimum.converged).count();
     if stuck > 0 {
         warnings.push(format!("{} did not converge, as the column `converged` shows", count(stuck, "refit")));
-    }
-    let information = fit.information(&work.cancel)?;
-    let flat =
-        listed((0..problem.free.len()).filter(|&i| information.reach_of(i).is_infinite()).map(|i| problem.name(i)));
-    if !flat.is_empty() {
-        warnings.push(format!(
-            "the data do not determine {flat}; refits stay near the estimate, so the spread is far too small there"
-        ));
     }
     Ok(Drawn {
         points: optima.iter().map(|optimum| problem.position(&optimum.values)).collect(),
