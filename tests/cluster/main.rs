@@ -107,8 +107,11 @@ fn a_killed_run_finds_its_jobs_again() {
     let running = sandbox.start(&HELD);
     await_jobs(&sandbox, "pending");
     running.stop(Signal::KILL);
-    let ran = release(&sandbox, sandbox.start(&HELD)).ok();
-    assert!(!ran.stderr.contains("submitted"), "{}", ran.stderr);
+    let running = sandbox.start_logged(&HELD, "log");
+    // The jobs stay held until the second run has seen them in the queue.
+    until(|| sandbox.read("log").contains("waiting in Slurm's queue").then_some(()));
+    let ran = release(&sandbox, running).ok();
+    assert!(!sandbox.read("log").contains("submitted"), "{}", sandbox.read("log"));
     assert_eq!(ran.results(), local_results(&sandbox));
 }
 

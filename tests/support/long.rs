@@ -89,6 +89,13 @@ impl Sandbox {
         Running(Some(command.spawn().unwrap()))
     }
 
+    /// As `start`, with standard error in a file that a test can read meanwhile.
+    pub fn start_logged(&self, flags: &[&str], log: &str) -> Running {
+        let (mut command, log) = (self.program(BINARY), std::fs::File::create(self.path(log)).unwrap());
+        command.args(["run", "session.toml", "--json"]).args(flags).stdout(Stdio::piped()).stderr(log);
+        Running(Some(command.spawn().unwrap()))
+    }
+
     /// The paths that match a pattern, sorted.
     pub fn files(&self, pattern: &str) -> Vec<PathBuf> {
         let folder = glob::Pattern::escape(self.path("").to_str().unwrap());
