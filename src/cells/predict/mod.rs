@@ -11,7 +11,6 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::design::Prior;
 use super::fit::declare_numbers;
