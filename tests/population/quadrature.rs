@@ -155,3 +155,53 @@ fn a_subject_may_have_two_modes() {
         marginal(&rows, 0.002, |z, _, y| normal(y, (0.5 + omega * z).powi(2), sigma))
     });
 }
+
+fn hours(count: u32, every: f64) -> Vec<f64> {
+    (0..count).map(|k| every * f64::from(k)).collect()
+}
+
+/// Over ten cycles, each subject's likelihood has a valley for every cycle by which a period can be wrong.
+#[test]
+fn a_period_may_differ_between_subjects() {
+    let wave = |period: f64, t: f64| (std::f64::consts::TAU * t / period).cos();
+    let rows =
+        subjects(12, &hours(60, 4.0), 8, |[z, _], t, draws| 3.0 * wave(24.0 * (0.15 * z).exp(), t) + draws.normal());
+    let model = "param A = 2\nparam P = 25 log\nparam omega log\nparam sigma log
+        random period per ID ~ lognormal(P, omega)\ny ~ normal(A * cos(2 * pi * t / period), sigma)";
+    let ran = fit(&csv(["ID", "t", "y"], &rows), model, "").ok();
+    assert_maximum(&ran, ["A", "P", "omega", "sigma"], CLOSE, |[height, period, omega, sigma]| {
+        marginal(&rows, 0.004, |z, t, y| normal(y, height * wave(period * (omega * z).exp(), t), sigma))
+    });
+    assert_near(value(&ran, "A"), 3.0, 0.1);
+}
+
+#[test]
+fn a_peak_may_lie_anywhere_on_each_occasion() {
+    let bump = |place: f64, t: f64| 8.0 * (-0.5 * (t - place).powi(2)).exp();
+    let visits = subjects(16, &hours(40, 1.0), 9, |[z, _], t, draws| bump(20.0 + 5.0 * z, t) + draws.normal());
+    let rows = Vec::from_iter(visits.iter().map(|&[visit, t, y]| [(visit / 2.0).floor(), visit, t, y]));
+    let model = "param m = 21\nparam omega = 4 log\nparam sigma = 1 log\nrandom base per ID ~ normal(0, 1e-4)
+        random place per ID, OCC ~ normal(m, omega)\ny ~ normal(base + 8 * exp(-(t - place)^2 / 2), sigma)";
+    let ran = fit(&csv(["ID", "OCC", "t", "y"], &rows), model, "").ok();
+    assert_maximum(&ran, ["m", "omega", "sigma"], CLOSE, |[m, omega, sigma]| {
+        marginal(&visits, 0.01, |z, t, y| normal(y, bump(m + omega * z, t), sigma))
+    });
+}
+
+#[test]
+fn an_effect_may_move_a_corner_or_a_steep_rise_but_no_jump() {
+    let rise = |x: f64| 3.0 / (1.0 + (-3.0 * x).exp());
+    let rows = subjects(20, &hours(20, 1.0), 10, |[z, _], t, draws| rise(t - 10.0 - 2.5 * z) + draws.normal());
+    let fitted = |mean: &str| {
+        let declared = "param m = 9\nparam omega log\nparam sigma log\nrandom onset per ID ~ normal(m, omega)";
+        fit(&csv(["ID", "t", "y"], &rows), &format!("{declared}\ny ~ normal({mean}, sigma)"), "")
+    };
+    assert!(fitted("if(t > onset, 3, 0)").exits(1).error("fit").contains("`onset` moves a jump"));
+    fitted("if(t > onset, 3 - 3 * exp(onset - t), 0)").ok();
+    assert_maximum(
+        &fitted("3 * expit(3 * (t - onset))").ok(),
+        ["m", "omega", "sigma"],
+        [0.1, 0.1],
+        |[m, omega, sigma]| marginal(&rows, 0.02, |z, t, y| normal(y, rise(t - m - omega * z), sigma)),
+    );
+}

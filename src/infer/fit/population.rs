@@ -160,6 +160,7 @@ impl Search {
         cancel.check()?;
         let Some(best) = ends.first() else { return Err(problem.explain(starts.first().unwrap_or(&plain), cancel)) };
         let values = problem.values(&best.at.x);
+        problem.check_continuity(&values, cancel)?;
         let individuals = problem.individuals(&values, cancel)?;
         let cost = individuals.cost - problem.logprior(&values);
         // The last rungs change a rival's cost much as they do the best's.

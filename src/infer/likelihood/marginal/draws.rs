@@ -69,7 +69,7 @@ impl Problem {
             _ => Error::new(format!("the subject of {} has no likelihood", self.study.describe(row))),
         };
         let mut tree = Tree::new((self, population, subject), values, false, cancel).map_err(failure)?;
-        let mut weight = -tree.find_mode(0, tree.width(0)).map_err(failure)?.cost;
+        let mut weight = -tree.go_to_best_mode().map_err(failure)?.cost;
         let (mode, mut kept) = (tree.scores(0), Vec::with_capacity(n));
         let mut current = mode.clone();
         for step in 1..=THINNING * n {

@@ -75,6 +75,11 @@ impl Tree<'_> {
         Ok(Peak { scores: self.scores(unit), expansion, factor: self.states[unit].factor.clone() })
     }
 
+    pub fn expand_at(&mut self, unit: usize, peak: &Peak, width: usize) -> Defined<Expansion> {
+        self.restore(unit, &peak.scores);
+        self.expand(unit, width)
+    }
+
     pub fn blank_node(&self, unit: usize, wanted: Wanted) -> Node {
         let n = self.states[unit].scores.len();
         let effects: usize = self.states[self.span(unit)].iter().map(|state| state.scores.len()).sum();
@@ -109,11 +114,7 @@ impl Tree<'_> {
         let (mut is_exact, mut filled, peers) = (true, 3 * n, request.peers * subject.children(unit).count());
         for child in subject.children(unit) {
             let request = Request { peers, seed: request.seed.numbered(child), ..request };
-            let peak = self.peak(child, self.width(usize::from(request.wanted == Wanted::Gradient)))?;
-            let integral = match self.by_laplace(child, &peak, request)? {
-                Some(integral) => integral,
-                None => self.by_quadrature(child, &peak, None, request)?,
-            };
+            let integral = self.inner_integral(child, request)?;
             node.cost += integral.cost;
             node.error.add(1.0, integral.error);
             crate::numeric::add_scaled(&mut node.gradient, 1.0, &integral.gradient);
@@ -121,6 +122,21 @@ impl Tree<'_> {
             (is_exact, filled) = (is_exact && integral.is_exact, filled + integral.moments.len());
         }
         Ok(is_exact)
+    }
+
+    /// Over a unit within a subject, given the effects above it.
+    fn inner_integral(&mut self, unit: usize, request: Request) -> Defined<Integral> {
+        let width = self.width(usize::from(request.wanted == Wanted::Gradient));
+        let peak = self.peak(unit, width)?;
+        if let Some(integral) = self.by_laplace(unit, &peak, request)? {
+            return Ok(integral);
+        }
+        let mut peaks = vec![peak];
+        if self.states[unit].is_rugged {
+            self.scan(unit, &mut peaks, width)?;
+            self.expand_at(unit, &peaks[0], width)?;
+        }
+        self.by_quadrature(unit, &peaks, request)
     }
 
     /// Whether the integrand is a normal density, as it is where the effects enter linearly under normal noise.

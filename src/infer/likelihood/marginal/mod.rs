@@ -8,6 +8,7 @@ mod conditional;
 mod draws;
 mod hierarchy;
 mod individuals;
+mod jumps;
 mod laplace;
 mod law;
 mod likelihood;
@@ -16,6 +17,7 @@ mod population;
 mod quadrature;
 mod residuals;
 mod rules;
+mod scan;
 mod subject;
 mod sums;
 

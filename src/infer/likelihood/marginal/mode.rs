@@ -41,6 +41,8 @@ pub struct UnitState<'a> {
     pub rows: Option<Conditional<'a>>,
     /// Where its effects begin among the [coordinates](super::conditional).
     pub offset: usize,
+    /// One of its effects has had to be [scanned](super::scan).
+    pub is_rugged: bool,
     /// `u`.
     pub scores: DVector<f64>,
     /// `η`.
@@ -105,6 +107,7 @@ impl<'a> Tree<'a> {
             Ok(UnitState {
                 rows: unit.leaf.as_ref().map(|leaf| Conditional::new(whole, leaf, values, cancel)),
                 offset: population.tiers[unit.member.tier].offset,
+                is_rugged: false,
                 law,
                 effects,
                 gradient: DVector::zeros(0),

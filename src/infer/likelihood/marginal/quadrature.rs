@@ -12,7 +12,7 @@ use super::rules::Ladder;
 use super::sums::{Integral, IntegralError, Node, NodeSums};
 use crate::numeric::{add_scaled, log_sum_exp};
 use crate::optimise::{Defined, Undefined};
-use crate::work::options;
+use crate::work::{options, rule};
 
 options! {
     /// Errors are in the logarithm of one subject's likelihood.
@@ -79,21 +79,26 @@ impl Frame {
 }
 
 impl Tree<'_> {
-    /// Adds nodes around a peak until the result stops moving. The unit must be expanded there. With an `other` peak,
-    /// this is the share of the integral that falls to the first.
-    pub fn by_quadrature(
-        &mut self,
-        unit: usize,
-        peak: &Peak,
-        other: Option<&Peak>,
-        request: Request,
-    ) -> Defined<Integral> {
+    /// With a rule around each of a unit's peaks. It must be expanded at the first, which is the best.
+    pub fn by_quadrature(&mut self, unit: usize, peaks: &[Peak], request: Request) -> Defined<Integral> {
+        let mut integral = self.around(unit, &peaks[0], peaks, request)?;
+        for peak in peaks[1..].iter().filter(|_| rule("second-mode")) {
+            self.expand_at(unit, peak, self.width(usize::from(request.wanted == Wanted::Gradient)))?;
+            integral = integral.plus(self.around(unit, peak, peaks, request)?);
+        }
+        Ok(integral)
+    }
+
+    /// The share of the integral that falls to one of the `peaks`. Nodes are added until the result stops moving.
+    fn around(&mut self, unit: usize, peak: &Peak, peaks: &[Peak], request: Request) -> Defined<Integral> {
         let mut node = self.blank_node(unit, request.wanted);
         let (n, width, at) = (node.offset.len(), node.gradient.len(), self.states[unit].offset);
         let (ladder, height) = (Ladder::new(n, request.seed), peak.height());
         let (kind, peers) = (usize::from(ladder.is_nested()), request.peers as f64);
         let share = if ladder.is_nested() { peers.sqrt() } else { peers };
         let tolerance = (OPTIONS.total[kind] / share).clamp(OPTIONS.ranges[kind][0], OPTIONS.ranges[kind][1]);
+        // A lesser peak's error counts only by its share. The root allows for a share that Laplace's formula misjudges.
+        let tolerance = tolerance * (peak.cost() - peaks[0].cost()).exp().sqrt();
         let (mut sums, mut total, mut done) = (NodeSums::new(&node), 0.0, 0);
         let (mut integral, mut last) = (Integral { cost: peak.cost(), ..Integral::default() }, 0f64);
         let (mut frame, mut point, mut is_steering) = (Frame::new(n), DVector::zeros(n), true);
@@ -115,7 +120,9 @@ impl Tree<'_> {
                 frame.place(&point, &mut node.offset);
                 // The rows have no density where the model is undefined.
                 let Some(_) = unless_undefined(self.visit(unit, peak, request, &mut node))? else { continue };
-                other.into_iter().for_each(|other| apportion(&mut node, peak, other));
+                if peaks.len() > 1 {
+                    apportion(&mut node, peak, peaks);
+                }
                 let weight = (log_weight + 0.5 * point.norm_squared() + height - node.cost).min(300.0).exp();
                 sums.add(weight, &node, at);
                 frame.add(weight, &point);
@@ -151,14 +158,17 @@ impl Tree<'_> {
     }
 }
 
-/// Gives a node only the share of the integrand that the normal approximation at `own` has of the two together.
-fn apportion(node: &mut Node, own: &Peak, other: &Peak) {
+/// Gives a node only the share of the integrand that the normal approximation at `own` has of those at all `peaks`.
+fn apportion(node: &mut Node, own: &Peak, peaks: &[Peak]) {
     let scores = DVector::from_column_slice(&node.pull);
-    let [(near, towards), (far, away)] = [own, other].map(|peak| {
+    let cost_and_slope = |peak: &Peak| {
         let distance = peak.distance(&scores);
         (peak.expansion.cost + 0.5 * distance.norm_squared(), &peak.factor * distance)
-    });
-    let lost = log_sum_exp([0.0, near - far]);
+    };
+    let ((own_cost, own_slope), all) = (cost_and_slope(own), Vec::from_iter(peaks.iter().map(cost_and_slope)));
+    let lost = log_sum_exp(all.iter().map(|(cost, _)| own_cost - cost));
     node.cost += lost;
-    add_scaled(&mut node.pull, -(-lost).exp_m1(), (towards - away).as_slice());
+    for (cost, slope) in all {
+        add_scaled(&mut node.pull, (own_cost - cost - lost).exp(), (&own_slope - slope).as_slice());
+    }
 }

@@ -3,18 +3,14 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::laplace::{Depth, Peak, Request, Wanted};
-use super::mode::{Tree, unless_undefined};
+use super::mode::{Expansion, Tree, unless_undefined};
+use super::scan::keep;
 use super::sums::Integral;
 use crate::numeric::ordered;
 use crate::optimise::{Defined, Undefined};
-use crate::work::rule;
 
 /// How far along each axis of the population a second search for a mode may begin, in standard deviations.
 const PROBE: f64 = 1.5;
-/// A mode this many standard deviations from a better one needs nodes of its own.
-const APART: f64 = 3.0;
-/// Unless its share of the integral is below `e` to minus this.
-const NEGLIGIBLE: f64 = 9.0;
 /// Scores beyond this are no start for a search.
 const IMPLAUSIBLE: f64 = 20.0;
 
@@ -62,34 +58,35 @@ impl Tree<'_> {
                 return Ok(self.finish(share, integral));
             }
         }
-        let mut peaks = self.other_peaks(&medians, first.as_ref().ok(), width)?;
-        peaks.sort_by_cached_key(|peak| ordered(peak.cost()));
-        // Of two searches that reach the same mode the first counts, so that the result does not flicker between them.
-        if let Ok(first) = &first {
-            peaks.insert(peaks.partition_point(|other| other.cost() < first.cost() - 0.1), first.clone());
-        }
-        let mut peaks = peaks.into_iter();
-        let best = peaks.next().ok_or(first.err().unwrap_or(Undefined::Value))?;
-        self.restore(0, &best.scores);
-        self.expand(0, width)?;
+        let peaks = self.peaks(&medians, first, width)?;
+        self.expand_at(0, &peaks[0], width)?;
         self.describe(&mut share, with_information);
-        if request.depth == Depth::Laplace {
-            let integral = self.by_laplace(0, &best, request)?.ok_or(Undefined::Value)?;
-            return Ok(self.finish(share, integral));
-        }
-        let counts = |second: &Peak| {
-            second.cost() < best.cost() + NEGLIGIBLE
-                && best.distance(&second.scores[0]).norm() > APART
-                && rule("second-mode")
+        let integral = match request.depth {
+            Depth::Laplace => self.by_laplace(0, &peaks[0], request)?.ok_or(Undefined::Value)?,
+            _ => self.by_quadrature(0, &peaks, request)?,
         };
-        let second = peaks.find(counts);
-        let mut integral = self.by_quadrature(0, &best, second.as_ref(), request)?;
-        if let Some(second) = &second {
-            self.restore(0, &second.scores);
-            self.expand(0, width)?;
-            integral = integral.plus(self.by_quadrature(0, second, Some(&best), request)?);
-        }
         Ok(self.finish(share, integral))
+    }
+
+    /// From the medians. It leaves the subject expanded there, in the effects alone.
+    pub fn go_to_best_mode(&mut self) -> Defined<Expansion> {
+        let (medians, width) = (self.scores(0), self.width(0));
+        let first = self.peak(0, width);
+        let peaks = self.peaks(&medians, first, width)?;
+        self.expand_at(0, &peaks[0], width)
+    }
+
+    /// All modes that matter, with the best first, given the outcome of a `first` search.
+    fn peaks(&mut self, medians: &[DVector<f64>], first: Defined<Peak>, width: usize) -> Defined<Vec<Peak>> {
+        let mut peaks = Vec::from_iter(first.clone());
+        for other in self.other_peaks(medians, first.as_ref().ok(), width)? {
+            keep(&mut peaks, other);
+        }
+        if peaks.is_empty() {
+            return Err(first.err().unwrap_or(Undefined::Value));
+        }
+        self.scan(0, &mut peaks, width)?;
+        Ok(peaks)
     }
 
     fn peak_from(&mut self, scores: &[DVector<f64>], width: usize) -> Defined<Peak> {
