@@ -69,3 +69,19 @@ fn a_fitted_subject_is_predicted_from_its_own_draws() {
         assert_share(fitbook::internals::numeric::normal_cdf(score), 0.975, id);
     }
 }
+
+/// A climb from the median would leave most of these at a period that is wrong by whole cycles.
+#[test]
+fn each_subject_is_sampled_at_its_own_period() {
+    const PERIODS: [f64; 4] = [18.0, 23.0, 27.0, 33.0];
+    let wave = |period: f64, t: f64| 3.0 * (std::f64::consts::TAU * t / period).cos();
+    let rows = (0..240).map(|k| (k / 60, 4.0 * (k % 60) as f64)).map(|(g, t)| [g as f64, t, wave(PERIODS[g], t)]);
+    let model = "param P = 24 log ~ lognormal(24, 1)\nrandom period per g ~ lognormal(P, 0.2)\ny ~ normal(3 * cos(2 * pi * t / period), 1)";
+    let ran = sample(&table("g,t,y", rows), model);
+    // The periods are as good as known, so the logarithm of their median is the mean of a normal sample.
+    let density =
+        |u: f64| log_normal(u, 24_f64.ln(), 1.0) + PERIODS.iter().map(|p| log_normal(p.ln(), u, 0.2)).sum::<f64>();
+    let cdf = integrated([2.0, 4.5], density);
+    assert_follows(&ran, "P", |median| cdf(median.ln()));
+    assert!((quantile(&sorted(ran.numbers("draws.table.period[3]")), 0.5) - PERIODS[3]).abs() < 0.1);
+}

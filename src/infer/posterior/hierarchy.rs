@@ -24,6 +24,8 @@ use crate::work::{Cancel, Result};
 /// say little, and the centred one where they say much (Papaspiliopoulos, Roberts and Sköld 2007). It is an exact change
 /// of variables for any `f` and `h`.
 pub struct Hierarchy {
+    /// The fit's problem, in which the effects are integrated out.
+    marginal: Problem,
     /// Effect after effect, as among the free parameters.
     levels: Vec<Level>,
     /// Its readouts are each effect's location and loadings, at the first row of each level.
@@ -45,9 +47,9 @@ struct Level {
 }
 
 impl Hierarchy {
-    /// The first `declared` free parameters are the model's own. Every effect is non-centred.
-    pub fn new(problem: &Problem, declared: usize) -> Result<Hierarchy> {
-        let (study, used) = (&problem.study, problem.used_rows());
+    /// The first free parameters of `problem` are those of its `marginal` form. Every effect is non-centred.
+    pub fn new(problem: &Problem, marginal: &Problem) -> Result<Hierarchy> {
+        let (study, used, declared) = (&problem.study, problem.used_rows(), marginal.free.len());
         let (model, table) = (&study.model, &study.table);
         let (mut levels, mut places) = (Vec::new(), IndexMap::new());
         let (mut keys, mut rows) = (IndexSet::new(), vec![Vec::new(); model.effects.len()]);
@@ -74,11 +76,11 @@ impl Hierarchy {
         let open = Coordinate { typical: 1.0, ..Coordinate::OPEN };
         let coordinates = [&problem.coordinates[..declared], &vec![open; levels.len()]].concat();
         let shape = Shape::new(coordinates.len(), &subjects);
-        Ok(Hierarchy { levels, distributions, places, subjects, shape, coordinates })
+        Ok(Hierarchy { marginal: marginal.clone(), levels, distributions, places, subjects, shape, coordinates })
     }
 
     fn declared(&self) -> usize {
-        self.coordinates.len() - self.levels.len()
+        self.marginal.free.len()
     }
 
     pub fn joint<'a>(&'a self, problem: &'a Problem, cancel: &Cancel) -> Joint<'a> {
@@ -102,7 +104,7 @@ impl Hierarchy {
         let (mut joint, mut minimiser) = (self.joint(problem, cancel), Minimiser::default());
         let mut coordinates = self.coordinates.clone();
         coordinates[..declared.len()].iter_mut().for_each(|coordinate| coordinate.moves = false);
-        let start = joint.typical(declared)?;
+        let start = joint.at_modes(declared, cancel)?;
         minimiser.minimise(&mut joint, &coordinates, &start, SEARCH)?;
         let effects = joint.effects(&minimiser.here().x, false)?;
         let at = joint.conditional.fisher_information(&effects.x)?;
@@ -148,14 +150,24 @@ struct Value {
 }
 
 impl Joint<'_> {
-    /// The position with these declared parameters and every effect at its median.
-    pub fn typical(&mut self, declared: &[f64]) -> Defined<Vec<f64>> {
+    /// The position with these declared parameters and each subject at its best mode, which a climb from the medians
+    /// may miss.
+    pub fn at_modes(&mut self, declared: &[f64], cancel: &Cancel) -> Defined<Vec<f64>> {
+        let Hierarchy { marginal, levels, .. } = self.hierarchy;
+        let individuals = marginal.individuals(&marginal.values(declared), cancel).map_err(|_| Undefined::Value)?;
+        let modes = individuals.after(&[], |level| &level.mode);
         self.read_distributions(declared, false)?;
-        let coordinate = |(Level { f, h, .. }, outputs): (&Level, &Vec<f64>)| {
-            let (c, s) = (outputs[0], outputs[outputs.len() - 1]);
-            s * (f * c - h) / (1.0 + f * s * s).sqrt()
-        };
-        Ok(declared.iter().copied().chain(self.hierarchy.levels.iter().zip(&self.outputs).map(coordinate)).collect())
+        let (mut position, mut scores) = (declared.to_vec(), Vec::<f64>::new());
+        for ((level, outputs), mode) in levels.iter().zip(&self.outputs).zip(modes) {
+            let c = level.earlier.iter().fold(outputs[0], |sum, &(j, other)| sum + outputs[1 + j] * scores[other]);
+            let (s, normal) = (outputs[1 + level.effect], marginal.study.model.effects[level.effect].normal(mode));
+            // Under a spread that has vanished, the difference is rounding.
+            let score = if s > 1e-9 * c.abs() && normal.is_finite() { (normal - c) / s } else { 0.0 };
+            let q = 1.0 + level.f * s * s;
+            position.push((score - s * (level.h - level.f * c) / q) * q.sqrt());
+            scores.push(score);
+        }
+        Ok(position)
     }
 
     fn read_distributions(&mut self, declared: &[f64], with_derivatives: bool) -> Defined {

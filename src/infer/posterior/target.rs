@@ -68,7 +68,7 @@ impl Target {
             return Ok(plain);
         }
         let conditional = problem.restated(model.in_form(Form::Conditional)?, setup.clone())?;
-        let mut hierarchy = Hierarchy::new(&conditional, x.len())?;
+        let mut hierarchy = Hierarchy::new(&conditional, problem)?;
         hierarchy.centre(&conditional, &plain.inside(&x), cancel).map_err(|_| problem.explain(&x, cancel))?;
         let coordinates = hierarchy.coordinates.clone();
         Ok(Target { problem: conditional, hierarchy: Some(hierarchy), coordinates, ..plain })
@@ -94,7 +94,7 @@ impl Target {
     pub fn start(&self, declared: &[f64], cancel: &Cancel) -> Defined<Vec<f64>> {
         let inside = self.inside(declared);
         match &self.hierarchy {
-            Some(hierarchy) => hierarchy.joint(&self.problem, cancel).typical(&inside),
+            Some(hierarchy) => hierarchy.joint(&self.problem, cancel).at_modes(&inside, cancel),
             None => Ok(inside),
         }
     }
