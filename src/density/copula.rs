@@ -5,6 +5,7 @@ use std::f64::consts::FRAC_2_PI;
 use nalgebra::DMatrix;
 use rand::Rng;
 use rand_distr::Open01;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::archimedean::Archimedean;
@@ -18,8 +19,11 @@ const LEAST_SHARE: f64 = 1e-15;
 const FINE: f64 = 1e-6;
 const ROUGH: f64 = 0.05;
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Family {
+    #[default]
+    Auto,
     Gaussian,
     T,
     Clayton,
@@ -33,7 +37,7 @@ impl Family {
     pub const PARAMETRIC: [Family; 5] = [Family::Gaussian, Family::T, Family::Clayton, Family::Gumbel, Family::Frank];
 
     pub fn name(self) -> &'static str {
-        ["gaussian", "t", "clayton", "gumbel", "frank", "mixture"][self as usize]
+        ["auto", "gaussian", "t", "clayton", "gumbel", "frank", "mixture"][self as usize]
     }
 }
 
@@ -76,7 +80,7 @@ impl Copula {
             Family::Clayton => pair(&Archimedean::Clayton),
             Family::Gumbel => pair(&|strength| Archimedean::Gumbel(1.0 + strength)),
             Family::Frank => pair(&|strength| Archimedean::Frank(strength.copysign(tau))),
-            Family::Mixture => None,
+            Family::Auto | Family::Mixture => None,
         }
     }
 

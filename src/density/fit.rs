@@ -73,11 +73,11 @@ struct Parametric {
     candidates: Vec<Candidate>,
 }
 
-/// Without a family: the parametric copula with the least AIC, unless a mixture predicts unseen rows clearly better.
+/// [`Family::Auto`] takes the parametric copula with the least AIC, unless a mixture predicts unseen rows clearly better.
 ///
 /// `held_out` has a column for each variable, or none. Those rows are not fitted. They help to set the levels of
 /// regions, and can reject a copula in favour of the mixture.
-pub fn fit(variables: &[Variable], held_out: &[Vec<f64>], family: Option<Family>, work: &Work) -> Result<Fitted> {
+pub fn fit(variables: &[Variable], held_out: &[Vec<f64>], family: Family, work: &Work) -> Result<Fitted> {
     check_columns(variables)?;
     let rank = |variables: &[Variable]| variables.par_iter().map(|own| doubled_ranks(&own.values)).collect::<Vec<_>>();
     let mut ranks = rank(variables);
@@ -93,36 +93,16 @@ pub fn fit(variables: &[Variable], held_out: &[Vec<f64>], family: Option<Family>
         jitter(&mut variables, &mut held_out, &tied, work)?;
         ranks = rank(&variables);
     }
-    let mut fitted = fit_continuous((&variables, &held_out), &ranks, kendall, &counts, family, work)?;
-    fitted.joint.counts = counts;
-    Ok(fitted)
-}
+    let (variables, held_out) = (&variables[..], &held_out[..]);
 
-fn marginal((variable, count): (&Variable, &Option<Count>)) -> Result<Arc<Marginal>> {
-    let Variable { name, values, log, bounds } = variable;
-    let Some(marginal) = Marginal::fit(values, *log, *bounds) else {
-        let wide = Diagnostic::new(format!("column `{name}` spans too many orders of magnitude to smooth"));
-        return Err(wide.hint("add it to `log`, or drop the outlying rows with `where`").into());
-    };
-    Ok(Arc::new(count.map(|count| marginal.with_bandwidth_times(count.narrowing, values)).unwrap_or(marginal)))
-}
-
-fn fit_continuous(
-    (variables, held_out): (&[Variable], &[Vec<f64>]),
-    ranks: &[Vec<u32>],
-    kendall: Vec<Vec<f64>>,
-    counts: &[Option<Count>],
-    family: Option<Family>,
-    work: &Work,
-) -> Result<Fitted> {
-    let marginals: Vec<_> = variables.par_iter().zip(counts).map(marginal).collect();
+    let marginals: Vec<_> = variables.par_iter().zip(&counts).map(marginal).collect();
     let marginals = marginals.into_iter().collect::<Result<Vec<_>>>()?;
     let tau = kendall[0].get(1).copied().unwrap_or(0.0);
     let families = families(family, variables.len(), tau)?;
     let splits = folds::splits(variables, &marginals, work.seed);
-    let parametric = parametric(&families, ranks, tau, &marginals, &splits, work)?;
+    let parametric = parametric(&families, &ranks, tau, &marginals, &splits, work)?;
     // Under a stated family, the mixture is the rival in the validation.
-    let has_rival = variables.len() > 1 && (family.is_none() || !held_out.is_empty());
+    let has_rival = variables.len() > 1 && (family == Family::Auto || !held_out.is_empty());
     let selected = (has_rival || families.is_empty()).then(|| select(variables, &marginals, &splits, work)).flatten();
     work.cancel.check()?;
     if parametric.is_none() && !families.is_empty() {
@@ -138,12 +118,12 @@ fn fit_continuous(
                 && vuong(&selected.distribution, &copula.distribution, &folds::first_rows(held_out)).fails(1)
         };
         let is_better = |gain: f64| gain > clear_gain(ranks[0].len()) || parametric.as_ref().is_some_and(is_outdone);
-        let is_chosen = gain.is_none_or(|gain| family.is_none() && is_better(gain));
+        let is_chosen = gain.is_none_or(|gain| family == Family::Auto && is_better(gain));
         let Selected { components, latent, .. } = *selected;
         MixtureFit { components, latent, is_chosen, gain, distribution: selected.distribution.clone() }
     });
     let mut candidates = parametric.as_ref().map_or_else(Vec::new, |parametric| parametric.candidates.clone());
-    if let Some(mixture) = mixture.as_ref().filter(|mixture| mixture.is_chosen || family.is_none()) {
+    if let Some(mixture) = mixture.as_ref().filter(|mixture| mixture.is_chosen || family == Family::Auto) {
         add_candidate(mixture, variables, &mut candidates);
     }
     let (distribution, mut folds) = match (selected, parametric) {
@@ -157,11 +137,22 @@ fn fit_continuous(
         folds.push(Fold { distribution: distribution.clone(), unseen: folds::first_rows(held_out) });
     }
     let names = variables.iter().map(|variable| variable.name.clone()).collect();
-    Ok(Fitted { joint: Joint::new(names, distribution, ranks[0].len(), folds), candidates, mixture, kendall })
+    let mut joint = Joint::new(names, distribution, ranks[0].len(), folds);
+    joint.counts = counts;
+    Ok(Fitted { joint, candidates, mixture, kendall })
+}
+
+fn marginal((variable, count): (&Variable, &Option<Count>)) -> Result<Arc<Marginal>> {
+    let Variable { name, values, log, bounds } = variable;
+    let Some(marginal) = Marginal::fit(values, *log, *bounds) else {
+        let wide = Diagnostic::new(format!("column `{name}` spans too many orders of magnitude to smooth"));
+        return Err(wide.hint("add it to `log`, or drop the outlying rows with `where`").into());
+    };
+    Ok(Arc::new(count.map(|count| marginal.with_bandwidth_times(count.narrowing, values)).unwrap_or(marginal)))
 }
 
 /// The parametric families to try.
-fn families(wanted: Option<Family>, columns: usize, tau: f64) -> Result<Vec<Family>> {
+fn families(wanted: Family, columns: usize, tau: f64) -> Result<Vec<Family>> {
     let suits = |family: Family| match (family, columns) {
         (Family::Gaussian, _) | (Family::T, 2..) | (Family::Frank, 2) => Ok(family),
         (Family::Clayton | Family::Gumbel, 2) if tau > 0.0 => Ok(family),
@@ -170,9 +161,9 @@ fn families(wanted: Option<Family>, columns: usize, tau: f64) -> Result<Vec<Fami
         (_, columns) => Err(format!("is for a pair of columns, not {columns}")),
     };
     match wanted {
-        None => Ok(Family::PARAMETRIC.into_iter().flat_map(suits).collect()),
-        Some(Family::Mixture) => Ok(Vec::new()),
-        Some(family) => suits(family).map(|family| vec![family]).map_err(|why| {
+        Family::Auto => Ok(Family::PARAMETRIC.into_iter().flat_map(suits).collect()),
+        Family::Mixture => Ok(Vec::new()),
+        family => suits(family).map(|family| vec![family]).map_err(|why| {
             let fault = Diagnostic::new(format!("the {} copula {why}", family.name()));
             fault.hint("leave `family` out, and the best that suits is chosen").into()
         }),

@@ -1,6 +1,6 @@
 //! Simulated clouds, and the share of fresh rows that their regions hold. `benches/coverage.rs` runs many more.
 
-use fitbook::internals::density::{Fitted, Variable, evident_bounds, fit};
+use fitbook::internals::density::{Family, Fitted, Variable, evident_bounds, fit};
 use fitbook::internals::work::{Random, Seed, Work};
 use rand::Rng;
 use rand_distr::StandardNormal;
@@ -70,7 +70,7 @@ impl Cloud {
     pub fn fit(&mut self, rows: usize) -> Fitted {
         let mut variables = self.variables(rows);
         let held_out: Vec<_> = variables.iter_mut().map(|each| each.values.split_off(rows - rows / 5)).collect();
-        fit(&variables, &held_out, None, &Work::new(self.seed, Default::default())).unwrap()
+        fit(&variables, &held_out, Family::Auto, &Work::new(self.seed, Default::default())).unwrap()
     }
 
     /// Of the regions of all columns, at each of the levels.

@@ -9,7 +9,7 @@ use crate::{assert_within, correlation, elliptical_pair, fitted, integral, pairs
 fn each_family_is_chosen_and_recovered_from_its_own_draws() {
     for (family, copula) in pairs() {
         let variables = sample(&copula, 4000, 1);
-        let best = fit(&variables, &[], None, &Work::default()).unwrap();
+        let best = fit(&variables, &[], Family::Auto, &Work::default()).unwrap();
         assert_eq!(best.candidates[0].family, family);
         assert_within(best.correlation()[(0, 1)], copula.correlation()[(0, 1)], 0.035);
         assert_within(kendall(&variables[0].values, &variables[1].values), copula.kendall()[(0, 1)], 0.03);

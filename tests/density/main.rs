@@ -48,7 +48,7 @@ fn sample(copula: &Copula, rows: usize, seed: u64) -> Vec<Variable> {
 }
 
 fn fitted(variables: &[Variable], family: Family) -> Fitted {
-    fit(variables, &[], Some(family), &Work::default()).unwrap()
+    fit(variables, &[], family, &Work::default()).unwrap()
 }
 
 /// By midpoints.

@@ -33,7 +33,7 @@ fn auto_keeps_no_copula_that_the_held_out_rows_reject_for_the_mixture() {
     for seed in 0..5 {
         let mut variables = Cloud::new(Shape::Curved, 2, Seed(seed)).variables(425);
         let held_out: Vec<_> = variables.iter_mut().map(|each| each.values.split_off(25)).collect();
-        let fitted = fit(&variables, &held_out, None, &Work::default()).unwrap();
+        let fitted = fit(&variables, &held_out, Family::Auto, &Work::default()).unwrap();
         assert!(validate(&fitted, &held_out, &Work::default()).unwrap().mixture.is_none_or(|test| !test.fails(1)));
     }
 }
@@ -42,7 +42,7 @@ fn auto_keeps_no_copula_that_the_held_out_rows_reject_for_the_mixture() {
 fn one_wild_row_does_not_hide_a_curve() {
     let mut variables = Cloud::new(Shape::Curved, 2, Seed(1)).variables(200);
     variables[0].values[0] = 1e6;
-    assert_eq!(fit(&variables, &[], None, &Work::default()).unwrap().candidates[0].family, Family::Mixture);
+    assert_eq!(fit(&variables, &[], Family::Auto, &Work::default()).unwrap().candidates[0].family, Family::Mixture);
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn validation_sees_curves_and_clusters_that_a_copula_misses() {
     for (shape, columns) in Shape::ALL.into_iter().flat_map(|shape| [(shape, 2), (shape, 6)]) {
         let mut variables = Cloud::new(shape, columns, Seed(3)).variables(300);
         let held_out: Vec<_> = variables.iter_mut().map(|each| each.values.split_off(240)).collect();
-        let fitted = fit(&variables, &held_out, Some(Family::Gaussian), &Work::default()).unwrap();
+        let fitted = fit(&variables, &held_out, Family::Gaussian, &Work::default()).unwrap();
         let p_value = validate(&fitted, &held_out, &Work::default()).unwrap().whole().p_value;
         assert_eq!(p_value < 0.01, matches!(shape, Shape::Curved | Shape::Clustered), "{shape:?} {columns} {p_value}");
     }

@@ -34,38 +34,11 @@ pub struct CopulaCell {
     /// `auto` takes the family with the least AIC, or a mixture where the rows bend or cluster. Clayton, Gumbel and
     /// Frank are for pairs.
     #[serde(default)]
-    family: Choice,
+    family: Family,
     /// The share of rows that is held out, to validate the fit; by default 0.2.
     test: Option<f64>,
     /// How many draws from the fitted distribution make the table; by default 2000.
     samples: Option<usize>,
-}
-
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Choice {
-    #[default]
-    Auto,
-    Gaussian,
-    T,
-    Clayton,
-    Gumbel,
-    Frank,
-    Mixture,
-}
-
-impl Choice {
-    fn family(self) -> Option<Family> {
-        match self {
-            Choice::Auto => None,
-            Choice::Gaussian => Some(Family::Gaussian),
-            Choice::T => Some(Family::T),
-            Choice::Clayton => Some(Family::Clayton),
-            Choice::Gumbel => Some(Family::Gumbel),
-            Choice::Frank => Some(Family::Frank),
-            Choice::Mixture => Some(Family::Mixture),
-        }
-    }
 }
 
 impl Cell for CopulaCell {
@@ -88,7 +61,7 @@ impl Cell for CopulaCell {
             return Err(Error::new(format!("`samples` is from 1 to {most}, not {samples}")));
         }
         let held_out = rows::hold_out(&mut training, self.test.unwrap_or(0.2), work.seed, &mut warnings)?;
-        let fitted = density::fit(&training, held_out.as_deref().unwrap_or_default(), self.family.family(), work)?;
+        let fitted = density::fit(&training, held_out.as_deref().unwrap_or_default(), self.family, work)?;
         let validate = |held_out: &Vec<_>| density::validate(&fitted, held_out, work);
         let validation = held_out.as_ref().map(validate).transpose()?;
         let draws = fitted.joint.sample(samples, work)?;

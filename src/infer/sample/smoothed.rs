@@ -2,7 +2,7 @@
 
 use super::bootstrap::bootstrap;
 use super::measure::measure;
-use crate::density::{self, Joint, UNBOUNDED, Variable};
+use crate::density::{self, Family, Joint, UNBOUNDED, Variable};
 use crate::infer::fit::Fit;
 use crate::infer::likelihood::Quantity;
 use crate::work::{Error, Result, Work};
@@ -38,6 +38,10 @@ impl SmoothedBootstrap {
             variables.push(Variable { name, log, bounds, values });
         }
         let failed = refits - optima.iter().filter(|optimum| optimum.converged).count();
-        Ok(SmoothedBootstrap { joint: density::fit(&variables, &[], None, &work.part(2))?.joint, refits, failed })
+        Ok(SmoothedBootstrap {
+            joint: density::fit(&variables, &[], Family::Auto, &work.part(2))?.joint,
+            refits,
+            failed,
+        })
     }
 }
