@@ -5,6 +5,7 @@ use std::sync::Arc;
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 
+use super::atoms::atoms;
 use super::checks::{check_columns, check_independent, collinear, kendall_matrix};
 use super::copula::{Copula, Family, correlation_at_tau, pseudo_observations};
 use super::counts::{Count, jitter};
@@ -139,6 +140,9 @@ pub fn fit(variables: &[Variable], held_out: &[Vec<f64>], family: Family, work: 
     let names = variables.iter().map(|variable| variable.name.clone()).collect();
     let mut joint = Joint::new(names, distribution, ranks[0].len(), folds);
     joint.counts = counts;
+    for (index, variable) in variables.iter().enumerate() {
+        joint.atoms[index] = atoms(&variable.values, &|share| joint.quantile(index, share));
+    }
     Ok(Fitted { joint, candidates, mixture, kendall })
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::atoms::Atom;
 use super::calibration::Calibration;
 use super::copula::Copula;
 use super::counts::Count;
@@ -24,6 +25,8 @@ pub struct Joint {
     pub(super) distribution: Distribution,
     /// For each variable that is one. The distribution is of the continuous variables that round to them.
     pub(super) counts: Vec<Option<Count>>,
+    /// For each variable.
+    pub(super) atoms: Vec<Vec<Atom>>,
     /// How many were fitted.
     pub(super) rows: usize,
     folds: Arc<Vec<Fold>>,
@@ -34,8 +37,9 @@ pub struct Joint {
 
 impl Joint {
     pub(super) fn new(names: Vec<String>, distribution: Distribution, rows: usize, folds: Vec<Fold>) -> Joint {
-        let (counts, kept) = (vec![None; names.len()], (0..names.len()).collect());
-        Joint { names, distribution, counts, rows, folds: Arc::new(folds), kept, given: Vec::new() }
+        let (counts, atoms, kept) =
+            (vec![None; names.len()], vec![Vec::new(); names.len()], (0..names.len()).collect());
+        Joint { names, distribution, counts, atoms, rows, folds: Arc::new(folds), kept, given: Vec::new() }
     }
 
     pub fn names(&self) -> &[String] {
@@ -73,9 +77,17 @@ impl Joint {
         self.counts[index].is_some()
     }
 
-    /// With each count at its nearest whole number.
-    pub(super) fn rounded(&self, point: Vec<f64>) -> Vec<f64> {
-        point.into_iter().zip(&self.counts).map(|(value, count)| count.map_or(value, |own| own.round(value))).collect()
+    /// The whole number or the shared value that a value of the smooth distribution stands for, or else itself.
+    fn observed(&self, index: usize, value: f64) -> f64 {
+        let atom = self.atoms[index].iter().find(|atom| (atom.stretch[0]..=atom.stretch[1]).contains(&value));
+        match self.counts[index] {
+            Some(count) => count.round(value),
+            None => atom.map_or(value, |atom| atom.value),
+        }
+    }
+
+    pub(super) fn observed_point(&self, point: Vec<f64>) -> Vec<f64> {
+        point.into_iter().enumerate().map(|(index, value)| self.observed(index, value)).collect()
     }
 
     /// `None` for a mixture.
@@ -88,15 +100,14 @@ impl Joint {
 
     /// In the order of the names.
     pub fn draw(&self, random: &mut Random) -> Vec<f64> {
-        self.rounded(self.distribution.draw(random))
+        self.observed_point(self.distribution.draw(random))
     }
 
     /// A column of `n` draws for each name.
     pub fn sample(&self, n: usize, work: &Work) -> Result<Vec<Vec<f64>>> {
         let mut columns = self.distribution.draws(n, &[], work)?;
-        for (column, count) in columns.iter_mut().zip(&self.counts) {
-            let Some(count) = count else { continue };
-            column.iter_mut().for_each(|value| *value = count.round(*value));
+        for (index, column) in columns.iter_mut().enumerate() {
+            column.iter_mut().for_each(|value| *value = self.observed(index, *value));
         }
         Ok(columns)
     }
@@ -148,6 +159,7 @@ impl Joint {
             distribution: distribution
                 .ok_or_else(|| Error::new("the given values leave the other variables no room to vary"))?,
             counts: kept.iter().map(|&index| self.counts[index]).collect(),
+            atoms: kept.iter().map(|&index| self.atoms[index].clone()).collect(),
             rows: self.rows,
             folds: self.folds.clone(),
             kept: kept.iter().map(|&index| self.kept[index]).collect(),

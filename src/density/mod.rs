@@ -1,6 +1,7 @@
 //! Joint distributions from samples: kernel marginals, copulas, mixtures and highest-density regions.
 
 mod archimedean;
+mod atoms;
 mod bandwidth;
 mod calibration;
 mod checks;

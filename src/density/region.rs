@@ -119,7 +119,7 @@ impl Joint {
         };
         let regions = levels.iter().enumerate().map(region).collect::<Result<_>>()?;
         let densest = log_densities.iter().copied().position_max_by(f64::total_cmp).unwrap_or(0);
-        let mode = self.rounded(self.mode_near(&draws, densest));
+        let mode = self.observed_point(self.mode_near(&draws, densest));
         Ok(Regions { mode, regions, draws, unseen_rows: calibration.rows() })
     }
 

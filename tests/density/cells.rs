@@ -192,3 +192,33 @@ fn a_table_of_fits_brings_its_parameters_bounds() {
     assert_eq!(["lower", "upper"].map(|side| ran.number(&format!("copula.bounds.a.{side}"))), [2.0, 3.5]);
     assert!(ran.numbers("copula.table.a").iter().all(|a| (2.0..=3.5).contains(a)));
 }
+
+#[test]
+fn design_keeps_the_draws_that_lie_on_the_bound_of_a_log_scale() {
+    // exp(ln(0.03)) is less than 0.03.
+    let session = r#"format = 1
+        [[cell]]
+        id = "cloud"
+        kind = "data"
+        text = "run\n1"
+        cross = { row = { from = 1, to = 300, n = 300 } }
+        derive = { a = "0.03 * exp(max(randn(), 0))", b = "randn()" }
+        [[cell]]
+        id = "copula"
+        kind = "copula"
+        of = ["a", "b"]
+        log = ["a"]
+        bounds = { a = [0.03, inf] }
+        [[cell]]
+        id = "model"
+        kind = "model"
+        text = "param a in [0.03, 100] log\nparam b\ny ~ normal(log(a) * x, 1)"
+        [[cell]]
+        id = "design"
+        kind = "design"
+        of = ["a"]
+        candidates = { x = [10] }
+    "#;
+    let ran = Sandbox::default().run(session).ok();
+    assert!(!ran.warnings("design").contains("left out"), "{}", ran.stderr);
+}

@@ -67,3 +67,21 @@ fn an_interval_holds_the_rows_that_lie_on_a_bound() {
         assert_eq!([0.5, 0.95].map(|level| intervals(&joint, level)[0][0]), [0.0; 2]);
     }
 }
+
+#[test]
+fn draws_repeat_a_value_that_many_rows_share() {
+    // A standard normal whose values between two quantiles are all reported as one of them.
+    let normal = Normal::standard();
+    for (shares, family) in
+        [([0.0, 0.4], Family::Gaussian), ([0.5, 0.6], Family::Gaussian), ([0.0, 0.4], Family::Mixture)]
+    {
+        let shared = normal.inverse_cdf(shares[1]);
+        let value =
+            |share: f64| if (shares[0]..shares[1]).contains(&share) { shared } else { normal.inverse_cdf(share) };
+        let values = (0..500).map(|row| value((f64::from(row) + 0.5) / 500.0)).collect();
+        let draws = fitted(&[variable(values)], family).joint.sample(20_000, &Work::default()).unwrap().remove(0);
+        let share = |test: &dyn Fn(f64) -> bool| draws.iter().filter(|&&draw| test(draw)).count() as f64 / 20_000.0;
+        assert_within(share(&|draw| draw < shared), shares[0], 0.015);
+        assert_within(share(&|draw| draw <= shared), shares[1], 0.015);
+    }
+}

@@ -156,7 +156,7 @@ fn piled_up(variable: &Variable) -> Option<String> {
     let (ties, &value) = values.iter().dedup_with_count().max_by_key(|&(ties, _)| ties)?;
     let (name, value, rows) = (&variable.name, significant(value, 6), values.len());
     (ties > 3 && 5 * ties > rows)
-        .then(|| format!("{name} is exactly {value} in {ties} of {rows} rows; a smooth density spreads such ties out"))
+        .then(|| format!("{name} is exactly {value} in {ties} of {rows} rows; draws repeat that value, but regions spread such ties out"))
 }
 
 fn validation_fields(validation: &Validation, names: &[String]) -> Value {

@@ -106,7 +106,9 @@ impl Belief {
 
     fn allows(&self, each: &Uncertain, value: f64) -> bool {
         let parameter = &self.parameters[each.parameter];
-        (parameter.lower..=parameter.upper).contains(&value)
+        // A draw on a bound does not come back exactly from its logarithm.
+        let slack = if each.log && value.is_finite() { 1e-12 * value } else { 0.0 };
+        (parameter.lower - slack..=parameter.upper + slack).contains(&value)
     }
 
     pub fn draws(&self, n: usize, work: &Work) -> Result<Draws> {
