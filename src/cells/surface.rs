@@ -80,12 +80,12 @@ impl SurfaceCell {
         let reference = reference_of(&whole, self.threshold, if is_whole { &quantities } else { &[] }, &work.cancel)?;
         let levels: Vec<_> = levels.iter().map(|&level| (level, reference.quantile(level, 2))).collect();
         let surface = Surface::new(fit, &quantities, &levels, work)?;
-        let outlines = levels.iter().enumerate().map(|(k, &level)| surface.outline(level, &work.part(k)));
-        let outlines = outlines.collect::<Result<Vec<_>>>()?;
         let plane = Plane { problem: &surface.fit.problem, quantities };
         let points = if plane.problem.expense() > Expense::Formula { 15 } else { 31 };
         let mesh = plane.mesh(self.grid.as_ref(), surface.window().map(|range| middles(range, points)))?;
-        let deviances = surface.deviances(&mesh.values[0], &mesh.values[1], work)?;
+        let grid = surface.grid(&mesh.values, work)?;
+        let outlines = levels.iter().enumerate().map(|(k, &level)| surface.outline(level, &grid, &work.part(k)));
+        let outlines = outlines.collect::<Result<Vec<_>>>()?;
 
         let conditional = fits.conditional(&surface.fit, &plane.quantities, &work.cancel)?;
         let (mut warnings, mut better) = (Vec::from_iter(conditional_warning(&quoted(&conditional))), Vec::new());
@@ -117,17 +117,17 @@ impl SurfaceCell {
             badge: badge.to_owned(),
             verdict: self.verdict(&plane, widest, !conditional.is_empty()),
             summary: vec![Block::Table(extents(&plane, &outlines))],
-            figures: vec![figure(&plane, (&mesh, &deviances), &outlines, estimate, self.hold)],
+            figures: vec![figure(&plane, (&mesh, &grid.deviances), &outlines, estimate, self.hold)],
             warnings,
             better,
-            ..Output::of_table(plane.table(&mesh, "deviance", &deviances))
+            ..Output::of_table(plane.table(&mesh, "deviance", &grid.deviances))
         })
     }
 
     fn verdict(&self, plane: &Plane, outline: &Outline, is_conditional: bool) -> String {
         let [first, second] = plane.quantities.each_ref().map(|quantity| &quantity.name);
         let what = if self.hold { "slice" } else { "region" };
-        let pieces = outline.contours.len();
+        let pieces = outline.pieces().count();
         let pieces = if pieces > 1 { format!(", in {},", count(pieces, "piece")) } else { String::new() };
         let shape = match (outline.is_whole, outline.is_closed()) {
             (false, _) => "could be outlined only in part",
@@ -143,13 +143,14 @@ impl SurfaceCell {
     }
 }
 
-/// How far each contour reaches, or the whole region where they miss a part of it.
+/// How far each piece reaches, or the whole region where the contours miss a part of it.
 fn extents(plane: &Plane, outlines: &[Outline]) -> Table {
     let mut rows = Vec::new();
-    for &Outline { level, ref contours, is_whole, extents, .. } in outlines {
+    for outline in outlines {
+        let Outline { level, is_whole, extents, .. } = *outline;
         let row = |contour: &Contour| (level, [0, 1].map(|k| extent(&contour.points, k)), Some(contour.closed));
         if is_whole {
-            rows.extend(contours.iter().map(row));
+            rows.extend(outline.pieces().map(row));
         } else {
             rows.push((level, extents, None));
         }

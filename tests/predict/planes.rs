@@ -80,8 +80,36 @@ fn a_region_follows_a_bound_and_may_come_in_pieces() {
 }
 
 #[test]
-fn a_ring_that_is_outlined_in_part_is_not_called_closed() {
-    let model = "param a = 1\nparam b = 1\ny ~ normal(a^2 + b^2, 0.1)\nz ~ normal(a, 100)";
+fn a_ring_is_outlined_with_its_hole() {
+    for sd in [0.003, 0.1, 0.75] {
+        let model = format!("param a = 1\nparam b = 1\ny ~ normal(a^2 + b^2, {sd})\nz ~ normal(a, 1000)");
+        let ran = run(&[fitted("y,z\n2,1", &model, ""), cell("surface", "surface", "of = ['a', 'b']")]).ok();
+        assert_eq!(ran.at("surface.contours").as_array().unwrap().len(), 2);
+        for (k, side) in [1.0, -1.0].into_iter().enumerate() {
+            let (contour, square) =
+                (points(&ran, &format!("surface.contours.{k}.points")), 2.0 + side * sd * CHI2[1].sqrt());
+            assert_eq!(ran.at(&format!("surface.contours.{k}.closed")), true);
+            assert_stays(&contour, |a, b| (a * a + b * b - 2.0) / sd, side * CHI2[1].sqrt(), 0.01);
+            assert_close(&[area(&contour) / (std::f64::consts::PI * square)], &[side], 0.01);
+        }
+    }
+}
+
+#[test]
+fn pieces_that_lie_behind_each_other_both_ways_are_all_outlined() {
+    let model = "param a = 1 in [-4, 4]\nparam b = 1 in [-4, 4]\ny ~ normal(a^2, 0.005)\nz ~ normal(b^2, 0.005)";
+    let ran = run(&[fitted("y,z\n2,1", model, ""), cell("surface", "surface", "of = ['a', 'b']")]).ok();
+    assert_eq!(ran.at("surface.contours").as_array().unwrap().len(), 4);
+    let pieces = [0, 1, 2, 3].map(|k| points(&ran, &format!("surface.contours.{k}.points")));
+    for signs in [[true, true], [true, false], [false, true], [false, false]] {
+        let piece = pieces.iter().find(|piece| piece[0].map(|value| value > 0.0) == signs).unwrap();
+        assert_stays(piece, |a, b| (a * a - 2.0).hypot(b * b - 1.0) / 0.005, CHI2[1].sqrt(), 0.01);
+    }
+}
+
+#[test]
+fn a_ring_too_thin_to_follow_is_not_called_closed() {
+    let model = "param a = 1\nparam b = 1\ny ~ normal(a^2 + b^2, 1e-6)\nz ~ normal(a, 100)";
     let ran = run(&[fitted("y,z\n2,1", model, ""), cell("surface", "surface", "of = ['a', 'b']")]).ok();
     assert!(ran.warnings("surface").contains("misses part of the region"));
     assert_eq!(ran.at("surface.contours.0.closed"), false);

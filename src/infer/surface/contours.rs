@@ -1,14 +1,18 @@
 //! The outline of a confidence region of two quantities.
 //!
 //! The first quantity's profile gives a region's extent and its spine, however that curves. Sections across the spine
-//! then give its outline, and more of them are cut where that bends. Values are on the scales of the search.
+//! then give its outline, and more of them are cut where that bends. Where they miss a part of the region,
+//! its edge is followed instead. Values are on the scales of the search.
 
+use super::continuation::{Witness, trace, widths};
 use super::direction::Direction;
+use super::grid::Grid;
+use super::polygon::{Contour, extent};
 use super::section::{Section, SectionSearch};
-use crate::infer::fit::{Fit, Reference, Threshold};
+use crate::infer::fit::{Fit, Reference, Threshold, polish};
 use crate::infer::likelihood::Quantity;
 use crate::infer::profile::{Detail, Ending, ProfileRequest, profiles};
-use crate::numeric::{distinct, min_max, ordered};
+use crate::numeric::{distinct, ordered};
 use crate::work::{Cancel, Result, Work};
 
 /// Gaps between the first sections of an outline.
@@ -20,13 +24,10 @@ const BEND: f64 = 0.008;
 const BATCH: usize = 4;
 /// The default grid reaches this share of the widest region beyond it.
 const MARGIN: f64 = 0.2;
-
-pub struct Contour {
-    /// The threshold bounds it all round.
-    pub closed: bool,
-    /// Anticlockwise; the last is the first again.
-    pub points: Vec<[f64; 2]>,
-}
+/// A deviance that differs from the threshold by this share of it is on its side beyond any error of the search.
+const CLEARLY: f64 = 0.02;
+/// A flat ridge puts a local minimum in every column of the grid, and each costs a search.
+const MOST_VALLEYS: usize = 50;
 
 /// The region at one level.
 pub struct Outline {
@@ -41,6 +42,11 @@ pub struct Outline {
 }
 
 impl Outline {
+    /// The outer contour of each.
+    pub fn pieces(&self) -> impl Iterator<Item = &Contour> {
+        self.contours.iter().filter(|contour| !contour.is_hole)
+    }
+
     pub fn is_closed(&self) -> bool {
         !self.contours.is_empty() && self.contours.iter().all(|contour| contour.closed)
     }
@@ -81,10 +87,10 @@ impl Surface {
         })
     }
 
-    /// At one of the levels that it was made for.
-    pub fn outline(&self, (level, threshold): (f64, f64), work: &Work) -> Result<Outline> {
+    /// At one of the levels that it was made for. The outline is checked against the `grid`.
+    pub fn outline(&self, (level, threshold): (f64, f64), grid: &Grid, work: &Work) -> Result<Outline> {
         let index = self.thresholds.partition_point(|&other| other < threshold);
-        let (mut contours, is_whole) = self.contours(index, work)?;
+        let (mut contours, is_whole) = self.contours(index, grid, work)?;
         for point in contours.iter_mut().flat_map(|contour| &mut contour.points) {
             *point = [0, 1].map(|k| self.directions[k].quantity.own(&self.fit.problem, point[k]));
         }
@@ -94,18 +100,62 @@ impl Surface {
     }
 
     /// The contours at one threshold, that around the estimate first, and whether they are all of the region.
-    fn contours(&self, threshold: usize, work: &Work) -> Result<(Vec<Contour>, bool)> {
+    fn contours(&self, threshold: usize, grid: &Grid, work: &Work) -> Result<(Vec<Contour>, bool)> {
+        let (deviance, widths) = (self.thresholds[threshold], widths(&self.directions));
+        let witnesses = self.witnesses(deviance, Vec::new(), grid, &work.cancel);
+        let is_whole = |across: usize, contours: &[Contour]| {
+            self.spans(across, threshold, contours) && !witnesses.iter().any(|own| own.contradicts(contours, widths))
+        };
         let mut contours = self.contours_along(0, threshold, &work.part(0))?;
-        if self.spans(1, threshold, &contours) {
+        if is_whole(1, &contours) {
             return Ok((contours, true));
         }
         // A section met the region more than once, which one at right angles to it may not.
         let turned = self.contours_along(1, threshold, &work.part(1))?;
-        if self.spans(0, threshold, &turned) {
+        if is_whole(0, &turned) {
             return Ok((turned, true));
+        }
+        let mut traced = work.part(2).round("outlines", 1, |_, work| {
+            let mut search = SectionSearch::new(&self.fit, self.directions.each_ref(), &work.cancel)?;
+            let floors = self.valley_floors(&mut search, deviance, grid, &work.cancel);
+            let witnesses = self.witnesses(deviance, floors, grid, &work.cancel);
+            let traced = trace(&mut search, &self.directions, deviance, &witnesses);
+            work.cancel.check().map(|()| traced)
+        })?;
+        if let Some(traced) = traced.pop().flatten().filter(|own| (0..2).all(|k| self.spans(k, threshold, own))) {
+            return Ok((traced, true));
         }
         contours.iter_mut().for_each(|contour| contour.closed = false);
         Ok((contours, false))
+    }
+
+    /// The optima under the threshold that the grid's valleys lead down to. A small piece lies between its points.
+    fn valley_floors(&self, search: &mut SectionSearch, threshold: f64, grid: &Grid, cancel: &Cancel) -> Vec<Vec<f64>> {
+        let problem = &self.fit.problem;
+        let descend = |at| polish(problem, &search.point(at, None)?.at.x, cancel).ok();
+        let floors = grid.minima().into_iter().take(MOST_VALLEYS).filter_map(descend);
+        floors.filter(|own| self.fit.deviance(own.cost) < threshold).map(|own| problem.position(&own.values)).collect()
+    }
+
+    /// The points within the limits that are clearly on one side of the threshold: the fit's optima, `others` that are
+    /// inside, and the points of the profiles and of the grid.
+    fn witnesses(&self, threshold: f64, others: Vec<Vec<f64>>, grid: &Grid, cancel: &Cancel) -> Vec<Witness> {
+        let is_clear = |deviance: f64| (deviance / threshold - 1.0).abs() > CLEARLY;
+        let samples = self.directions.iter().flat_map(|direction| &direction.profile.samples);
+        let samples = samples.filter(|sample| sample.deviance < threshold && is_clear(sample.deviance));
+        let inside = [self.fit.positions_under(threshold), others, samples.map(|sample| sample.x.clone()).collect()];
+        let mut functions = self.directions.each_ref().map(|own| own.quantity.function(&self.fit.problem, cancel));
+        let of_position = |x: Vec<f64>| Witness {
+            at: functions.each_mut().map(|function| function(&x, None)),
+            is_inside: true,
+            x: Some(x),
+        };
+        let of_node = |(at, deviance)| Witness { at, is_inside: deviance < threshold, x: None };
+        let mut witnesses = Vec::from_iter(inside.into_iter().flatten().map(of_position));
+        witnesses.extend(grid.nodes().filter(|node| is_clear(node.1)).map(of_node));
+        let is_within = |(own, at): (&Direction, f64)| (own.limits[0]..=own.limits[1]).contains(&at);
+        witnesses.retain(|witness| self.directions.iter().zip(witness.at).all(is_within));
+        witnesses
     }
 
     /// Whether the contours reach as far in a direction as its own profile does, and keep to its pieces.
@@ -136,7 +186,7 @@ impl Surface {
                 points = points.iter().rev().map(|&[a, b]| [b, a]).collect();
             }
             let closed = has_ends && is_whole && !sections.iter().any(|section| section.is_cut);
-            contours.extend((sections.len() > 1).then_some(Contour { closed, points }));
+            contours.extend((sections.len() > 1).then_some(Contour { closed, is_hole: false, points }));
         }
         Ok(contours)
     }
@@ -167,18 +217,13 @@ impl Surface {
         Ok((tried.iter().filter_map(|entry| entry.1).collect(), tried.iter().all(|entry| entry.1.is_some())))
     }
 
-    /// The deviance on a grid, the second quantity changing fastest; `NaN` where the model is undefined.
-    pub fn deviances(&self, first: &[f64], second: &[f64], work: &Work) -> Result<Vec<f64>> {
-        work.batches("columns of the grid", (first.len(), 1), |column, work| {
-            Ok(SectionSearch::new(&self.fit, self.directions.each_ref(), &work.cancel)?
-                .column(first[column.start], second))
-        })
+    pub fn grid(&self, values: &[Vec<f64>; 2], work: &Work) -> Result<Grid> {
+        let deviances = work.batches("columns of the grid", (values[0].len(), 1), |column, work| {
+            let mut search = SectionSearch::new(&self.fit, self.directions.each_ref(), &work.cancel)?;
+            Ok(search.column(values[0][column.start], &values[1]))
+        })?;
+        Ok(Grid { values: values.clone(), deviances })
     }
-}
-
-/// The least and the greatest of the points in one direction.
-pub fn extent(points: &[[f64; 2]], k: usize) -> [f64; 2] {
-    min_max(points.iter().map(|point| point[k]))
 }
 
 /// The middles of the gaps beside which the outline bends, or in which it ends.

@@ -1,9 +1,13 @@
 //! Confidence regions of two quantities.
 
+mod continuation;
 mod contours;
 mod direction;
+mod grid;
 mod pair;
+mod polygon;
 mod section;
 
-pub use contours::{Contour, Outline, Surface, extent, reference_of};
+pub use contours::{Outline, Surface, reference_of};
 pub use pair::Pair;
+pub use polygon::{Contour, extent};

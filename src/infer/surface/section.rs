@@ -24,7 +24,7 @@ pub struct Section {
 pub struct SectionSearch<'a> {
     directions: [&'a Direction; 2],
     first: ConstrainedFit<'a>,
-    both: ConstrainedFit<'a>,
+    pub both: ConstrainedFit<'a>,
 }
 
 impl<'a> SectionSearch<'a> {
@@ -43,6 +43,14 @@ impl<'a> SectionSearch<'a> {
         let from = self.first.beside(&nearest.x)?;
         let lowest = if nearest.value == at { from } else { self.first.hold(&from, &[at])? };
         self.both.beside(&lowest.at.x)
+    }
+
+    /// The best point with these two values, reached from the parameters `x` that have them, or else along its section.
+    pub fn point(&mut self, at: [f64; 2], x: Option<&[f64]>) -> Option<Point> {
+        match x {
+            Some(x) => self.both.beside(x),
+            None => self.lowest(at[0]).and_then(|lowest| self.both.hold(&lowest, &at)),
+        }
     }
 
     /// `None` if the line misses the region inside the second quantity's limits.
