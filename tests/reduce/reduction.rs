@@ -96,6 +96,22 @@ fn the_rows_may_tell_less_than_ideal_data() {
 }
 
 #[test]
+fn a_sum_of_functions_keeps_its_whole_interval() {
+    for sum in ["exp(a) + exp(b)", "10^a + 10^b", "sqrt(a) + sqrt(b)"] {
+        let model = format!("text = '''param a = 0.5\nparam b = 0.6\ny ~ normal({sum}, 2)'''");
+        let cells = [
+            cell("data", "data", "text = \"y\\n5\""),
+            cell("model", "model", &model),
+            cell("fit", "fit", "starts = 1"),
+            cell("reduced", "reparameterise", ""),
+            cell("profile", "profile", "fit = 'reduced'"),
+        ];
+        let ran = run(&cells.concat()).ok();
+        assert_near(ran.number("profile.profiles.theta1.intervals.0.lower"), 5.0 - 2.0 * 1.959964, 1e-2);
+    }
+}
+
+#[test]
 fn a_held_value_does_not_limit_the_new_parameter() {
     let ran = reduce("param a = 1\nparam b = 2\ny ~ normal(sqrt(a^2 + b^2) * t, 0.05)", TIMES, "", &[]).ok();
     assert!(ran.at("reduced.model").as_str().unwrap().ends_with("\ny ~ normal(sqrt(theta1) * t, 0.05)\n"));

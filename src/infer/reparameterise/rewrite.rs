@@ -53,12 +53,17 @@ impl Rewriter<'_, '_> {
                 match (operator, graph.node(left), graph.as_number(right)) {
                     // Left in, the root would be undefined where its square is not.
                     (Binary::Power, Node::Unary(Unary::Sqrt, square), Some(2.0)) => square,
+                    (Binary::Power, ..) => {
+                        let power = graph.binary(*operator, left, right);
+                        self.undone(power)
+                    }
                     _ => graph.binary(*operator, left, right),
                 }
             }
-            ExprKind::Call { name, arguments } if name.text == "sqrt" && arguments.len() == 1 => {
+            ExprKind::Call { name, arguments } if let Some(function) = self.function(&name.text, arguments) => {
                 let operand = self.lower(&arguments[0]);
-                self.graph().unary(Unary::Sqrt, operand)
+                let call = self.graph().unary(function, operand);
+                self.undone(call)
             }
             ExprKind::Call { name, arguments } => {
                 let arguments: Vec<String> = arguments.iter().map(|argument| self.rewritten(argument)).collect();
@@ -76,6 +81,39 @@ impl Rewriter<'_, '_> {
             }
             None => node,
         }
+    }
+
+    /// The function of a call that may cancel: any root, and others of a parameter that is replaced or held.
+    fn function(&self, name: &str, arguments: &[Expr]) -> Option<Unary> {
+        let [argument] = arguments else { return None };
+        let mut changed = self.change.formulas.keys().chain(&self.change.held);
+        let is_changed = changed.any(|&index| argument.as_name() == Some(&self.full.parameter(index).name));
+        match name {
+            "sqrt" => Some(Unary::Sqrt),
+            "exp" if is_changed => Some(Unary::Exp),
+            "log" if is_changed => Some(Unary::Log),
+            "log10" if is_changed => Some(Unary::Log10),
+            _ => None,
+        }
+    }
+
+    /// A function of a replaced parameter may only undo the last steps of its formula, as in `exp(log(theta - b))`.
+    /// What is left then takes its place, since the two together would hold `theta` above `b`.
+    fn undone(&self, node: NodeId) -> NodeId {
+        let graph = &self.full.cases.model.graph;
+        let is_formula = |operand: &NodeId| self.change.formulas.values().any(|formula| formula == operand);
+        let Some(formula) = graph.node(node).operands().find(is_formula) else { return node };
+        // The second point rules out a coincidence of the estimate, such as `sqrt(1) = 1`.
+        let estimates = self.change.estimates(self.full);
+        let nudged = estimates.iter().zip(1..).map(|(value, k)| value + 1e-4 * f64::from(k) * value.abs().max(1e-3));
+        let mut points = [nudged.collect(), estimates].map(Values::new);
+        let is_same = |&part: &NodeId| {
+            points.iter_mut().all(|point| match (point.of(graph, node), point.of(graph, part)) {
+                (Some(whole), Some(part)) => (whole - part).abs() < 1e-12 * whole.abs(),
+                _ => false,
+            })
+        };
+        graph.reachable(&[formula], &|_| false).into_iter().find(is_same).unwrap_or(node)
     }
 
     fn graph(&mut self) -> &mut Graph {
