@@ -45,6 +45,22 @@ fn a_square_tells_the_size_but_not_the_sign() {
 }
 
 #[test]
+fn a_sawtooth_tells_nothing_of_which_tooth_it_is() {
+    for teeth in [3.0, 12.0] {
+        let model = format!("param a ~ uniform(0, {})\ny ~ normal(asin(cos(a)), sd)", teeth * std::f64::consts::PI);
+        let ran =
+            run(&[cell("model", "model", &text(&model)), cell("design", "design", "candidates = { sd = [0.001] }")]);
+        // The mean is uniform over a width of π.
+        let expected = (std::f64::consts::PI / 0.001).ln() - 0.5 * (1.0 + std::f64::consts::TAU.ln());
+        assert_close(
+            &ran.numbers("design.table.utility"),
+            &[expected],
+            0.02 + 3.0 * ran.number("design.table.stderr.0"),
+        );
+    }
+}
+
+#[test]
 fn tosses_of_a_coin_have_the_information_of_a_beta_binomial() {
     let model = "param p ~ uniform(0, 1)\nheads ~ binomial(n, p)";
     let ran =

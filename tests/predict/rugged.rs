@@ -1,5 +1,5 @@
-//! Intervals of models with a change point, a peak's place or a frequency `m`. At each `m` they are linear, so a fine grid
-//! of it gives the exact ends.
+//! Intervals of models with change points, a peak's place or a frequency. Given those they are linear, so a fine grid of
+//! them gives the exact ends.
 
 use crate::support::Ran;
 use crate::{CHI2, assert_close, cell, fitted, run};

@@ -60,6 +60,16 @@ fn a_bootstrap_has_the_noise_as_its_spread_once_the_flat_direction_is_fixed() {
     assert_close(&[mean(scores.clone()), mean(scores.map(|z| z * z))], &[0.0, 1.0], 0.1);
 }
 
+/// Two rows at 0 and 1 lie beside the step. Its refit passes one of them if the noise takes that beyond a half.
+#[test]
+fn a_bootstrap_moves_the_place_of_a_step() {
+    let model = "param m = 2.5 in [1.1, 3.9]\ny ~ normal(x > m, 0.5)";
+    let ran = run(&[fitted("x,y\n1,0\n2,0\n3,1\n4,1", model, ""), cell("refits", "sample", "n = 1000")]).ok();
+    assert!(ran.warnings("fit").contains("use a profile for `m`") && ran.warnings("refits").is_empty());
+    let stays = mean(ran.numbers("refits.table.m").into_iter().map(|m| f64::from((2.0..3.0).contains(&m))));
+    assert_close(&[stays], &[0.8413f64.powi(2)], 0.045);
+}
+
 #[test]
 fn a_quantile_among_draws_that_overflow_is_infinite() {
     let draws = [f64::NEG_INFINITY, 1.0, 2.0, f64::INFINITY, f64::INFINITY];

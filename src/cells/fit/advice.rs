@@ -1,5 +1,7 @@
 //! The warnings of a fit.
 
+use itertools::{Either, Itertools};
+
 use crate::cells::rounding::stated;
 use crate::infer::discretisation::{GridCheck, Shift};
 use crate::infer::estimation::{Diagnosis, Rival};
@@ -43,7 +45,12 @@ pub fn warnings(
     let vanished = diagnosis.variation.iter().flat_map(|variation| &variation.vanished);
     let has_vanished = |e: &Estimate| vanished.clone().any(|&index| group.estimates[index].name == e.name);
     let bound = Vec::from_iter(group.free().filter(|e| e.at_bound && !has_vanished(e)).map(|e| &e.name));
-    let flat = Vec::from_iter(group.free().filter(|e| e.is_flat).map(|e| &e.name));
+    let flat = group.free().enumerate().filter(|(_, e)| e.is_flat);
+    let (steps, flat): (Vec<_>, Vec<_>) = flat
+        .partition_map(|(i, e)| if fit.problem.is_step(i) { Either::Left(&e.name) } else { Either::Right(&e.name) });
+    if !steps.is_empty() {
+        warnings.push(format!("the place of a step has no standard error; use a profile for {}", quoted(&steps)));
+    }
     if !bound.is_empty() {
         let verb = if bound.len() == 1 { "is" } else { "are" };
         warnings.push(format!("{} {verb} on a bound, where standard errors mislead; use a profile", quoted(&bound)));
@@ -59,7 +66,7 @@ pub fn warnings(
         _ => warnings.push(format!(
             "the data do not determine {} separately ({}); {}",
             quoted(&flat),
-            count(diagnosis.flat_directions, "flat direction"),
+            count(diagnosis.flat_directions.saturating_sub(steps.len()).max(1), "flat direction"),
             match fit.problem.is_population() {
                 true => "fix one, or measure more than once in each level",
                 false => "`reparameterise` finds the combinations that they do",
@@ -134,7 +141,7 @@ fn alias(rival: Rival, is_slower: bool) -> String {
 pub fn loose_warning(fit: &Fit, information: &Information) -> Option<String> {
     let warning =
         "the data hardly limit some parameter, and refits can then spread too little; `profile` shows the intervals";
-    fit.is_loose(information).then(|| warning.to_owned())
+    (fit.is_loose(information) && !fit.has_jumps(information)).then(|| warning.to_owned())
 }
 
 /// `what` is empty if no result is conditional.

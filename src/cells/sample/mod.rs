@@ -121,7 +121,7 @@ impl SampleCell {
 fn refits(fit: &Fit, n: usize, work: &Work) -> Result<Drawn> {
     let (problem, information) = (&fit.problem, fit.information(&work.cancel)?);
     // Along a flat direction every refit stays at the estimate, which would pass for certainty.
-    let flat = (0..problem.free.len()).filter(|&i| information.reach_of(i).is_infinite());
+    let flat = (0..problem.free.len()).filter(|&i| information.reach_of(i).is_infinite() && !problem.is_step(i));
     let flat = quoted(flat.map(|i| problem.name(i)));
     if !flat.is_empty() {
         let fault = Diagnostic::new(format!("the data do not determine {flat}, so a bootstrap has no spread to show"));

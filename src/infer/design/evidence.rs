@@ -53,8 +53,14 @@ pub struct Evidence {
     pub control: f64,
 }
 
-/// Integrates over the parameters in `block`, the others staying where the trial has them.
-pub fn evidence(runner: &mut Runner, trial: &Trial, block: &[usize], random: &mut Random) -> Option<Evidence> {
+/// Integrates over the parameters in `block`, the others staying where the trial has them. Only positions `within` count.
+pub fn evidence(
+    runner: &mut Runner,
+    trial: &Trial,
+    block: &[usize],
+    within: &dyn Fn(&[f64]) -> bool,
+    random: &mut Random,
+) -> Option<Evidence> {
     let (x, prior) = (&trial.x, runner.prior);
     let part = |matrix: &DMatrix<f64>| matrix.select_rows(block).select_columns(block);
     let (score, information) = (trial.score.select_rows(block), part(&trial.information));
@@ -75,7 +81,7 @@ pub fn evidence(runner: &mut Runner, trial: &Trial, block: &[usize], random: &mu
         let share = |count: usize, normal: &Normal| (count as f64).ln() + normal.log_density(&offset);
         let proposal = log_sum_exp([share(NEAR, &near), share(WIDE, &wide)]);
         let weight = runner.belief.log_density(&moved) - proposal + if k == 0 { OWN_WEIGHT.ln() } else { 0.0 };
-        if weight.is_finite() {
+        if weight.is_finite() && within(&moved) {
             let quadratic = score.dot(&offset) - 0.5 * offset.dot(&(&information * &offset));
             let exact = if runner.solves && k > 0 { runner.log_ratio_at(trial, &moved) } else { quadratic };
             weights.push([weight + quadratic, weight + exact]);

@@ -4,7 +4,7 @@ use nalgebra::DVector;
 
 use super::evidence::evidence;
 use super::trial::{Runner, Trial};
-use crate::numeric::{Arrow, difference};
+use crate::numeric::{Arrow, difference, log_sum_exp};
 use crate::optimise::{
     Accuracy, Coordinate, Defined, Evaluation, Minimiser, Objective, Order, Stop, TrustRegionOptions, Undefined,
 };
@@ -12,6 +12,8 @@ use crate::work::Random;
 
 /// In squared standard deviations: a mode that is closer than this lies among the proposals around the first.
 const APART: f64 = 30.0;
+/// As a multiple of the patience.
+const MOST_STARTS: usize = 16;
 const SEARCH: TrustRegionOptions =
     TrustRegionOptions { tolerance: 1e-2, iterations: 40, ..TrustRegionOptions::DEFAULT };
 
@@ -38,12 +40,13 @@ impl Objective for Posterior<'_, '_> {
 }
 
 /// The logarithm of the factor by which other modes raise the evidence around the trial's draw, over the parameters in
-/// `block`. They are searched for from `starts`.
+/// `block`. They are searched for from `starts`, until `patience` of them in a row, and two more for each other
+/// mode, have found nothing new.
 pub fn log_multiplicity<'a>(
     runner: &mut Runner,
     trial: &Trial,
     block: &[usize],
-    starts: impl Iterator<Item = &'a Vec<f64>>,
+    (starts, patience): (impl Iterator<Item = &'a Vec<f64>>, usize),
     random: &mut Random,
 ) -> f64 {
     let x = &trial.x;
@@ -52,21 +55,34 @@ pub fn log_multiplicity<'a>(
     let (mut minimiser, mut modes) = (Minimiser::default(), Vec::<Evaluation>::new());
     let starts =
         starts.map(|start| Vec::from_iter((0..x.len()).map(|i| if coordinates[i].moves { start[i] } else { x[i] })));
-    for start in [x.to_vec()].into_iter().chain(starts) {
+    let mut fruitless = 0;
+    for start in [x.to_vec()].into_iter().chain(starts.take(MOST_STARTS * patience)) {
         let stop = minimiser.minimise(&mut Posterior { runner, trial }, &coordinates, &start, SEARCH);
         let found = minimiser.here();
         let gap = |known: &Evaluation| difference(&found.x, &known.x);
         let is_apart = |known: &Evaluation| [known, found].iter().all(|at| at.curvature.quadratic(&gap(known)) > APART);
         if stop == Ok(Stop::Converged) && modes.iter().all(is_apart) {
             modes.push(found.clone());
-        } else if modes.is_empty() {
-            return 0.0;
+            fruitless = 0;
+            continue;
+        }
+        fruitless += 1;
+        if modes.is_empty() || fruitless >= patience + 2 * (modes.len() - 1) {
+            break;
         }
     }
-    let mut log_evidence = |mode: &Evaluation| {
+    if modes.len() < 2 {
+        return 0.0;
+    }
+    let mut log_evidence = |mode: &Evaluation, within: &dyn Fn(&[f64]) -> bool| {
         let at = runner.retry(&mode.x, trial).ok()?;
-        Some(at.loglik() + evidence(runner, &at, block, random)?.log)
+        Some(at.loglik() + evidence(runner, &at, block, within, random)?.log)
     };
-    let Some(own) = (modes.len() > 1).then(|| log_evidence(&modes[0])).flatten() else { return 0.0 };
-    modes[1..].iter().filter_map(log_evidence).map(|other| (other - own).exp()).sum::<f64>().ln_1p()
+    let Some(own) = log_evidence(&modes[0], &|_| true) else { return 0.0 };
+    // A wide proposal may hit any mode, so each keeps to the positions that are nearest to it.
+    let distance = |mode: &Evaluation, x: &[f64]| mode.curvature.quadratic(&difference(x, &mode.x));
+    let is_nearest = |mode: &Evaluation, x: &[f64]| modes.iter().all(|other| distance(mode, x) <= distance(other, x));
+    let all =
+        log_sum_exp(modes.iter().filter_map(|mode| log_evidence(mode, &|x| is_nearest(mode, x))).collect::<Vec<_>>());
+    if all.is_finite() { all - own } else { 0.0 }
 }

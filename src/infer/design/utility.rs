@@ -22,7 +22,7 @@ const POOL: usize = 1000;
 /// The pool gives `p(y)` where about `exp` of this many of its draws should explain the measurements.
 const POOL_MARGIN: f64 = 2.5;
 /// For costly solves and for affordable ones: the draws that are searched for other modes, those that are if any has
-/// one, and the starts for each.
+/// one, and the starts in a row that must find no new one.
 const MODE_SEARCH: [[usize; 3]; 2] = [[3, 20, 3], [16, 200, 6]];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -133,8 +133,8 @@ impl<'a> Design<'a> {
             let ((draw, trial), positions) = (&trials[gain.index], &self.draws.positions);
             let mut random = work.seed.named("modes").numbered(*draw).random();
             let mut multiplicity = |block: &[usize]| {
-                let starts = positions.iter().cycle().skip(draw * starts + 1).take(starts);
-                log_multiplicity(runner, trial, block, starts, &mut random)
+                let others = positions.iter().cycle().skip(draw * starts + 1);
+                log_multiplicity(runner, trial, block, (others, starts), &mut random)
             };
             let whole = if gain.is_pooled { 0.0 } else { multiplicity(&Vec::from_iter(0..trial.x.len())) };
             excesses.push(whole - if self.nuisance.is_empty() { 0.0 } else { multiplicity(&self.nuisance) });
@@ -148,7 +148,7 @@ impl<'a> Design<'a> {
     fn gain(&self, runner: &mut Runner, trials: &[(usize, Trial)], index: usize, work: &Work) -> Option<Gain> {
         let (draw, trial) = &trials[index];
         let (x, mut random) = (&trial.x, work.seed.named("proposals").numbered(*draw).random());
-        let mut integrate = |block: &[usize]| evidence(runner, trial, block, &mut random);
+        let mut integrate = |block: &[usize]| evidence(runner, trial, block, &|_| true, &mut random);
         let whole = integrate(&Vec::from_iter(0..x.len()))?;
         let (mut given, mut control) = (0.0, whole.control);
         // Where the bounds cut the copula, both integrals lack the same factor.

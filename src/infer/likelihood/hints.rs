@@ -124,6 +124,11 @@ impl Problem {
         self.pivots_of(i).next().map(|pivot| pivot.role)
     }
 
+    /// Whether a free parameter shifts one side of a comparison.
+    pub fn is_step(&self, i: usize) -> bool {
+        self.role(i) == Some(Role::Step)
+    }
+
     /// The free parameters that move a corner or a jump of the model.
     pub fn kinks(&self) -> Vec<usize> {
         let moves = |i: usize, slot: usize| declared_in(&self.study.model, slot) == self.declared(i);

@@ -166,11 +166,10 @@ impl Forecast<'_> {
         })
     }
 
-    /// Each row's centre.
-    pub fn centres(&mut self, values: &[f64]) -> Result<Vec<f64>, Failure> {
+    /// Each row's centre, and any quantiles of its noise, at these values alone.
+    pub fn bands(&mut self, values: &[f64], quantiles: Option<[f64; 2]>) -> Result<Vec<Band>, Failure> {
         let mut bands = vec![Band::default(); self.rows.len()];
-        self.widen(values, None, &mut bands)?;
-        Ok(bands.iter().map(|band| band.mean[0]).collect())
+        self.widen(values, quantiles, &mut bands).map(|()| bands)
     }
 
     /// Widens the bands to hold the centres, and any quantiles of the noise, at these values.

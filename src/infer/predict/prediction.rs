@@ -69,8 +69,8 @@ pub fn predict(
 
 /// Bands of no width.
 fn estimates(fit: &Fit, sites: &Sites, options: &Options, cancel: &Cancel) -> Result<Prediction> {
-    let mut bands = vec![Band::default(); sites.target_of.len()];
-    sites.forecast(&fit.problem, 0..bands.len(), cancel)?.widen(&fit.best().values, options.quantiles, &mut bands)?;
+    let mut bands =
+        sites.forecast(&fit.problem, 0..sites.target_of.len(), cancel)?.bands(&fit.best().values, options.quantiles)?;
     bands.iter_mut().filter(|band| band.mean[0].is_finite()).for_each(|band| band.estimate = band.mean[0]);
     Ok(Prediction { bands, ..Prediction::default() })
 }

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use itertools::Itertools;
 
+use super::band::Band;
 use super::extremes::Extremes;
 use super::goal::{End, Goal, Iterate, SAME};
 use super::landmarks::Landmark;
@@ -26,7 +27,7 @@ pub struct Starts<'a> {
     /// For each row, the landmark at which the prediction goes furthest.
     pub outermost: Vec<Option<&'a Iterate>>,
     /// All landmarks. Each has its predictions, once they are solved.
-    pub landmarks: &'a [(&'a Landmark, OnceCell<Option<Vec<f64>>>)],
+    pub landmarks: &'a [(&'a Landmark, OnceCell<Option<Vec<Band>>>)],
     /// At the estimate.
     pub information: &'a Information,
 }
@@ -110,8 +111,8 @@ impl Sweep {
         let lagrangian = |k: usize| {
             let (Landmark { x, deviance }, rows) =
                 Some(&starts.landmarks[k]).filter(|each| each.0.deviance <= goal.threshold)?;
-            let rows = rows.get_or_init(|| extremes.forecast.centres(&problem.values(x)).ok()).as_ref()?;
-            Some(0.5 * deviance - pull * rows[row])
+            let rows = rows.get_or_init(|| extremes.forecast.bands(&problem.values(x), None).ok()).as_ref()?;
+            Some(0.5 * deviance - pull * rows[row].mean[0])
         };
         let points = starts.landmarks.iter().map(|each| &each.0.x[..]);
         let lowest = starts.information.lowest_apart(&coordinates, &end.at.x, points, lagrangian, ARMS);

@@ -8,7 +8,6 @@ use super::constrained::ConstrainedFit;
 use super::places::Places;
 use super::point::Point;
 use crate::infer::fit::Information;
-use crate::infer::likelihood::Role;
 use crate::numeric::ordered;
 use crate::work::options;
 
@@ -81,7 +80,7 @@ fn values_at(
     let (fit, mut x) = (constrained.fit, constrained.origin.at.x.clone());
     for (k, &axis) in axes.iter().enumerate() {
         let anew = || Places::new(fit, &x, axis.index, axis.half_width, &constrained.cancel);
-        let is_jump = k > 0 && fit.problem.role(axis.index) == Some(Role::Step);
+        let is_jump = k > 0 && fit.problem.is_step(axis.index);
         let places = if is_jump { given.entry(key[..k].to_vec()).or_insert_with(anew) } else { axis };
         x[axis.index] = places.value(key[k])?;
     }

@@ -1,7 +1,6 @@
 //! The values at which a rugged parameter is held on a lattice.
 
 use crate::infer::fit::{Fit, frequency_range};
-use crate::infer::likelihood::Role;
 use crate::numeric::distinct;
 use crate::work::{Cancel, options};
 
@@ -47,7 +46,7 @@ impl Places {
         let [lower, upper] = range.unwrap_or([x[i] - reach, x[i] + reach]).map(|end| coordinate.clamp(end));
 
         let mut values = vec![x[i]];
-        if problem.role(i) == Some(Role::Step) && crossings.len() > 1 {
+        if problem.is_step(i) && crossings.len() > 1 {
             let edges = distinct(crossings.iter().map(|at| at.clamp(lower, upper)).chain([lower, upper]));
             values
                 .extend(edges.array_windows().flat_map(|[from, to]| in_a_gap.map(|share| from + share * (to - from))));

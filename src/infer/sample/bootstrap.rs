@@ -3,7 +3,7 @@
 use rand::Rng;
 use rand_distr::{ChiSquared, StandardNormal};
 
-use crate::infer::fit::{Fit, Optimum, Uncertainty, polish};
+use crate::infer::fit::{Fit, MultistartOptions, Optimum, Search, Uncertainty, polish};
 use crate::infer::likelihood::{Derivatives, Problem};
 use crate::model::{Family, Prior};
 use crate::optimise::Order;
@@ -13,6 +13,8 @@ use crate::work::{Random, Result, Work};
 const BATCH: usize = 25;
 /// Of the fit's optima, how many each refit starts from.
 const STARTS: usize = 3;
+/// Those of a refit with a jump. All but the first scan for its place.
+const SCANNING_STARTS: usize = 4;
 /// An optimum whose deviance is above this will hardly win on simulated data.
 const CONTENDER: f64 = 15.0;
 
@@ -24,9 +26,11 @@ const CONTENDER: f64 = 15.0;
 pub fn bootstrap(fit: &Fit, n: usize, work: &Work) -> Result<Vec<Optimum>> {
     let (problem, uncertainty) = (&fit.problem, fit.uncertainty(&work.cancel)?);
     let (starts, levels) = (fit.positions_under(CONTENDER), noise_levels(fit, &uncertainty, work)?);
+    let search = Search { starts: Some(SCANNING_STARTS), ..Search::default() };
+    let search = fit.has_jumps(&uncertainty.information).then_some(search);
     let refits = work.batches("batches of refits", (n, BATCH), |batch, work| {
         let mut random = work.seed.random();
-        let refit = |_| {
+        let refit = |number: usize| {
             let (mut truth, mut factors) = (uncertainty.adjusted.clone(), Vec::new());
             for (members, degrees) in &levels {
                 let factor =
@@ -38,6 +42,9 @@ pub fn bootstrap(fit: &Fit, n: usize, work: &Work) -> Result<Vec<Optimum>> {
             let mut simulated = problem.simulated(&truth, &mut random, &work.cancel)?;
             simulate_priors(&mut simulated, &truth, &mut random);
             let optima = starts.iter().take(STARTS).filter_map(|start| polish(&simulated, start, &work.cancel).ok());
+            let searched = search
+                .and_then(|search| search.run(&simulated, MultistartOptions::ECONOMICAL, &work.part(number)).ok());
+            let optima = optima.chain(searched.and_then(|found| found.optima.into_iter().next()));
             // Where the data cannot choose between two optima, the refit stays with the estimate's.
             let mut found = optima.reduce(|kept, other| if other.cost < kept.cost - 1e-6 { other } else { kept });
             // The drawn level and its refit each have the noise's whole uncertainty, and only one of them may count.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::grid::along;
 use super::symbols::{Expr, Geometry, Symbols};
-use crate::model::{Binary, Coefficient, Node, NodeId, Unary};
+use crate::model::{Binary, Coefficient, Node, NodeId, Reads, Unary};
 
 /// Where a field is level, a test of it still turns over this share of its size, and not at once.
 const LEAST_WIDTH: f64 = 1e-4;
@@ -106,7 +106,7 @@ impl<'s> Cell<'s> {
         Some(Edge { distance: margin, normal: changes }.map(|each| self.local(each / squares.apply(Unary::Sqrt))))
     }
 
-    /// If this is a `floor` or a `step` input of the coordinates. A cell in which it jumps more than once has no edge.
+    /// If this is a `floor` or a `step` input of the coordinates alone. A cell in which it jumps more than once has no edge.
     fn jump(&self, stairs: Expr<'s>) -> Option<Jump<'s>> {
         let symbols = self.symbols;
         let (argument, input) = match stairs.node() {
@@ -114,7 +114,9 @@ impl<'s> Cell<'s> {
             Node::Piece(input, Coefficient::Level, at) if symbols.is_stepped[input] => (symbols.of(at), Some(input)),
             _ => return None,
         };
-        if !argument.varies() || !argument.fields().is_empty() {
+        // A narrow pulse that passes through a cell would be counted by its share on the way in, and sampled inside.
+        let travels = symbols.graph().reads(argument.id).any(Reads::TIME | Reads::STATE);
+        if travels || !argument.varies() {
             return None;
         }
         let piece = |which, at: Expr<'s>| match input {
