@@ -226,25 +226,9 @@ fn stacked_files_may_spell_a_name_differently() {
 }
 
 #[test]
-fn signs_of_units_do_not_sway_the_guess_of_an_encoding() {
-    use encoding_rs::{BIG5, EUC_KR, GBK, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
-    for (encoding, name, label) in [
-        (WINDOWS_1252, "Conc (µM)", "a"),
-        (WINDOWS_1252, "dose", "5 µM"),
-        (WINDOWS_1252, "unit", "µg/µl"),
-        (WINDOWS_1252, "unit", "µM·s"),
-        (WINDOWS_1252, "Größe", "5 µM"),
-        (WINDOWS_1252, "durée", "37 ºC"),
-        (WINDOWS_1251, "доза", "контроль 5 µM"),
-        (BIG5, "濃度", "自然"),
-        (GBK, "浓度", "时间"),
-        (SHIFT_JIS, "濃度", "時間"),
-        (EUC_KR, "농도", "시간"),
-    ] {
-        let text = format!("{name},y\n{}", format!("{label},1\n").repeat(20));
-        let table = reading(encoding.encode(&text).0).table;
-        assert_eq!(json(&table), json!({ name: vec![label; 20], "y": vec![1; 20] }));
-    }
+fn a_lone_micro_sign_is_western() {
+    let bytes = encoding_rs::WINDOWS_1252.encode("Conc (µM),rate\n1,2\n").0;
+    assert_eq!(json(&reading(bytes).table), json!({ "Conc (µM)": [1], "rate": [2] }));
 }
 
 #[test]

@@ -51,7 +51,12 @@ fn decode<'a>(name: &str, bytes: &'a [u8], label: Option<&str>) -> Result<(Cow<'
             Diagnostic::new(format!("`{label}` is not an encoding")).hint("try `utf-8`, `utf-16` or `windows-1252`")
         })?,
         None if str::from_utf8(bytes).is_ok() => UTF_8,
-        None => guess_encoding(bytes),
+        None => {
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+            detector.feed(bytes, true);
+            // Without a Western country to go by, a lone `µM` passes for Chinese.
+            detector.guess(Some(b"uk"), Utf8Detection::Deny)
+        }
     };
     let (text, encoding, _) = encoding.decode(bytes);
     if text.contains('\0') {
@@ -60,18 +65,6 @@ fn decode<'a>(name: &str, bytes: &'a [u8], label: Option<&str>) -> Result<(Cow<'
         return Err(unknown.hint("if it is text, name its encoding: `encoding = \"utf-16\"`").into());
     }
     Ok((text, encoding))
-}
-
-fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    // The signs of `µM`, `°C` and `ºC` say nothing of the language, but with their letter pass for Chinese characters.
-    let runs = bytes.chunk_by(|one, next| one.is_ascii() == next.is_ascii());
-    for run in runs.filter(|run| !matches!(*run, b"\xb5" | b"\xb0" | b"\xba")) {
-        detector.feed(run, false);
-    }
-    detector.feed(&[], true);
-    // A Western country's domain settles what little text leaves open.
-    detector.guess(Some(b"uk"), Utf8Detection::Deny)
 }
 
 fn named_separator(name: &str) -> Result<Separator> {
