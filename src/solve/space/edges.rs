@@ -1,14 +1,13 @@
-//! Tests that change within a cell, such as `if(x < edge, a, b)`, and the jumps of `floor` and of `step` inputs.
+//! Tests that change within a cell, such as `if(x < edge, a, b)`.
 //!
 //! Each branch counts by the share of the cell in which it holds. So the error stays of second order wherever the
 //! edge falls, and the solution has a derivative by the parameters that move it.
 
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::grid::along;
 use super::symbols::{Expr, Geometry, Symbols};
-use crate::model::{Binary, Coefficient, Node, NodeId, Reads, Unary};
+use crate::model::{Binary, Node, NodeId, Unary};
 
 /// Where a field is level, a test of it still turns over this share of its size, and not at once.
 const LEAST_WIDTH: f64 = 1e-4;
@@ -39,15 +38,6 @@ struct Edge<'s> {
     /// Of the cell's middle; positive where the test holds.
     distance: Expr<'s>,
     normal: [Expr<'s>; 2],
-}
-
-/// Where a `floor` or a `step` input jumps within a cell.
-struct Jump<'s> {
-    edge: Edge<'s>,
-    /// Its values above the edge and below.
-    sides: [Expr<'s>; 2],
-    /// Its value in a cell that the edge misses. That at a node on a wall may already be the next.
-    whole: Expr<'s>,
 }
 
 impl<'s> Edge<'s> {
@@ -106,37 +96,6 @@ impl<'s> Cell<'s> {
         Some(Edge { distance: margin, normal: changes }.map(|each| self.local(each / squares.apply(Unary::Sqrt))))
     }
 
-    /// If this is a `floor` or a `step` input of the coordinates alone. A cell in which it jumps more than once has no edge.
-    fn jump(&self, stairs: Expr<'s>) -> Option<Jump<'s>> {
-        let symbols = self.symbols;
-        let (argument, input) = match stairs.node() {
-            Node::Unary(Unary::Floor, argument) => (symbols.of(argument), None),
-            Node::Piece(input, Coefficient::Level, at) if symbols.is_stepped[input] => (symbols.of(at), Some(input)),
-            _ => return None,
-        };
-        // A narrow pulse that passes through a cell would be counted by its share on the way in, and sampled inside.
-        let travels = symbols.graph().reads(argument.id).any(Reads::TIME | Reads::STATE);
-        if travels || !argument.varies() {
-            return None;
-        }
-        let piece = |which, at: Expr<'s>| match input {
-            Some(input) => symbols.add(Node::Piece(input, which, at.id)),
-            None => at.apply(Unary::Floor),
-        };
-        let (mut middle, mut reach) = (argument, symbols.number(0.0));
-        for axis in 0..symbols.grid.dimensions {
-            middle = middle + argument.slope(axis) * self.middle(axis);
-            reach = reach + (argument.slope(axis) * self.size(axis)).apply(Unary::Abs) * (0.5 + 2.0 * NUDGE);
-        }
-        let [middle, reach] = [middle, reach].map(|each| self.local(each));
-        let knot = piece(Coefficient::Knot, middle + reach);
-        let [above, below, lowest] =
-            [middle + reach, knot - reach * 1e-6, middle - reach].map(|at| piece(Coefficient::Level, at));
-        let edge = self.edge(argument, knot)?;
-        let distance = below.with(Binary::Equal, lowest).choose(edge.distance, symbols.number(1.0));
-        Some(Jump { edge: Edge { distance, ..edge }, sides: [above, below], whole: piece(Coefficient::Level, middle) })
-    }
-
     /// The mean over the cell of the `if` at `id`, or `whole` if the edge misses the cell.
     fn mix(&self, id: NodeId, edge: Edge<'s>, [then, otherwise]: [Expr<'s>; 2], whole: Expr<'s>) -> Expr<'s> {
         let (inside, outside) = (edge.distance + 0.5, -edge.distance + 0.5);
@@ -165,8 +124,6 @@ pub fn blended<'s>(expression: Expr<'s>, cell: &Cell<'s>) -> Expr<'s> {
         graph.reachable(&[expression.id], &|id| symbols.is_part(graph.node(id)))
     };
     let (mut edges, mut means) = (FxHashMap::<NodeId, Edge>::default(), FxHashMap::<NodeId, Expr>::default());
-    // The jumps, and for each node the one jump that it is a function of.
-    let (mut jumps, mut jump_of) = (FxHashMap::<NodeId, Jump>::default(), FxHashMap::<NodeId, NodeId>::default());
     let [zero, one] = [0.0, 1.0].map(|value| symbols.number(value));
     for id in order {
         let (own, of) = (symbols.of(id), |id| symbols.of(id));
@@ -184,7 +141,7 @@ pub fn blended<'s>(expression: Expr<'s>, cell: &Cell<'s>) -> Expr<'s> {
             }
             _ => None,
         };
-        let mut mean = match (edge, own.node()) {
+        let mean = match (edge, own.node()) {
             (Some(edge), _) => cell.mix(id, edge, [one, zero], cell.local(own)),
             (_, Node::If(test, then, otherwise)) => match edges.get(&test) {
                 Some(&edge) => {
@@ -197,16 +154,6 @@ pub fn blended<'s>(expression: Expr<'s>, cell: &Cell<'s>) -> Expr<'s> {
             (_, Node::Binary(operator, a, b)) if !operator.is_comparison() => means[&a].with(operator, means[&b]),
             _ => own,
         };
-        jumps.extend(cell.jump(own).map(|jump| (id, jump)));
-        let inherited = own.node().operands().filter_map(|operand| jump_of.get(&operand).copied()).all_equal_value();
-        let source = if jumps.contains_key(&id) { Some(id) } else { inherited.ok() };
-        // A whole coefficient is mixed at once, so that its layers add their resistances. Its flux must keep that mean.
-        if let Some(source) = source.filter(|_| !own.has_gradient() && !symbols.is_part(own.node())) {
-            let Jump { edge, sides, whole } = jumps[&source];
-            let branches = sides.map(|side| of(symbols.graph().replace(id, source, side.id)));
-            mean = cell.mix(id, edge, branches, if source == id { whole } else { mean });
-            jump_of.insert(id, source);
-        }
         edges.extend(edge.map(|edge| (id, edge)));
         means.insert(id, mean);
     }
