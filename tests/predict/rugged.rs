@@ -183,6 +183,21 @@ fn two_jumps_reach_every_piece_however_the_pulse_is_written() {
     }
 }
 
+/// A straight line fits, and with `m` far below the rows it does so for any intercept.
+#[test]
+fn a_hinge_that_may_lie_anywhere_below_the_rows_leaves_its_intercept_open() {
+    for slope in [0.0, 0.03, 0.05] {
+        let rows: String = (0..28)
+            .map(|x: u32| format!("\n{x},{}", 1.0 + slope * f64::from(x) + 0.7 * f64::from(x * x).sin()))
+            .collect();
+        let model =
+            "param a = 1\nparam m = 12\nparam b = 0.04\nparam s = 0.5 log\ny ~ normal(a + b * max(x - m, 0), s)";
+        let ran = run(&[fitted(&format!("x,y{rows}"), model, ""), cell("profile", "profile", "of = 'a'")]).ok();
+        assert!(ran.at("profile.profiles.a.intervals.0.lower").is_null(), "{slope}");
+        assert_eq!(ran.at("profile.profiles.a.intervals.0.upper").is_null(), slope == 0.0);
+    }
+}
+
 #[test]
 fn pieces_do_not_join_across_a_ridge() {
     let y = |x: u32| 0.9 * f64::from(x >= 30) + f64::from(x * x + 3 * x).sin();

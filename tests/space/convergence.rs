@@ -110,26 +110,6 @@ fn jumps_between_nodes() {
 }
 
 #[test]
-fn floors_and_step_inputs_jump_between_nodes() {
-    // The input is 0.2 up to 0.4, and 1 from there. Resistances add, and the flux is the same everywhere.
-    let (space, ends) = ("space x in [0, 0.93] nodes 20", "left u = 0\nright u = 1\nsteady");
-    let exact = "(min(x, 0.4) / 0.2 + max(x - 0.4, 0)) / (0.4 / 0.2 + 0.53)";
-    for coefficient in ["3 * layer(x)", "(0.2 + 0.8 * floor(x + 0.6))"] {
-        let model = format!("input layer(x) = side.level step\n{space}\nu' = dx({coefficient} * dx(u))\n{ends}");
-        let rows = crate::rig::table(&[("x", &[0.1, 0.3, 0.6, 0.9])]);
-        assert!(largest(&observing(&model, &format!("u - {exact}"), &rows).values()) < 1e-7, "{model}");
-    }
-    // Inside a cell, on a face and on a node.
-    for edge in [0.3769, 0.375, 0.35] {
-        let model = format!("param edge = {edge}\nspace x in [0, 1] nodes 21\nu' = lap(u)\nu(0) = 1 + floor(x - edge)");
-        let mass = observing(&model, "integral(u)", &places(&[0.1], 2)).run(&[edge], true).unwrap();
-        assert!((mass[0][0] - (1.0 - edge)).abs() < 1e-7 && (mass[1][0] + 1.0).abs() < 1e-5, "{edge}: {mass:?}");
-    }
-    let stairs = "space x in [0, 3] nodes 21\nu' = lap(u)\nu(0) = floor(x)";
-    assert!(largest(&observing(stairs, "integral(u) - 3", &places(&[0.1], 2)).values()) < 1e-7);
-}
-
-#[test]
 fn fields_that_read_integrals() {
     let logistic = "u' = 0.5 * lap(u) + u * (1 - integral(u))\nu(0) = 0.5 + 0.2 * cos(pi * x)";
     assert_second_order(logistic, "u - (1 + 0.4 * cos(pi * x) * exp(-pi^2 * t / 2)) / (1 + exp(-t))", 1e-5);

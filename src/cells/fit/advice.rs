@@ -137,11 +137,11 @@ fn alias(rival: Rival, is_slower: bool) -> String {
     format!("{which}, with {values}: the two meet at every row, so only readings in between can tell them apart")
 }
 
-/// For a bootstrap, whose refits start at the estimate.
+/// For a bootstrap, whose refits start at the estimate unless a direction is flat there.
 pub fn loose_warning(fit: &Fit, information: &Information) -> Option<String> {
     let warning =
         "the data hardly limit some parameter, and refits can then spread too little; `profile` shows the intervals";
-    (fit.is_loose(information) && !fit.has_jumps(information)).then(|| warning.to_owned())
+    (fit.is_loose(information) && information.flat.is_empty()).then(|| warning.to_owned())
 }
 
 /// `what` is empty if no result is conditional.

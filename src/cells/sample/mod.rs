@@ -13,7 +13,7 @@ use super::groups::each_fit;
 use super::settings::checked_level;
 use super::spread::{MOMENTS_AND_TAILS, draws_column, spread_table};
 use super::{Block, Cell, Context, Needs, Output, Role, Value};
-use crate::infer::fit::{Fit, Threshold};
+use crate::infer::fit::{Fit, Threshold, Uncertainty};
 use crate::infer::groups::Fits;
 use crate::infer::likelihood::{Formulas, Quantity};
 use crate::infer::sample::{bootstrap, measure, uniform};
@@ -119,11 +119,11 @@ impl SampleCell {
 }
 
 fn refits(fit: &Fit, n: usize, work: &Work) -> Result<Drawn> {
-    let (problem, information) = (&fit.problem, fit.information(&work.cancel)?);
-    // Along a flat direction every refit stays at the estimate, which would pass for certainty.
-    let flat = (0..problem.free.len()).filter(|&i| information.reach_of(i).is_infinite() && !problem.is_step(i));
-    let flat = quoted(flat.map(|i| problem.name(i)));
-    if !flat.is_empty() {
+    let (problem, Uncertainty { information, rank, .. }) = (&fit.problem, fit.uncertainty(&work.cancel)?);
+    // A redundant parameter stays wherever a refit leaves it, which would pass for its spread.
+    if rank < problem.free.len() {
+        let flat = (0..problem.free.len()).filter(|&i| information.reach_of(i).is_infinite());
+        let flat = quoted(flat.map(|i| problem.name(i)));
         let fault = Diagnostic::new(format!("the data do not determine {flat}, so a bootstrap has no spread to show"));
         return Err(fault
             .hint("add a prior, `fix` a parameter in the fit, or reduce the model with `reparameterise`")

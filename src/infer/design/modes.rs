@@ -12,7 +12,7 @@ use crate::work::Random;
 
 /// In squared standard deviations: a mode that is closer than this lies among the proposals around the first.
 const APART: f64 = 30.0;
-/// As a multiple of the patience.
+/// The most searches for one draw, as a multiple of those in a row that must find nothing new.
 const MOST_STARTS: usize = 16;
 const SEARCH: TrustRegionOptions =
     TrustRegionOptions { tolerance: 1e-2, iterations: 40, ..TrustRegionOptions::DEFAULT };
@@ -46,7 +46,8 @@ pub fn log_multiplicity<'a>(
     runner: &mut Runner,
     trial: &Trial,
     block: &[usize],
-    (starts, patience): (impl Iterator<Item = &'a Vec<f64>>, usize),
+    starts: impl Iterator<Item = &'a Vec<f64>>,
+    patience: usize,
     random: &mut Random,
 ) -> f64 {
     let x = &trial.x;

@@ -134,7 +134,7 @@ impl<'a> Design<'a> {
             let mut random = work.seed.named("modes").numbered(*draw).random();
             let mut multiplicity = |block: &[usize]| {
                 let others = positions.iter().cycle().skip(draw * starts + 1);
-                log_multiplicity(runner, trial, block, (others, starts), &mut random)
+                log_multiplicity(runner, trial, block, others, starts, &mut random)
             };
             let whole = if gain.is_pooled { 0.0 } else { multiplicity(&Vec::from_iter(0..trial.x.len())) };
             excesses.push(whole - if self.nuisance.is_empty() { 0.0 } else { multiplicity(&self.nuisance) });

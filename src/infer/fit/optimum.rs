@@ -72,11 +72,6 @@ impl Fit {
         self.problem.of_means().any(|i| information.reach_of(i) > self.problem.coordinates[i].magnitude(x[i]))
     }
 
-    /// Whether the place of a step is estimated, which no gradient moves.
-    pub fn has_jumps(&self, information: &Information) -> bool {
-        self.problem.of_means().any(|i| self.problem.is_step(i) && information.reach_of(i).is_infinite())
-    }
-
     /// At the best optimum.
     pub fn information(&self, cancel: &Cancel) -> Result<Information> {
         Ok(Information::of(&self.problem.fisher_information(&self.position(), cancel)?))

@@ -1,8 +1,10 @@
 //! The end of a confidence band: the extreme of a prediction over a confidence region.
 
+use itertools::{Itertools, izip};
+
 use super::barrier::Barrier;
 use super::forecast::Forecast;
-use super::goal::{End, Goal, Iterate};
+use super::goal::{End, Goal, Iterate, SAME};
 use super::newton::{Newton, Step};
 use super::shared_points::SharedPoints;
 use crate::infer::fit::Fit;
@@ -23,6 +25,10 @@ options! {
         lapses: usize = 4,
         /// The longest such step.
         longest_lapse: f64 = 0.5,
+        /// The most steps across a plateau.
+        plateau_steps: usize = 4,
+        /// A longer step is not on a plateau.
+        plateau_length: f64 = 0.1,
         /// The least and the greatest share of a Newton step by which a shared point may miss its end.
         miss: [f64; 2] = [0.1, 0.6],
         /// The barrier first stands this share of the threshold beyond it.
@@ -122,13 +128,23 @@ impl<'a> Extremes<'a> {
 
     /// The end that an iterate leads to.
     pub fn search(&mut self, from: &Iterate, goal: Goal) -> End {
+        let end = self.climb(from, goal);
+        let other = self.leave_plateau(&end.iterate, goal).map(|start| self.climb(&start, goal));
+        other.filter(|other| goal.passes(other.value, &end, self.options.error)).unwrap_or(end)
+    }
+
+    fn climb(&mut self, from: &Iterate, goal: Goal) -> End {
         let ExtremeOptions { settled, contraction, mut lapses, longest_lapse: short, .. } = self.options;
         let (mut here, mut inside, mut longest) = (from.clone(), from.clone(), f64::INFINITY);
         loop {
             let step = self.step(&here, goal);
             let (change, reach) = (step.value - here.rows[goal.row].0, goal.side * (step.value - goal.estimate));
             if step.in_radii < settled && change.abs() * step.in_sizes.min(1.0) < 4.0 * settled * settled * reach {
-                return End::new(step.value, here);
+                let end = End::new(step.value, here);
+                // The steps may have leapt into a valley whose end is nearer than a point that they passed.
+                let excess = 0.5 * (inside.deviance - goal.threshold).max(0.0) / step.multiplier;
+                let has_leapt = goal.passes(inside.rows[goal.row].0 - goal.side * excess, &end, SAME);
+                return if has_leapt && rule("newton-leapt") { self.correct(inside, goal) } else { end };
             } else if (longest..short).contains(&step.in_radii) && lapses > 0 {
                 (lapses, longest) = (lapses - 1, short);
             }
@@ -146,6 +162,42 @@ impl<'a> Extremes<'a> {
     /// Or so nearly that the corrector can start there.
     fn is_inside(&self, iterate: &Iterate, goal: Goal) -> bool {
         iterate.deviance < (1.0 + 0.5 * self.options.margin) * goal.threshold
+    }
+
+    /// A parameter that has drifted many magnitudes away hardly moves the prediction, however much it would gain by
+    /// coming back. Newton's step is then short in radii and long in sizes. This follows such steps while they gain
+    /// ever more, and returns where they end; `None` if there are none, or the gains stop growing.
+    fn leave_plateau(&mut self, end: &Iterate, goal: Goal) -> Option<Iterate> {
+        let (mut here, mut promised) = (None, 0.0);
+        let coordinates = self.coordinates_for_row(goal.row);
+        for taken in 0..self.options.plateau_steps {
+            let from = here.as_ref().unwrap_or(end);
+            let (at, origin) = (&from.at, &self.trail.visited[0].at);
+            let fades = |i: usize, change: f64| {
+                change * (at.x[i] - origin.x[i]) > 0.0 && at.curvature.diagonal(i) < origin.curvature.diagonal(i)
+            };
+            // Both the Fisher information and its BFGS updates may misjudge the curvature along the plateau.
+            let mut step_with = |known| {
+                let step = self.newton.step(from, goal, known);
+                let mut changes = izip!(0.., &coordinates, difference(&step.x, &from.at.x), self.newton.sizes());
+                let is_long = changes.any(|(i, c, change, &size)| c.moves && change.abs() > size && !fades(i, change));
+                (is_long && step.in_radii < self.options.plateau_length).then_some(step)
+            };
+            let step = step_with(&[]).or_else(|| step_with(&self.trail.visited));
+            let Some(step) = step.filter(|_| rule("end-on-a-plateau")) else { break };
+            let gain = (step.value - from.rows[goal.row].0).abs();
+            // The first step also settles the other parameters, so its gain says nothing.
+            if taken >= 2 && gain <= promised {
+                return None;
+            }
+            let inside = |share: &f64| {
+                let x = from.at.x.iter().zip(&step.x).map(|(from, to)| to - (1.0 - share) * (to - from));
+                self.evaluate(&x.collect_vec()).ok().filter(|next| self.is_inside(next, goal))
+            };
+            let Some(next) = [1.0, 0.5, 0.25].iter().find_map(inside) else { break };
+            (here, promised) = (Some(next), gain);
+        }
+        here
     }
 
     /// The iterate at the end of the latest Newton step, or at a shared point from which the next step is as short.

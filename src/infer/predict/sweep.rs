@@ -28,6 +28,8 @@ pub struct Starts<'a> {
     pub outermost: Vec<Option<&'a Iterate>>,
     /// All landmarks. Each has its predictions, once they are solved.
     pub landmarks: &'a [(&'a Landmark, OnceCell<Option<Vec<Band>>>)],
+    /// In thresholds: how far the Lagrangian of one may be above that of an end, as a deviance, for it to be tried.
+    pub behind: f64,
     /// At the estimate.
     pub information: &'a Information,
 }
@@ -108,11 +110,12 @@ impl Sweep {
         let (end, goal, coordinates) =
             (self.ends[row].iterate.clone(), self.goals[row], extremes.coordinates_for_row(row));
         let (pull, problem) = (goal.side * extremes.step(&end, goal).multiplier, &extremes.fit.problem);
+        let most = 0.5 * (1.0 + starts.behind) * goal.threshold - pull * self.ends[row].value;
         let lagrangian = |k: usize| {
             let (Landmark { x, deviance }, rows) =
                 Some(&starts.landmarks[k]).filter(|each| each.0.deviance <= goal.threshold)?;
             let rows = rows.get_or_init(|| extremes.forecast.bands(&problem.values(x), None).ok()).as_ref()?;
-            Some(0.5 * deviance - pull * rows[row].mean[0])
+            Some(0.5 * deviance - pull * rows[row].mean[0]).filter(|&own| own < most)
         };
         let points = starts.landmarks.iter().map(|each| &each.0.x[..]);
         let lowest = starts.information.lowest_apart(&coordinates, &end.at.x, points, lagrangian, ARMS);

@@ -23,6 +23,8 @@ const ON_TRIAL: TrustRegionOptions =
 const SCOUTING: TrustRegionOptions = TrustRegionOptions { tolerance: 2e-3, iterations: 60, ..ON_PATH };
 /// A prediction that misses by this share of the step does worse than a secant can be expected to.
 const POOR: f64 = 0.3;
+/// In standard errors: only a path along which the deviance had levelled off gets so far.
+const FAR: f64 = 1e4;
 /// Of the information's directions, those that are looked along.
 pub const MOST_DIRECTIONS: usize = 100;
 
@@ -166,7 +168,8 @@ impl<'a> ConstrainedFit<'a> {
     }
 
     /// Whether the first held value can still move by a good part of `length` for free at a point, as it can at the
-    /// estimate. The multiplier is then zero at a true optimum, so a rise shows only that the arithmetic has given out.
+    /// estimate or did on a very long way. The multiplier is then zero at a true optimum, so a rise shows only that the
+    /// arithmetic has given out.
     pub fn is_free_at(&self, point: &Point, length: f64) -> bool {
         let coordinates = &self.fit.problem.coordinates;
         let moves = |flat: &Directions, Point { at: Evaluation { x, .. }, gradients, .. }: &Point| {
@@ -179,8 +182,10 @@ impl<'a> ConstrainedFit<'a> {
         let was_free =
             self.information.is_flat(&self.origin.gradients[0]) || moves(&self.information.flat, &self.origin);
         let varies = |i: usize| !coordinates[i].is_bound(point.at.x[i]);
-        was_free
-            && !self.fit.problem.has_kinks()
+        let is_far =
+            (point.held[0] - self.origin.held[0]).abs() > FAR * self.information.reach(&self.origin.gradients[0]);
+        // A jump is flat, and its end no less sound.
+        ((was_free && !self.fit.problem.has_kinks()) || is_far)
             && moves(&Information::about(varies, &point.at.curvature, point.at.flat).flat, point)
     }
 
@@ -217,13 +222,14 @@ impl<'a> ConstrainedFit<'a> {
         self.unless_spike(point)
     }
 
-    /// The rough optimum at the held values of `like`, with some coordinates kept as they are in `x`.
-    pub fn keeping(&mut self, kept: &[usize], like: &Point, x: &[f64]) -> Option<Vec<f64>> {
+    /// The rough optimum at the held values of `like`, with some coordinates kept as they are in `x`, and its cost
+    /// with that of the constraints.
+    pub fn keeping(&mut self, kept: &[usize], like: &Point, x: &[f64]) -> Option<(f64, Vec<f64>)> {
         let (spans, before) = (self.aim_loosely(like), self.coordinates.clone());
         kept.iter().for_each(|&i| self.coordinates[i].moves = false);
         let point = self.correct(x, &like.held, &spans, ON_TRIAL);
         self.coordinates = before;
-        point.map(|point| point.at.x)
+        point.map(|point| (self.minimiser.here().cost, point.at.x))
     }
 
     /// The optimum near `x` at the values that the quantities have there.

@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
 use super::constrained::ConstrainedFit;
 use super::places::Places;
 use super::point::Point;
 use crate::infer::fit::Information;
 use crate::numeric::ordered;
-use crate::work::options;
+use crate::optimise::Evaluation;
+use crate::work::{options, rule};
 
 options! {
     /// How far a lattice spreads, and what is read from it.
@@ -57,7 +58,7 @@ pub struct Plan<'a> {
     pub seeds: &'a [Vec<f64>],
     /// The region lies under this deviance.
     pub top: f64,
-    /// Of fits.
+    /// The most fits that it may take.
     pub most: usize,
 }
 
@@ -88,8 +89,12 @@ fn values_at(
 }
 
 /// Floods outwards from the seeds and all low nodes, with ever shorter strides, until the places or the fits run out.
-/// Returns the last stride that was completed too.
-fn flood(constrained: &mut ConstrainedFit, plan: &Plan) -> (BTreeMap<Key, Option<Point>>, usize) {
+/// Returns the fits, and the shortest stride that it finished. Each fit is also tried from any `fresh` start.
+fn flood(
+    constrained: &mut ConstrainedFit,
+    plan: &Plan,
+    fresh: Option<&[f64]>,
+) -> (BTreeMap<Key, Option<Point>>, usize) {
     let (&Plan { axes, seeds, top, most }, LatticeOptions { height, sharpening, sweep, .. }) = (plan, OPTIONS);
     let places: f64 = axes.iter().map(|axis| axis.count() as f64).product();
     let stride = (places / (sweep * most as f64)).powf(1.0 / axes.len() as f64) as usize;
@@ -109,7 +114,13 @@ fn flood(constrained: &mut ConstrainedFit, plan: &Plan) -> (BTreeMap<Key, Option
                 return (found, 2 * stride);
             }
             // A neighbour would be a worse start than the estimate, if a parameter has run off there.
-            let point = constrained.scout(&values, top + height);
+            let scouted = constrained.scout(&values, top + height);
+            let other = fresh.and_then(|fresh| {
+                let mut x = fresh.to_vec();
+                axes.iter().zip(&values).for_each(|(axis, &value)| x[axis.index] = value);
+                constrained.beside(&x)
+            });
+            let point = scouted.into_iter().chain(other).min_by_key(|point| ordered(point.deviance));
             queue.extend(neighbours(&key, stride).filter(|_| is_low(&point)));
             found.insert(key, point);
         }
@@ -124,7 +135,15 @@ fn flood(constrained: &mut ConstrainedFit, plan: &Plan) -> (BTreeMap<Key, Option
 impl Lattice {
     /// `constrained` holds the parameters of the plan's axes.
     pub fn new(mut constrained: ConstrainedFit, plan @ &Plan { axes, top, .. }: &Plan, kinks: &[usize]) -> Lattice {
-        let (found, stride) = flood(&mut constrained, plan);
+        let held = kinks.iter().copied().chain(axes.iter().map(|axis| axis.index)).sorted().dedup().collect_vec();
+        let information =
+            |at: &Evaluation| Information::about(|i| held.binary_search(&i).is_err(), &at.curvature, at.flat);
+        // No gradient calls back a parameter that has run off at the estimate, so the start values get their chance too.
+        let (fit, estimate) = (constrained.fit, &constrained.origin.at);
+        let starts = izip!(&constrained.coordinates, fit.problem.plain_start(), &estimate.x);
+        let fresh = starts.map(|(c, start, &estimate)| if c.moves { start } else { estimate }).collect_vec();
+        let is_loose = fit.is_loose(&information(estimate)) && rule("lattice-from-the-start");
+        let (found, stride) = flood(&mut constrained, plan, is_loose.then_some(&fresh));
         let found = found.into_iter().filter_map(|(key, point)| Some((key, point?))).collect_vec();
         let heights = |(k, axis): (usize, &&Places)| {
             let all = found.iter().map(|(_, point)| (axis.nearest(point.held[k], 1), [point.held[k], point.deviance]));
@@ -132,10 +151,11 @@ impl Lattice {
             (axis.index, ascending.dedup_by(|a, b| a.0 == b.0).map(|each| each.1).collect())
         };
         let heights = axes.iter().enumerate().map(heights).collect();
-        let held = kinks.iter().copied().chain(axes.iter().map(|axis| axis.index)).sorted().dedup().collect_vec();
-        let node = |(key, Point { at, deviance, .. }): (Key, Point)| {
-            let information = Information::about(|i| held.binary_search(&i).is_err(), &at.curvature, at.flat);
-            Node { x: at.x, deviance, information, key }
+        let node = |(key, Point { at, deviance, .. }): (Key, Point)| Node {
+            information: information(&at),
+            x: at.x,
+            deviance,
+            key,
         };
         let nodes = found.into_iter().filter(|each| each.1.deviance < top).map(node).collect();
         Lattice { held, nodes, heights, stride }

@@ -13,8 +13,10 @@ options! {
         steps: [f64; 2] = [64.0, 2048.0],
         /// Without a Wald interval, a place has so many steps for each row.
         per_row: f64 = 16.0,
-        /// A place goes no further past the rows than this share of their span, since a region may run on for many magnitudes.
+        /// The steps go past the rows by this share of their span.
         margin: f64 = 0.1,
+        /// A region may run on for many magnitudes, so a few places lie beyond, at these multiples of the span.
+        far: [f64; 3] = [1.0, 10.0, 100.0],
         /// Where the rows give no span, it goes no further from the estimate than so many half-widths, or large steps.
         reach: [f64; 2] = [15.0, 4.0],
         /// The places of a jump in each gap between two rows, however narrow. A prediction there is extreme at its edges.
@@ -35,7 +37,7 @@ pub struct Places {
 impl Places {
     /// With the other parameters at `x`.
     pub fn new(fit: &Fit, x: &[f64], i: usize, half_width: f64, cancel: &Cancel) -> Places {
-        let PlaceOptions { step, steps: [fewest, most], per_row, margin, reach, in_a_gap } = PlaceOptions::DEFAULT;
+        let PlaceOptions { step, steps: [fewest, most], per_row, margin, far, reach, in_a_gap } = PlaceOptions::DEFAULT;
         let problem = &fit.problem;
         let (coordinate, crossings) = (problem.coordinates[i], problem.crossings(i, x, cancel));
         let range = match crossings[..] {
@@ -57,6 +59,12 @@ impl Places {
             let step = step.min((upper - lower) / fewest);
             let [first, last] = [lower, upper].map(|end| ((end - x[i]) / step).clamp(-most, most) as isize);
             values.extend((first..=last).map(|k| (x[i] + k as f64 * step).clamp(lower, upper)));
+        }
+        if let [first, .., last] = crossings[..]
+            && !problem.is_step(i)
+        {
+            let beyond = |times: f64| [first - times * (last - first), last + times * (last - first)];
+            values.extend(far.into_iter().flat_map(beyond).map(|value| coordinate.clamp(value)));
         }
         let values = distinct(values);
         Places { index: i, half_width, centre: values.partition_point(|&value| value < x[i]) as isize, values }

@@ -21,6 +21,8 @@ const LANDMARKS: usize = 4;
 const SCATTER: (usize, f64) = (8, 4.0);
 /// Between the nodes of a lattice, a quantity moves by at least this share of an end's distance from the estimate.
 const BETWEEN_NODES: f64 = 0.05;
+/// The most nodes of a line that are fitted at an end.
+const MOST_FITS: usize = 100;
 /// The narrowest gap that is looked for beside an end, as a share of a lattice's length.
 const NARROWEST: f64 = 1e-4;
 
@@ -88,14 +90,22 @@ impl<'a> Valleys<'a> {
         self.values.iter().map(|each| each[0]).zip(&self.lattice.nodes)
     }
 
-    /// Optima at the held value of `end`, in the valleys whose quadratic models are lowest there.
+    /// Optima at the held value of `end`, in the valleys that are lowest there. The nodes' quadratic models say which.
+    /// Where the data hardly pin down some parameter those mislead, so along a line the best of real fits is tried too.
     pub fn starts(&self, constrained: &mut ConstrainedFit, end: &Point) -> Vec<Vec<f64>> {
+        let Lattice { held, nodes, .. } = self.lattice;
         let least = BETWEEN_NODES * (end.held[0] - constrained.origin.held[0]).abs();
-        let at_the_end = |(node, [value, error]): (&Node, &[f64; 2])| {
+        let modelled = |(node, [value, error]): (&Node, &[f64; 2])| {
             node.deviance + ((end.held[0] - value) / error.max(least)).powi(2)
         };
-        let floors = self.lattice.valleys(self.lattice.nodes.iter().zip(&self.values).map(at_the_end));
-        floors.iter().filter_map(|node| constrained.keeping(&self.lattice.held, end, &node.x)).collect()
+        let mut floors = self.lattice.valleys(nodes.iter().zip(&self.values).map(modelled));
+        let is_loose = |node: &Node| constrained.fit.is_loose(&node.information);
+        if self.lattice.line().is_some() && nodes.iter().any(is_loose) && rule("fit-along-a-loose-line") {
+            let fitted = |node: &'a Node| Some((constrained.keeping(held, end, &node.x)?.0, node));
+            let fitted = nodes.iter().step_by(nodes.len().div_ceil(MOST_FITS)).filter_map(fitted);
+            floors.extend(fitted.min_by_key(|each| ordered(each.0)).map(|each| each.1));
+        }
+        floors.iter().filter_map(|node| Some(constrained.keeping(held, end, &node.x)?.1)).collect()
     }
 
     /// The profile of a jump ends where the deviance steps up. Another jump may move that step, as the centre of a pulse

@@ -45,7 +45,8 @@ pub fn follow(
     fit: &Fit,
     request: &ProfileRequest,
     upwards: bool,
-    (landmarks, survey): (&[Sample], &Survey),
+    landmarks: &[Sample],
+    survey: &Survey,
     work: &Work,
 ) -> Result<Side> {
     let ProfileRequest { quantity, grid, detail, .. } = *request;

@@ -43,8 +43,14 @@ pub struct Survey<'a> {
     kinks: Vec<usize>,
     /// Those that serve every quantity.
     common: Vec<Arc<Lattice>>,
-    /// The other rugged parameters by level, each list with all the parameters of its level.
-    levels: Vec<[Vec<usize>; 2]>,
+    /// With the other rugged parameters.
+    levels: Vec<Level>,
+}
+
+/// The free parameters of one `per` level.
+struct Level {
+    all: Vec<usize>,
+    rugged: Vec<usize>,
 }
 
 impl<'a> Survey<'a> {
@@ -55,7 +61,10 @@ impl<'a> Survey<'a> {
             let own =
                 (0..problem.free.len()).filter(|i| !level(i).is_empty()).sorted_by_cached_key(level).collect_vec();
             let among = |all: &[usize]| all.iter().copied().filter(|i| rugged.binary_search(i).is_ok()).collect_vec();
-            levels = own.chunk_by(|a, b| level(a) == level(b)).map(|all| [among(all), all.to_vec()]).collect();
+            levels = own
+                .chunk_by(|a, b| level(a) == level(b))
+                .map(|all| Level { all: all.to_vec(), rugged: among(all) })
+                .collect();
             rugged.retain(|i| level(i).is_empty());
         }
         let mut survey = Survey { fit, top, kinks: problem.kinks(), common: Vec::new(), levels };
@@ -66,8 +75,8 @@ impl<'a> Survey<'a> {
     /// For a quantity that `reads` some of the free parameters.
     pub fn lattices(&self, reads: impl Fn(usize) -> bool, cancel: &Cancel) -> Result<Vec<Arc<Lattice>>> {
         let mut lattices = self.common.clone();
-        for [rugged, _] in self.levels.iter().filter(|[_, all]| all.iter().any(|&i| reads(i))).take(OPTIONS.levels) {
-            lattices.extend(self.over(rugged, cancel)?);
+        for level in self.levels.iter().filter(|level| level.all.iter().any(|&i| reads(i))).take(OPTIONS.levels) {
+            lattices.extend(self.over(&level.rugged, cancel)?);
         }
         Ok(lattices)
     }
@@ -108,7 +117,7 @@ impl<'a> Survey<'a> {
     fn holding(&self, held: &[usize], rugged: &[usize], cancel: &Cancel) -> Result<ConstrainedFit<'a>> {
         let quantities = held.iter().map(|&i| Quantity::parameter(&self.fit.problem, i)).collect_vec();
         let mut constrained = ConstrainedFit::new(self.fit, &quantities.iter().collect_vec(), cancel)?;
-        let others = self.levels.iter().flat_map(|level| &level[0]).filter(|i| !rugged.contains(i));
+        let others = self.levels.iter().flat_map(|level| &level.rugged).filter(|i| !rugged.contains(i));
         others.for_each(|&i| constrained.coordinates[i].moves = false);
         Ok(constrained)
     }

@@ -45,7 +45,7 @@ pub fn profiles(
             if finished[..k].iter().filter_map(OnceLock::get).any(|side| side.better.is_some()) {
                 return Ok(None);
             }
-            let side = follow(current, &requests[k / 2], k % 2 == 1, (&landmarks, &survey), task)?;
+            let side = follow(current, &requests[k / 2], k % 2 == 1, &landmarks, &survey, task)?;
             finished[k].get_or_init(|| side.clone());
             let sound = finished.iter().map_while(|side| side.get().filter(|side| is_watched && side.better.is_none()));
             if sound.clone().count() > (k | 1) {

@@ -13,8 +13,8 @@ use crate::work::{Random, Result, Work};
 const BATCH: usize = 25;
 /// Of the fit's optima, how many each refit starts from.
 const STARTS: usize = 3;
-/// Those of a refit with a jump. All but the first scan for its place.
-const SCANNING_STARTS: usize = 4;
+/// The further starts of a refit if a direction is flat at the estimate, as the place of a step is. No gradient moves that.
+const FRESH_STARTS: usize = 4;
 /// An optimum whose deviance is above this will hardly win on simulated data.
 const CONTENDER: f64 = 15.0;
 
@@ -26,8 +26,8 @@ const CONTENDER: f64 = 15.0;
 pub fn bootstrap(fit: &Fit, n: usize, work: &Work) -> Result<Vec<Optimum>> {
     let (problem, uncertainty) = (&fit.problem, fit.uncertainty(&work.cancel)?);
     let (starts, levels) = (fit.positions_under(CONTENDER), noise_levels(fit, &uncertainty, work)?);
-    let search = Search { starts: Some(SCANNING_STARTS), ..Search::default() };
-    let search = fit.has_jumps(&uncertainty.information).then_some(search);
+    let search = Search { starts: Some(FRESH_STARTS), ..Search::default() };
+    let search = (!uncertainty.information.flat.is_empty()).then_some(search);
     let refits = work.batches("batches of refits", (n, BATCH), |batch, work| {
         let mut random = work.seed.random();
         let refit = |number: usize| {

@@ -6,7 +6,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 use indexmap::IndexSet;
 
 use super::grid::{Grid, Offset};
-use crate::model::{Binary, Graph, Model, Node, NodeId, Unary, Variable};
+use crate::model::{Binary, Graph, Node, NodeId, Unary, Variable};
 
 /// The value of a field, gradient or integral at a node near the one at hand.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,8 +32,6 @@ pub enum Geometry {
 pub struct Symbols {
     pub grid: Grid,
     pub fields: usize,
-    /// For each input, whether it holds each value until the next.
-    pub is_stepped: Vec<bool>,
     graph: RefCell<Graph>,
     taps: RefCell<IndexSet<Tap>>,
     geometry: RefCell<IndexSet<Geometry>>,
@@ -48,11 +46,9 @@ pub struct Expr<'s> {
 }
 
 impl Symbols {
-    pub fn new(model: &Model, grid: Grid) -> Symbols {
-        let (fields, graph) = (model.states.len(), RefCell::new(model.graph.clone()));
-        let is_stepped = model.inputs.iter().map(|input| input.step).collect();
+    pub fn new(graph: Graph, grid: Grid, fields: usize) -> Symbols {
         let (taps, geometry, regions) = Default::default();
-        Symbols { grid, fields, is_stepped, graph, taps, geometry, regions }
+        Symbols { grid, fields, graph: RefCell::new(graph), taps, geometry, regions }
     }
 
     pub fn graph(&self) -> RefMut<'_, Graph> {

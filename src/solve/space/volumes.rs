@@ -73,7 +73,7 @@ impl FiniteVolumes {
         let (rates, values) = protocol.rates.split_at(fields);
         let boundaries: Vec<Boundary> =
             space.boundaries.iter().zip(values).map(|(line, &value)| Boundary { value, ..line.clone() }).collect();
-        let symbols = Symbols::new(model, Grid::new(space, &nodes));
+        let symbols = Symbols::new(model.graph.clone(), Grid::new(space, &nodes), fields);
         let scheme = || Scheme::new(&symbols, model, &boundaries);
         let terms: Vec<Terms> =
             rates.iter().enumerate().map(|(field, &rate)| Terms::of(symbols.of(rate), field)).collect();
