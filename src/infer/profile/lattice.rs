@@ -45,6 +45,8 @@ pub struct Lattice {
     /// Its axes and all kinks. With these held, the cost is smooth and has one valley.
     pub held: Vec<usize>,
     pub nodes: Vec<Node>,
+    /// If it has only one axis: its parameter, and the length of its range.
+    pub line: Option<(usize, f64)>,
     /// For each axis: its parameter, and at each place that was visited a value with the least deviance there.
     heights: Vec<(usize, Vec<[f64; 2]>)>,
     /// Between neighbours.
@@ -158,13 +160,8 @@ impl Lattice {
             key,
         };
         let nodes = found.into_iter().filter(|each| each.1.deviance < top).map(node).collect();
-        Lattice { held, nodes, heights, stride }
-    }
-
-    /// If it has only one axis: its parameter, and the length that was visited.
-    pub fn line(&self) -> Option<(usize, f64)> {
-        let [(i, heights)] = &self.heights[..] else { return None };
-        Some((*i, heights.last()?[0] - heights.first()?[0]))
+        let line = axes.iter().exactly_one().ok().map(|axis| (axis.index, axis.length));
+        Lattice { held, nodes, line, heights, stride }
     }
 
     /// The values of the parameter `i` at which its profile has just risen above one of the thresholds.

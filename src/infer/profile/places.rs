@@ -30,6 +30,8 @@ pub struct Places {
     pub index: usize,
     /// Of its Wald interval, which is infinite for a jump.
     pub half_width: f64,
+    /// Of the range that it steps across.
+    pub length: f64,
     values: Vec<f64>,
     centre: isize,
 }
@@ -67,7 +69,8 @@ impl Places {
             values.extend(far.into_iter().flat_map(beyond).map(|value| coordinate.clamp(value)));
         }
         let values = distinct(values);
-        Places { index: i, half_width, centre: values.partition_point(|&value| value < x[i]) as isize, values }
+        let centre = values.partition_point(|&value| value < x[i]) as isize;
+        Places { index: i, half_width, length: upper - lower, values, centre }
     }
 
     pub fn count(&self) -> usize {

@@ -100,7 +100,7 @@ impl<'a> Valleys<'a> {
         };
         let mut floors = self.lattice.valleys(nodes.iter().zip(&self.values).map(modelled));
         let is_loose = |node: &Node| constrained.fit.is_loose(&node.information);
-        if self.lattice.line().is_some() && nodes.iter().any(is_loose) && rule("fit-along-a-loose-line") {
+        if self.lattice.line.is_some() && nodes.iter().any(is_loose) && rule("fit-along-a-loose-line") {
             let fitted = |node: &'a Node| Some((constrained.keeping(held, end, &node.x)?.0, node));
             let fitted = nodes.iter().step_by(nodes.len().div_ceil(MOST_FITS)).filter_map(fitted);
             floors.extend(fitted.min_by_key(|each| ordered(each.0)).map(|each| each.1));
@@ -112,7 +112,7 @@ impl<'a> Valleys<'a> {
     /// does for its width. The way on then lies in the middle of that one's next gap, over which the deviance is level.
     pub fn past_the_step(&self, constrained: &mut ConstrainedFit, Point { at, .. }: &Point) -> Vec<Vec<f64>> {
         let is_jump = |&(j, _): &(usize, f64)| constrained.coordinates[j].moves && at.curvature.diagonal(j) == 0.0;
-        let Some((j, length)) = self.lattice.line().filter(is_jump) else { return Vec::new() };
+        let Some((j, length)) = self.lattice.line.filter(is_jump) else { return Vec::new() };
         let (coordinate, here) = (constrained.coordinates[j], constrained.deviance(&at.x));
         let middle = |side: f64| {
             let mut deviance = |value: f64| constrained.deviance(&replaced(&at.x, j, value));

@@ -13,8 +13,11 @@ use crate::work::{Random, Result, Work};
 const BATCH: usize = 25;
 /// Of the fit's optima, how many each refit starts from.
 const STARTS: usize = 3;
-/// The further starts of a refit if a direction is flat at the estimate, as the place of a step is. No gradient moves that.
+/// The further starts of a refit where no gradient leaves the estimate: along a flat direction, such as the place of a
+/// step, or from a population's spread of zero.
 const FRESH_STARTS: usize = 4;
+/// A spread is zero below this share of its start value.
+const VANISHED: f64 = 1e-4;
 /// An optimum whose deviance is above this will hardly win on simulated data.
 const CONTENDER: f64 = 15.0;
 
@@ -27,7 +30,10 @@ pub fn bootstrap(fit: &Fit, n: usize, work: &Work) -> Result<Vec<Optimum>> {
     let (problem, uncertainty) = (&fit.problem, fit.uncertainty(&work.cancel)?);
     let (starts, levels) = (fit.positions_under(CONTENDER), noise_levels(fit, &uncertainty, work)?);
     let search = Search { starts: Some(FRESH_STARTS), ..Search::default() };
-    let search = (!uncertainty.information.flat.is_empty()).then_some(search);
+    let plain = problem.values(&problem.plain_start());
+    let has_vanished = |(i, &p): (usize, &usize)| problem.is_spread(i) && fit.best().values[p] < VANISHED * plain[p];
+    let is_stuck = !uncertainty.information.flat.is_empty() || problem.free.iter().enumerate().any(has_vanished);
+    let search = is_stuck.then_some(search);
     let refits = work.batches("batches of refits", (n, BATCH), |batch, work| {
         let mut random = work.seed.random();
         let refit = |number: usize| {
