@@ -77,13 +77,23 @@ impl Joint {
         self.counts[index].is_some()
     }
 
+    fn atom(&self, index: usize, value: f64) -> Option<&Atom> {
+        self.atoms[index].iter().find(|atom| (atom.stretch[0]..=atom.stretch[1]).contains(&value))
+    }
+
     /// The whole number or the shared value that a value of the smooth distribution stands for, or else itself.
     fn observed(&self, index: usize, value: f64) -> f64 {
-        let atom = self.atoms[index].iter().find(|atom| (atom.stretch[0]..=atom.stretch[1]).contains(&value));
         match self.counts[index] {
             Some(count) => count.round(value),
-            None => atom.map_or(value, |atom| atom.value),
+            None => self.atom(index, value).map_or(value, |atom| atom.value),
         }
+    }
+
+    /// For a whole number or a shared value: its probability over the smooth density there, as a logarithm.
+    pub fn log_width(&self, index: usize, value: f64) -> Option<f64> {
+        let atom = || self.atom(index, value).map(|atom| atom.stretch);
+        let [low, high] = self.counts[index].map(|_| [value - 0.5, value + 0.5]).or_else(atom)?;
+        Some((self.share(index, high) - self.share(index, low)).ln() - self.margin_log_density(index, value))
     }
 
     pub(super) fn observed_point(&self, point: Vec<f64>) -> Vec<f64> {

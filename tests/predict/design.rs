@@ -114,3 +114,19 @@ fn a_prior_on_a_logarithm_is_drawn_on_that_scale() {
         run(&[cell("model", "model", &text(model)), cell("design", "design", "candidates = { sd = [1, 1e-3] }")]).ok();
     assert_utilities(&ran, "design", &[0.5 * 2f64.ln(), 0.5 * 1e6f64.ln_1p()]);
 }
+
+/// Two in five rows are 0, and the rest are normal around 5. A precise measurement tells which it is, and then the value.
+#[test]
+fn a_value_that_the_prior_repeats_tells_no_more_than_its_share() {
+    let cloud = "text = \"run\\n1\"\ncross = { row = { from = 1, to = 5000, n = 5000 } }\n\
+                 derive = { k = '(row > 2000) * (5 + randn())' }";
+    let ran = run(&[
+        cell("cloud", "data", cloud),
+        cell("copula", "copula", "of = 'k'\ntest = 0"),
+        cell("model", "model", &text("param k\ny ~ normal(k, sd)")),
+        cell("design", "design", "candidates = { sd = [0.01, 0.001] }\nsamples = 10000"),
+    ])
+    .ok();
+    let which = -0.4 * 0.4f64.ln() - 0.6 * 0.6f64.ln();
+    assert_utilities(&ran, "design", &[1e4, 1e6].map(|precision: f64| which + 0.3 * precision.ln_1p()));
+}

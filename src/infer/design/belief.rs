@@ -142,6 +142,12 @@ impl Belief {
         Ok(Belief { parameters: self.parameters.clone(), uncertain: of.iter().map(copy).collect(), joint })
     }
 
+    /// As [`Joint::log_width`], for an entry of a position.
+    pub fn log_width(&self, i: usize, x: f64) -> Option<f64> {
+        let each = Some(&self.uncertain[i]).filter(|each| each.prior.is_none())?;
+        Some(self.joint.as_ref()?.log_width(i, each.own(x))? - if each.log { x } else { 0.0 })
+    }
+
     /// Of a position. The copula's part is not rescaled for what the bounds cut off.
     pub fn log_density(&self, x: &[f64]) -> f64 {
         let (mut sum, mut drawn) = (0.0, Vec::new());

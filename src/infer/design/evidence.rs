@@ -1,5 +1,6 @@
 //! How much one trial's measurements tell, by importance sampling around their posterior (Beck et al. 2018).
 
+use itertools::Itertools;
 use nalgebra::{DMatrix, DVector};
 
 use super::trial::{Runner, Trial};
@@ -55,6 +56,25 @@ pub struct Evidence {
 
 /// Integrates over the parameters in `block`, the others staying where the trial has them. Only positions `within` count.
 pub fn evidence(
+    runner: &mut Runner,
+    trial: &Trial,
+    block: &[usize],
+    within: &dyn Fn(&[f64]) -> bool,
+    random: &mut Random,
+) -> Option<Evidence> {
+    let mut smooth = over_the_density(runner, trial, block, within, random)?;
+    // The density spreads out a value that the prior repeats, which matters if the data resolve less than that spread.
+    let width = |&i: &usize| runner.belief.log_width(i, trial.x[i]).filter(|width| width.is_finite()).ok_or(i);
+    let (widths, others): (Vec<f64>, Vec<usize>) = block.iter().map(width).partition_result();
+    if !widths.is_empty()
+        && let Some(held) = over_the_density(runner, trial, &others, within, random)
+    {
+        smooth.log = smooth.log.max(held.log + widths.iter().sum::<f64>());
+    }
+    Some(smooth)
+}
+
+fn over_the_density(
     runner: &mut Runner,
     trial: &Trial,
     block: &[usize],
