@@ -97,8 +97,9 @@ fn the_rows_may_tell_less_than_ideal_data() {
 
 #[test]
 fn a_sum_of_functions_keeps_its_whole_interval() {
-    for sum in ["exp(a) + exp(b)", "10^a + 10^b", "sqrt(a) + sqrt(b)"] {
-        let model = format!("text = '''param a = 0.5\nparam b = 0.6\ny ~ normal({sum}, 2)'''");
+    for term in ["exp(a)", "10^a", "sqrt(a)", "exp(-a)", "exp(a / 2)", "a * a"] {
+        let terms = format!("u = {term}\nv = {}", term.replace('a', "b"));
+        let model = format!("text = '''param a = 0.5\nparam b = 0.6\n{terms}\ny ~ normal(u + v, 2)'''");
         let cells = [
             cell("data", "data", "text = \"y\\n5\""),
             cell("model", "model", &model),

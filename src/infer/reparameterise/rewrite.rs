@@ -53,15 +53,16 @@ impl Rewriter<'_, '_> {
                 match (operator, graph.node(left), graph.as_number(right)) {
                     // Left in, the root would be undefined where its square is not.
                     (Binary::Power, Node::Unary(Unary::Sqrt, square), Some(2.0)) => square,
-                    (Binary::Power, ..) => {
-                        let power = graph.binary(*operator, left, right);
-                        self.undone(power)
+                    _ => {
+                        let node = graph.binary(*operator, left, right);
+                        self.undone(node)
                     }
-                    _ => graph.binary(*operator, left, right),
                 }
             }
-            ExprKind::Call { name, arguments } if let Some(function) = self.function(&name.text, arguments) => {
-                let operand = self.lower(&arguments[0]);
+            ExprKind::Call { name, arguments }
+                if let (Some(function), [argument]) = (invertible(&name.text), &arguments[..]) =>
+            {
+                let operand = self.lower(argument);
                 let call = self.graph().unary(function, operand);
                 self.undone(call)
             }
@@ -83,26 +84,13 @@ impl Rewriter<'_, '_> {
         }
     }
 
-    /// The function of a call that may cancel: any root, and others of a parameter that is replaced or held.
-    fn function(&self, name: &str, arguments: &[Expr]) -> Option<Unary> {
-        let [argument] = arguments else { return None };
-        let mut changed = self.change.formulas.keys().chain(&self.change.held);
-        let is_changed = changed.any(|&index| argument.as_name() == Some(&self.full.parameter(index).name));
-        match name {
-            "sqrt" => Some(Unary::Sqrt),
-            "exp" if is_changed => Some(Unary::Exp),
-            "log" if is_changed => Some(Unary::Log),
-            "log10" if is_changed => Some(Unary::Log10),
-            _ => None,
-        }
-    }
-
     /// A function of a replaced parameter may only undo the last steps of its formula, as in `exp(log(theta - b))`.
     /// What is left then takes its place, since the two together would hold `theta` above `b`.
     fn undone(&self, node: NodeId) -> NodeId {
         let graph = &self.full.cases.model.graph;
-        let is_formula = |operand: &NodeId| self.change.formulas.values().any(|formula| formula == operand);
-        let Some(formula) = graph.node(node).operands().find(is_formula) else { return node };
+        let formulas = Vec::from_iter(self.change.formulas.values().copied());
+        let (within, mut parts) = (graph.reachable(&[node], &|_| false), graph.reachable(&formulas, &|_| false));
+        parts.retain(|part| within.contains(part) && !formulas.contains(part) && graph.as_number(*part).is_none());
         // The second point rules out a coincidence of the estimate, such as `sqrt(1) = 1`.
         let estimates = self.change.estimates(self.full);
         let nudged = estimates.iter().zip(1..).map(|(value, k)| value + 1e-4 * f64::from(k) * value.abs().max(1e-3));
@@ -113,7 +101,7 @@ impl Rewriter<'_, '_> {
                 _ => false,
             })
         };
-        graph.reachable(&[formula], &|_| false).into_iter().find(is_same).unwrap_or(node)
+        parts.into_iter().find(is_same).unwrap_or(node)
     }
 
     fn graph(&mut self) -> &mut Graph {
@@ -155,6 +143,17 @@ impl Rewriter<'_, '_> {
             }
         }
         found.into_iter().min_by_key(|&plain| complexity(graph, plain))
+    }
+}
+
+/// The functions that may cancel against a part of a parameter's formula.
+fn invertible(name: &str) -> Option<Unary> {
+    match name {
+        "sqrt" => Some(Unary::Sqrt),
+        "exp" => Some(Unary::Exp),
+        "log" => Some(Unary::Log),
+        "log10" => Some(Unary::Log10),
+        _ => None,
     }
 }
 
