@@ -205,3 +205,26 @@ fn an_effect_may_move_a_corner_or_a_steep_rise_but_no_jump() {
         |[m, omega, sigma]| marginal(&rows, 0.02, |z, t, y| normal(y, rise(t - m - omega * z), sigma)),
     );
 }
+
+/// Given its corner a subject is linear in the other three effects, so its rows are jointly normal.
+#[test]
+fn four_effects_of_which_one_moves_a_corner() {
+    let (mut draws, mut rows, times) = (Draws::new(11), Vec::new(), hours(10, 2.0));
+    for id in 0..60 {
+        let [p, m, a, c] =
+            [(10.0, 4.0), (0.0, 2.0), (1.0, 0.5), (0.0, 0.2)].map(|(mean, sd)| mean + sd * draws.normal());
+        rows.extend(times.iter().map(|&t| [f64::from(id), t, m + a * (t - p).max(0.0) + c * t + draws.normal()]));
+    }
+    let model = "param P = 10\nrandom p per ID ~ normal(P, 4)\nrandom m per ID ~ normal(0, 2)
+        random a per ID ~ normal(1, 0.5)\nrandom c per ID ~ normal(0, 0.2)\ny ~ normal(m + a * max(t - p, 0) + c * t, 1)";
+    let ran = fit(&csv(["ID", "t", "y"], &rows), model, "method = 'none'").ok();
+    let given = |rows: &[[f64; 3]], corner: f64| {
+        let hinge = |i: usize| (times[i] - corner).max(0.0);
+        let entry = |i, j| f64::from(i == j) + 4.0 + 0.25 * hinge(i) * hinge(j) + 0.04 * times[i] * times[j];
+        let factor = nalgebra::DMatrix::from_fn(10, 10, entry).cholesky().unwrap();
+        let residuals = nalgebra::DVector::from_fn(10, |i, _| rows[i][2] - hinge(i));
+        -0.5 * (residuals.dot(&factor.solve(&residuals)) + factor.ln_determinant()) - 10.0 * LOG_ROOT_TWO_PI
+    };
+    let exact = rows.chunks(10).map(|rows| integrate(0.02, |z| given(rows, 10.0 + 4.0 * z))).sum();
+    super::assert_within(ran.number("fit.loglik"), exact, 0.1);
+}

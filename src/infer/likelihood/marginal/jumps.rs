@@ -49,12 +49,16 @@ impl Tree<'_> {
 }
 
 impl Problem {
+    /// Whether a random effect moves a corner or a jump of the model.
+    pub(super) fn moves_kink(&self, effect: usize) -> bool {
+        let conditional = self.study.random.as_ref().map(|random| &random.conditional);
+        conditional.is_some_and(|study| study.kinks.contains(&(study.model.first_effect() + effect)))
+    }
+
     /// An error if, at these values, the levels' likelihoods jump along one of their effects.
     pub fn check_continuity(&self, values: &[f64], cancel: &Cancel) -> Result<()> {
-        let (Some(population), Some(random)) = (self.population.as_deref(), &self.study.random) else { return Ok(()) };
-        let (model, conditional) = (&self.study.model, &random.conditional);
-        let moves_kink = |effect: &usize| conditional.kinks.contains(&(conditional.model.first_effect() + effect));
-        for effect in (0..model.effects.len()).filter(moves_kink) {
+        let (Some(population), model) = (self.population.as_deref(), &self.study.model) else { return Ok(()) };
+        for effect in (0..model.effects.len()).filter(|&effect| self.moves_kink(effect)) {
             let mut jumps = Vec::new();
             for subject in population.subjects.iter().step_by(population.subjects.len().div_ceil(SUBJECTS)) {
                 let examine = |mut tree: Tree| {

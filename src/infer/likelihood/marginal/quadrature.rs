@@ -8,7 +8,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::laplace::{Depth, Peak, Request, Wanted};
 use super::mode::{Tree, unless_undefined};
-use super::rules::Ladder;
+use super::rules::{Ladder, MOST_FOR_PRODUCTS};
 use super::sums::{Integral, IntegralError, Node, NodeSums};
 use crate::numeric::{add_scaled, log_sum_exp};
 use crate::optimise::{Defined, Undefined};
@@ -33,6 +33,9 @@ options! {
         rescaling: [[f64; 2]; 2] = [[0.25, 4.0], [0.7, 4.0]],
         /// About the least by which a small lattice beats as many random points.
         advantage: f64 = 2.0,
+/// Small lattices agree with each other in missing the mass beyond a corner. So they adapt up to this rung, and
+/// go on until random points would be accurate enough.
+corner_rung: usize = 5,
     }
 }
 
@@ -93,7 +96,9 @@ impl Tree<'_> {
     fn around(&mut self, unit: usize, peak: &Peak, peaks: &[Peak], request: Request) -> Defined<Integral> {
         let mut node = self.blank_node(unit, request.wanted);
         let (n, width, at) = (node.offset.len(), node.gradient.len(), self.states[unit].offset);
-        let (ladder, height) = (Ladder::new(n, request.seed), peak.height());
+        let effects = &self.population.tiers[self.subject.units[unit].member.tier].effects;
+        let has_corner = n > MOST_FOR_PRODUCTS && effects.iter().any(|&effect| self.problem.moves_kink(effect));
+        let (ladder, height) = (Ladder::new(n, request.seed, has_corner), peak.height());
         let (kind, peers) = (usize::from(ladder.is_nested()), request.peers as f64);
         let share = if ladder.is_nested() { peers.sqrt() } else { peers };
         let tolerance = (OPTIONS.total[kind] / share).clamp(OPTIONS.ranges[kind][0], OPTIONS.ranges[kind][1]);
@@ -132,7 +137,7 @@ impl Tree<'_> {
             let cost = peak.cost() - (volume * sums.weight / total).ln();
             let change = cost - std::mem::replace(&mut integral.cost, cost);
             let error = match &ladder {
-                Ladder::Lattice(_) if rung > 1 => (0.5 * change * change + 0.25 * last * last).sqrt(),
+                Ladder::Lattice(..) if rung > 1 => (0.5 * change * change + 0.25 * last * last).sqrt(),
                 _ => change.abs().max(last.abs() / OPTIONS.fastest),
             };
             (integral.error, last) = (sums.error(), change);
@@ -147,9 +152,11 @@ impl Tree<'_> {
             let variance = products[0] / sums.weight.powi(2) - 2.0 * products[1] / (sums.weight * total)
                 + products[2] / (total * total);
             let doubt = if ladder.is_nested() { error.max(variance.sqrt() / OPTIONS.advantage) } else { error };
-            is_steering &=
-                doubt > OPTIONS.slack * tolerance || ladder.size(rung + 1).is_some_and(|size| size <= OPTIONS.cheap);
-            if (error <= tolerance && rung > kind) || (!is_steering && request.depth == Depth::Coarse) {
+            let is_cheap = ladder.size(rung + 1).is_some_and(|size| size <= OPTIONS.cheap);
+            is_steering &= doubt > OPTIONS.slack * tolerance || is_cheap || (has_corner && rung < OPTIONS.corner_rung);
+            let (error, least) =
+                if has_corner { (OPTIONS.advantage * doubt, OPTIONS.corner_rung) } else { (error, kind) };
+            if (error <= tolerance && rung > least) || (!is_steering && request.depth == Depth::Coarse) {
                 break;
             }
         }

@@ -20,8 +20,9 @@ const GENERATOR: [u32; 32] = [
     269, 1491, 509, 1143, 1577, 379, 1285, 967, 323, 83, 431,
 ];
 /// A lattice's normal scores `z` are moved to `z (a + b z²)`. Heavier tails than the integrand's keep the weights
-/// bounded, and make it vanish at the edges of the cube, as a lattice needs.
-const TAILS: [f64; 2] = [1.05, 0.04];
+/// bounded, and make it vanish at the edges of the cube, as a lattice needs. The second pair is for an integrand
+/// with a corner, past which it may be far wider than at its mode.
+const TAILS: [[f64; 2]; 2] = [[1.05, 0.04], [1.3, 0.08]];
 
 /// Ever finer rules, each called a rung: Gauss-Hermite products in a few dimensions, and otherwise importance sampling
 /// on a shifted lattice.
@@ -29,30 +30,30 @@ const TAILS: [f64; 2] = [1.05, 0.04];
 pub enum Ladder {
     /// A product rule in so many dimensions.
     GaussHermite(usize),
-    /// With the shift along each axis.
-    Lattice(Vec<f64>),
+    /// With the shift along each axis, and its tails.
+    Lattice(Vec<f64>, [f64; 2]),
 }
 
 impl Ladder {
     /// Different seeds give lattices whose errors are independent.
-    pub fn new(dimensions: usize, seed: Seed) -> Ladder {
+    pub fn new(dimensions: usize, seed: Seed, has_corner: bool) -> Ladder {
         let shift = |axis: usize| (seed.numbered(axis).0 >> 11) as f64 / (1u64 << 53) as f64;
         match dimensions {
             ..=MOST_FOR_PRODUCTS => Ladder::GaussHermite(dimensions),
-            _ => Ladder::Lattice((0..dimensions).map(shift).collect()),
+            _ => Ladder::Lattice((0..dimensions).map(shift).collect(), TAILS[usize::from(has_corner)]),
         }
     }
 
     /// Whether each rung begins with the nodes of the one before.
     pub fn is_nested(&self) -> bool {
-        matches!(self, Ladder::Lattice(_))
+        matches!(self, Ladder::Lattice(..))
     }
 
     /// The count of a rung's nodes; `None` beyond the last.
     pub fn size(&self, rung: usize) -> Option<usize> {
         let size = match self {
             Ladder::GaussHermite(dimensions) => ORDERS.get(rung)?.pow(*dimensions as u32),
-            Ladder::Lattice(_) => FEWEST_ON_LATTICE << rung,
+            Ladder::Lattice(..) => FEWEST_ON_LATTICE << rung,
         };
         (size <= MOST_NODES).then_some(size)
     }
@@ -69,11 +70,11 @@ impl Ladder {
                     (*x, log_weight, index) = (abscissa, log_weight + own, index / rule.len());
                 }
             }
-            Ladder::Lattice(shifts) => {
+            Ladder::Lattice(shifts, [a, b]) => {
                 // Each point is followed by its mirror image, which cancels whatever is odd.
                 let radical = (index as u32 / 2).reverse_bits();
                 let sign = if index.is_multiple_of(2) { 1.0 } else { -1.0 };
-                let ([a, b], mut jacobian) = (TAILS, 1.0);
+                let mut jacobian = 1.0;
                 for ((x, shift), generator) in node.iter_mut().zip(shifts).zip(GENERATOR) {
                     let share = (f64::from(radical.wrapping_mul(generator)) / 2f64.powi(32) + shift).fract();
                     let z = sign * normal_quantile(share.max(f64::EPSILON));
