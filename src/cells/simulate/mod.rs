@@ -147,7 +147,7 @@ impl Cell for SimulateCell {
         }
         warnings.extend(unsettled.map(|unsettled| match unsettled {
             Unsettled::Grid(moved, nodes) => format!("the results still moved by {}% when the grid was refined to {nodes}; for a finer one, add `nodes` to the `space` line", significant(100.0 * moved, 2)),
-            Unsettled::Tolerance(place) => format!("from {place} on, the results still moved when the tolerance was tightened to {:e}; the model magnifies the smallest error, as a chaotic one does, so they are only one of its possible paths", solved.tolerance),
+            Unsettled::Tolerance(place) => format!("from {place} on, the results still moved when the tolerance was tightened to {:e}; either they are a difference so small that only rounding is left of it, or the model is chaotic and they are one of its possible paths", solved.tolerance),
         }));
         Ok(Output {
             verdict: format!("Simulated {rows}{subjects} {noisy} noise{grid}."),
