@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::fit::{conditional_warning, loose_warning};
+use super::fit::{conditional_warning, loose_warning, without_spread};
 use crate::density::Joint;
 use crate::infer::design::{Population, names};
 use crate::infer::fit::Fit;
@@ -94,7 +94,7 @@ fn uncertainty(fits: &Fits, fit: &Fit, named: &[&String], with_means: bool, work
     }
     let is_named = |i: usize| named.iter().any(|name| names(name, problem.parameter(i)));
     let wanted = (0..problem.free.len()).filter(|&i| is_named(i) || (with_means && !problem.is_noise[i]));
-    let mut quantities = Vec::from_iter(wanted.map(|i| Quantity::parameter(problem, i)));
+    let mut quantities = Quantity::parameters(problem, wanted);
     quantities.extend(fits.study.derived()?.quantities(problem)?.into_iter().filter(|own| named.contains(&&own.name)));
     if quantities.is_empty() {
         let hint = format!("it estimates {}", listed((0..problem.free.len()).map(|i| problem.name(i))));
@@ -102,19 +102,17 @@ fn uncertainty(fits: &Fits, fit: &Fit, named: &[&String], with_means: bool, work
     }
     let is_flat =
         |own: &&Quantity| fits.groups[0].estimates.iter().any(|estimate| estimate.name == own.name && estimate.is_flat);
-    let flat = quoted(quantities.iter().filter(is_flat).map(|own| &own.name));
-    if !flat.is_empty() {
-        let fault = format!("the data do not determine {flat}, so the fit gives no distribution there");
-        let hint = "add a prior, `fix` a parameter in the fit, or reduce the model with `reparameterise`";
-        return Err(Diagnostic::new(fault).hint(hint).into());
+    if quantities.iter().any(|own| is_flat(&own)) {
+        return Err(without_spread(quantities.iter().filter(is_flat).map(|own| own.name.as_str())));
     }
-    let SmoothedBootstrap { joint, refits, failed } = SmoothedBootstrap::of(fit, &quantities, work)?;
+    let uncertainty = fit.uncertainty(&work.cancel)?;
+    let SmoothedBootstrap { joint, refits, failed } = SmoothedBootstrap::of(fit, &uncertainty, &quantities, work)?;
     let mut warnings = Vec::from_iter((failed as f64 > MOST_FAILED * refits as f64).then(|| {
         format!(
             "{failed} of {refits} refits did not converge, so the distribution may be too narrow; `profile` shows why"
         )
     }));
-    warnings.extend(loose_warning(fit, &fit.information(&work.cancel)?));
+    warnings.extend(loose_warning(fit, &uncertainty.information));
     warnings.extend(conditional_warning(&quoted(fits.conditional(fit, &quantities, &work.cancel)?)));
     let meaning = format!("the uncertainty of the estimates, from {refits} refits of simulated data");
     Ok(FitDistribution { joint, held: estimates(fit), covariates: Vec::new(), meaning, is_exact: false, warnings })

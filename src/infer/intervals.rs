@@ -94,15 +94,15 @@ impl ProfileOptions {
     }
 
     fn trace(&self, fit: Fit, detail: Detail, work: &Work, preview: &(dyn Fn(&Profiles) + Sync)) -> Result<Profiles> {
-        let (problem, x) = (&fit.problem, fit.position());
+        let problem = &fit.problem;
         let quantities = match &self.formulas {
             Some(formulas) => formulas.quantities(problem)?,
-            None => (0..problem.free.len()).map(|i| Quantity::parameter(problem, i)).collect(),
+            None => Quantity::parameters(problem, 0..problem.free.len()),
         };
         if quantities.is_empty() {
             return Err(Error::new("there is nothing to profile: the fit estimates no parameter"));
         }
-        let quantities: Vec<_> = quantities.into_iter().map(|q| q.checked(problem, &x, &work.cancel)).try_collect()?;
+        let quantities = fit.checked(quantities, &work.cancel)?;
         let before = fit.best().cost;
         let levels = vec![self.levels.iter().map(|&level| (level, f64::NAN)).collect(); quantities.len()];
         let (profiles, without_intervals, uncertainty) = Default::default();

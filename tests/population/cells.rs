@@ -115,11 +115,15 @@ fn a_bootstrap_draws_new_subjects() {
 /// With no true spread, its estimate is positive where `F(5, 18) > 6 / 5`.
 #[test]
 fn a_bootstrap_leaves_a_spread_of_zero() {
-    let rows = (0..6).flat_map(|id| [-3.0, -1.0, 1.0, 3.0].map(|y| [f64::from(id), 0.0, 0.0, y]));
-    let model =
-        "param m = 0\nparam om = 1 in [0, 9]\nparam s = 2 log\nrandom a per ID ~ normal(m, om)\ny ~ normal(a, s)";
-    let ran = fit(&csv(NAMES, &Vec::from_iter(rows)), model, &cell("draws", "sample", "n = 400")).ok();
-    assert_within(ran.numbers("draws.table.om").iter().filter(|&&om| om > 0.01).count() as f64 / 400.0, 0.349, 0.08);
+    let rows = Vec::from_iter((0..6).flat_map(|id| [-3.0, -1.0, 1.0, 3.0].map(|y| [f64::from(id), 0.0, 0.0, y])));
+    for start in [1, 0] {
+        let model = format!(
+            "param m = 0\nparam om = {start} in [0, 9]\nparam s = 2 log\nrandom a per ID ~ normal(m, om)\ny ~ normal(a, s)"
+        );
+        let ran = fit(&csv(NAMES, &rows), &model, &cell("draws", "sample", "n = 400")).ok();
+        let positive = ran.numbers("draws.table.om").iter().filter(|&&om| om > 0.01).count();
+        assert_within(positive as f64 / 400.0, 0.349, 0.08);
+    }
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod compare;
 mod design;
 mod distributions;
 mod loose;
+mod magnitudes;
 mod planes;
 mod populations;
 mod rows;

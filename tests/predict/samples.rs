@@ -101,3 +101,12 @@ fn a_parameter_keeps_its_draws_if_a_result_has_its_name() {
     assert_close(&ran.numbers("band.table.estimate"), &[20.0], 0.01);
     assert_eq!(ran.numbers("draws.table.loglik_2").len(), 50);
 }
+
+#[test]
+fn a_bootstrap_warns_of_a_loose_shape_but_not_of_a_coefficient_near_zero() {
+    let data = "x,y\n1,0.1\n2,-0.2\n3,0.3\n4,0.1";
+    let warnings =
+        |model: &str| run(&[fitted(data, model, ""), cell("refits", "sample", "n = 20")]).ok().warnings("refits");
+    assert_eq!(warnings("param a = 0\nparam b = 0\ny ~ normal(a + b * x, 9)"), "");
+    assert!(warnings("param k = 1 log\ny ~ normal(exp(-k * x), 9)").contains("hardly limit"));
+}

@@ -9,7 +9,7 @@ use crate::infer::fit::{Estimate, Fit, Information, Method, residual_warnings};
 use crate::infer::groups::{Fits, GroupFit, group_name};
 use crate::infer::likelihood::{Residuals, Study};
 use crate::solve::Nodes;
-use crate::work::{Cancel, Result, count, listed, quoted, significant};
+use crate::work::{Cancel, Diagnostic, Error, Result, count, listed, quoted, significant};
 
 pub fn warnings(
     fit: &Fit,
@@ -137,11 +137,20 @@ fn alias(rival: Rival, is_slower: bool) -> String {
     format!("{which}, with {values}: the two meet at every row, so only readings in between can tell them apart")
 }
 
-/// For a bootstrap, whose refits start at the estimate unless a direction is flat there.
+/// For a bootstrap, whose data sets are all simulated at the estimate.
 pub fn loose_warning(fit: &Fit, information: &Information) -> Option<String> {
     let warning =
         "the data hardly limit some parameter, and refits can then spread too little; `profile` shows the intervals";
-    (fit.is_loose(information) && information.flat.is_empty()).then(|| warning.to_owned())
+    // The place of a step has no standard error, however well the data limit it.
+    let is_step = |i: usize| information.reach_of(i).is_infinite() && fit.problem.kinks().contains(&i);
+    fit.loose(information).any(|i| !is_step(i) && !fit.problem.is_linear(i)).then(|| warning.to_owned())
+}
+
+/// A parameter that the data do not determine stays wherever a refit leaves it, which would pass for its spread.
+pub fn without_spread<'a>(flat: impl Iterator<Item = &'a str>) -> Error {
+    let fault =
+        Diagnostic::new(format!("the data do not determine {}, so a bootstrap has no spread to show", quoted(flat)));
+    fault.hint("add a prior, `fix` a parameter in the fit, or reduce the model with `reparameterise`").into()
 }
 
 /// `what` is empty if no result is conditional.

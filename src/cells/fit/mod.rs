@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use advice::{conditional_warning, grid_warning, loose_warning};
+pub use advice::{conditional_warning, grid_warning, loose_warning, without_spread};
 pub use open::{declare_numbers, open, resolve_all};
 
 use super::data::excluded;

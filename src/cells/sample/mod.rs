@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::columns::with_results;
-use super::fit::{conditional_warning, loose_warning, open};
+use super::fit::{conditional_warning, loose_warning, open, without_spread};
 use super::groups::each_fit;
 use super::settings::checked_level;
 use super::spread::{MOMENTS_AND_TAILS, draws_column, spread_table};
@@ -19,7 +19,7 @@ use crate::infer::likelihood::{Formulas, Quantity};
 use crate::infer::sample::{bootstrap, measure, uniform};
 use crate::plot::{Axis, scatter_matrix};
 use crate::table::{Column, Table};
-use crate::work::{Diagnostic, Error, Result, Work, count, listed, percent, quoted};
+use crate::work::{Error, Result, Work, count, listed, percent, quoted};
 
 const MOST_DRAWS: usize = 1_000_000;
 
@@ -119,17 +119,14 @@ impl SampleCell {
 }
 
 fn refits(fit: &Fit, n: usize, work: &Work) -> Result<Drawn> {
-    let (problem, Uncertainty { information, rank, .. }) = (&fit.problem, fit.uncertainty(&work.cancel)?);
-    // A redundant parameter stays wherever a refit leaves it, which would pass for its spread.
-    if rank < problem.free.len() {
+    let (problem, uncertainty) = (&fit.problem, &fit.uncertainty(&work.cancel)?);
+    let Uncertainty { information, rank, .. } = uncertainty;
+    if *rank < problem.free.len() {
         let flat = (0..problem.free.len()).filter(|&i| information.reach_of(i).is_infinite());
-        let flat = quoted(flat.map(|i| problem.name(i)));
-        let fault = Diagnostic::new(format!("the data do not determine {flat}, so a bootstrap has no spread to show"));
-        return Err(fault
-            .hint("add a prior, `fix` a parameter in the fit, or reduce the model with `reparameterise`")
-            .into());
+        return Err(without_spread(flat.map(|i| problem.name(i))));
     }
-    let (optima, mut warnings) = (bootstrap(fit, n, work)?, Vec::from_iter(loose_warning(fit, &information)));
+    let (optima, mut warnings) =
+        (bootstrap(fit, uncertainty, n, work)?, Vec::from_iter(loose_warning(fit, information)));
     if optima.is_empty() {
         return Err(Error::new("none of the simulated data sets could be fitted from the estimate"));
     } else if optima.len() < n {
@@ -149,7 +146,7 @@ fn refits(fit: &Fit, n: usize, work: &Work) -> Result<Drawn> {
 
 fn report(fits: &Fits, fit: &Fit, derived: &Formulas, mut drawn: Drawn, work: &Work) -> Result<Output> {
     let problem = &fit.problem;
-    let mut quantities: Vec<Quantity> = (0..problem.free.len()).map(|i| Quantity::parameter(problem, i)).collect();
+    let mut quantities = Quantity::parameters(problem, 0..problem.free.len());
     quantities.extend(derived.quantities(problem)?);
     drawn.warnings.extend(conditional_warning(&quoted(fits.conditional(fit, &quantities, &work.cancel)?)));
     let (values, loglik) = measure(problem, &quantities, &drawn.points, work)?;

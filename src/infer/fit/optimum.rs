@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::information::Information;
-use crate::infer::likelihood::Problem;
+use crate::infer::likelihood::{Problem, Quantity};
 use crate::work::{Cancel, Result};
 
 /// Where a search ended.
@@ -66,10 +66,22 @@ impl Fit {
         under.map(|optimum| self.problem.position(&optimum.values)).collect()
     }
 
-    /// Whether some parameter's standard error exceeds a large step of it, so that the region is far from an ellipsoid.
-    pub fn is_loose(&self, information: &Information) -> bool {
+    /// The parameters whose standard error exceeds a large step of them. With any, the region may be far from an ellipsoid.
+    pub fn loose(&self, information: &Information) -> impl Iterator<Item = usize> {
         let x = self.position();
-        self.problem.of_means().any(|i| information.reach_of(i) > self.problem.coordinates[i].magnitude(x[i]))
+        self.problem.of_means().filter(move |&i| information.reach_of(i) > self.problem.coordinates[i].magnitude(x[i]))
+    }
+
+    /// Whether one of those enters the model nonlinearly. The cost is a parabola in the others, however wide.
+    pub fn has_loose_shape(&self, information: &Information) -> bool {
+        self.loose(information).any(|i| !self.problem.is_linear(i))
+    }
+
+    /// Ready to be held, as by [`Quantity::checked`].
+    pub fn checked(&self, quantities: Vec<Quantity>, cancel: &Cancel) -> Result<Vec<Quantity>> {
+        let is_computed = quantities.iter().any(|own| own.coordinate().is_none());
+        let axes = is_computed.then(|| self.information(cancel).ok()).flatten().map(|information| information.axes);
+        quantities.into_iter().map(|own| own.checked(&self.problem, &self.position(), axes.as_ref(), cancel)).collect()
     }
 
     /// At the best optimum.

@@ -162,7 +162,7 @@ impl Formulas {
 /// The estimated parameter of that name, or all its levels.
 fn estimated(problem: &Problem, name: &str) -> Result<Vec<Quantity>> {
     let matching = (0..problem.free.len()).filter(|&i| names(problem.name(i), name));
-    let found: Vec<Quantity> = matching.map(|i| Quantity::parameter(problem, i)).collect();
+    let found = Quantity::parameters(problem, matching);
     if !found.is_empty() {
         return Ok(found);
     }

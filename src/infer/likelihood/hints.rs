@@ -156,9 +156,8 @@ impl Problem {
 
     /// All pivots of a free parameter at the rows, as [`Pivots::read`] gives them, if it has one of these roles.
     fn read_pivots(&self, i: usize, roles: &[Role], x: &[f64], cancel: &Cancel) -> Vec<[f64; 2]> {
-        let mut pivots = self.pivots(cancel);
-        let own = self.pivots_of(i).filter(|pivot| roles.contains(&pivot.role));
-        own.flat_map(|pivot| pivots.read(x, pivot)).collect()
+        let (own, mut pivots) = (self.pivots_of(i).filter(|pivot| roles.contains(&pivot.role)), None);
+        own.flat_map(|pivot| pivots.get_or_insert_with(|| self.pivots(cancel)).read(x, pivot)).collect()
     }
 
     /// Where a free parameter that is a place passes the rows, with the others at `x`: ascending, on its search scale.

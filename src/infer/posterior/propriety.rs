@@ -26,7 +26,7 @@ pub fn check(fit: &mut Fit, work: &Work) -> Result<()> {
     {
         return Err(needing_priors(&problem, &noises, &why.to_string()).into());
     }
-    let quantities: Vec<Quantity> = open.iter().map(|&i| Quantity::parameter(&problem, i)).collect();
+    let quantities = Quantity::parameters(&problem, open.clone());
     let request = |quantity| ProfileRequest { quantity, thresholds: &[CLOSED], grid: &[], detail: Detail::Ends };
     let found = profiles(fit, &Vec::from_iter(quantities.iter().map(request)), work, &|_, _| ())?;
     let (mut endless, mut towards) = (Vec::new(), "");

@@ -2,7 +2,6 @@
 
 use itertools::{Itertools, izip};
 
-use super::barrier::Barrier;
 use super::forecast::Forecast;
 use super::goal::{End, Goal, Iterate, SAME};
 use super::newton::{Newton, Step};
@@ -11,7 +10,7 @@ use crate::infer::fit::Fit;
 use crate::infer::likelihood::{Expense, Likelihood};
 use crate::infer::profile::least_deviance;
 use crate::numeric::difference;
-use crate::optimise::{Accuracy, Coordinate, Defined, Minimiser, Order, Stop, TrustRegionOptions, Undefined};
+use crate::optimise::{Accuracy, Coordinate, Defined, Order, Undefined};
 use crate::work::{options, rule};
 
 options! {
@@ -33,7 +32,9 @@ options! {
         miss: [f64; 2] = [0.1, 0.6],
         /// The barrier first stands this share of the threshold beyond it.
         margin: f64 = 0.1,
-        /// The least and the greatest first radius of the corrector, in sizes. Between them it is as far as that last went.
+        /// That of a scout, which has far to go along it.
+scout_margin: f64 = 0.5,
+/// The least and the greatest first radius of the corrector, in sizes. Between them it is as far as that last went.
         radius: [f64; 2] = [0.02, 0.3],
         /// Rounds of the barrier, in each of which the margin halves.
         rounds: usize = 8,
@@ -73,10 +74,12 @@ pub struct Extremes<'a> {
     pub forecast: Forecast<'a>,
     pub newton: Newton,
     pub trail: Trail,
-    likelihood: Box<dyn Likelihood + 'a>,
+    pub(super) likelihood: Box<dyn Likelihood + 'a>,
     shared: &'a SharedPoints,
-    radius: f64,
-    options: ExtremeOptions,
+    /// The corrector's first.
+    pub(super) radius: f64,
+    pub(super) can_sketch: Option<bool>,
+    pub(super) options: ExtremeOptions,
 }
 
 impl<'a> Extremes<'a> {
@@ -92,14 +95,24 @@ impl<'a> Extremes<'a> {
             options.settled *= 4.0;
         }
         let (newton, radius) = (Newton::new(likelihood.coordinates().to_vec()), options.radius[1]);
-        Extremes { fit, forecast, newton, trail: Trail::default(), likelihood, shared, radius, options }
+        Extremes {
+            fit,
+            forecast,
+            newton,
+            trail: Trail::default(),
+            likelihood,
+            shared,
+            radius,
+            can_sketch: None,
+            options,
+        }
     }
 
     pub fn evaluate(&mut self, x: &[f64]) -> Defined<Iterate> {
         self.evaluate_under(x, (Order::Expected, Accuracy::Full), f64::INFINITY)
     }
 
-    fn evaluate_under(&mut self, x: &[f64], wanted: (Order, Accuracy), ceiling: f64) -> Defined<Iterate> {
+    pub(super) fn evaluate_under(&mut self, x: &[f64], wanted: (Order, Accuracy), ceiling: f64) -> Defined<Iterate> {
         let at = match wanted {
             (Order::Expected, Accuracy::Full) => self.shared.evaluate(&mut *self.likelihood, x)?,
             (order, accuracy) => self.likelihood.at(x, order, accuracy)?,
@@ -138,8 +151,12 @@ impl<'a> Extremes<'a> {
         let (mut here, mut inside, mut longest) = (from.clone(), from.clone(), f64::INFINITY);
         loop {
             let step = self.step(&here, goal);
-            let (change, reach) = (step.value - here.rows[goal.row].0, goal.side * (step.value - goal.estimate));
-            if step.in_radii < settled && change.abs() * step.in_sizes.min(1.0) < 4.0 * settled * settled * reach {
+            let (change, reach) = (step.value - here.rows[goal.row].0, goal.distance(step.value));
+            // An exponential can change by much of itself in a step that is short by any other measure. Where a
+            // curve has saturated there is no information, and every step is short.
+            let bend = step.in_sizes.max(change.abs() / reach).min(1.0);
+            let is_short = step.in_radii < settled && here.deviance < 2.0 * goal.threshold;
+            if is_short && change.abs() * bend < 4.0 * settled * settled * reach {
                 let end = End::new(step.value, here);
                 // The steps may have leapt into a valley whose end is nearer than a point that they passed.
                 let excess = 0.5 * (inside.deviance - goal.threshold).max(0.0) / step.multiplier;
@@ -209,91 +226,5 @@ impl<'a> Extremes<'a> {
             self.shared.near(&from.at, &step.x, self.newton.sizes(), share, close).filter(|_| rule("shared-point"));
         self.trail.fresh.extend(near.is_none().then(|| step.x.clone()));
         self.evaluate(near.unwrap_or(&step.x))
-    }
-
-    /// One round of the corrector. A coarse solver leads it if that agrees with the exact one at both ends: the error
-    /// that is left is then of second order.
-    fn round(&mut self, from: &Iterate, goal: Goal, barrier: [f64; 2]) -> Option<(Stop, Iterate)> {
-        // The multiplier foretells the way from the estimate to the end.
-        let allowed = self.options.sketch_error * goal.threshold / barrier[0];
-        let agree = |a: &Iterate, b: &Iterate| (a.rows[goal.row].0 - b.rows[goal.row].0).abs() <= allowed;
-        let mut sketch = None;
-        let is_close = self.fit.problem.can_sketch(from.at.cost, || {
-            sketch = self.evaluate_under(&from.at.x, (Order::Expected, Accuracy::Coarse), f64::INFINITY).ok();
-            sketch.as_ref().map(|sketch| sketch.at.cost)
-        });
-        if let Some(sketch) = sketch.filter(|sketch| is_close && agree(sketch, from) && rule("coarse-barrier"))
-            && let Some((stop, end)) = self.descend(&sketch, goal, barrier, Accuracy::Coarse)
-            && let Ok(exact) = self.evaluate(&end.at.x)
-            && agree(&end, &exact)
-        {
-            return Some((stop, exact));
-        }
-        self.descend(from, goal, barrier, Accuracy::Full)
-    }
-
-    /// Minimises the barrier from an iterate of that accuracy.
-    fn descend(
-        &mut self,
-        from: &Iterate,
-        goal: Goal,
-        [multiplier, margin]: [f64; 2],
-        accuracy: Accuracy,
-    ) -> Option<(Stop, Iterate)> {
-        let (tolerance, radius) = (0.1 * self.options.error * goal.threshold, self.radius);
-        let options = TrustRegionOptions { tolerance, iterations: 60, radius, accuracy, ..TrustRegionOptions::DEFAULT };
-        let (has_corners, first) = (self.likelihood.has_corners(), self.trail.visited.len());
-        // Where the search begins needs no second evaluation.
-        let mut start = (!has_corners).then(|| from.clone());
-        let (mut minimiser, coordinates) = (Minimiser::default(), self.newton.coordinates.clone());
-        let iterate = |x: &[f64], wanted, ceiling| {
-            let known = start.take().filter(|start| start.at.x == x && start.deviance < ceiling);
-            self.trail.visited.extend(known.clone());
-            known.map_or_else(|| self.evaluate_under(x, wanted, ceiling), Ok)
-        };
-        let mut barrier = Barrier { iterate, goal, multiplier, margin, has_corners };
-        let stop = minimiser.minimise_past_corners(&mut barrier, &coordinates, &from.at.x, options).ok()?;
-        let end = self.trail.visited[first..].iter().rfind(|iterate| iterate.at.x == minimiser.here().x)?;
-        Some((stop, end.clone()))
-    }
-
-    /// The corrector.
-    fn correct(&mut self, mut here: Iterate, goal: Goal) -> End {
-        let (newton, value) = (self.step(&here, goal), here.rows[goal.row].0);
-        let distance = |value: f64| goal.side * (value - goal.estimate);
-        // Where the prediction is proportional to the root of the deviance, this multiplier is the right one.
-        let mut multiplier =
-            goal.threshold / if distance(value) > 0.0 { distance(value) } else { distance(newton.value) };
-        if newton.in_radii < 1.0 {
-            multiplier = newton.multiplier;
-        }
-        let mut margin = self.options.margin;
-        let mut best = End::new(if here.deviance <= goal.threshold { value } else { goal.estimate }, here.clone());
-        for round in 0..if multiplier.is_normal() { self.options.rounds } else { 0 } {
-            let Some((stop, next)) = self.round(&here, goal, [multiplier, margin]) else { break };
-            let (before, excess) = (here.rows[goal.row].0, next.deviance / goal.threshold - 1.0);
-            let value = next.rows[goal.row].0;
-            let length = self.newton.size_of(&difference(&next.at.x, &here.at.x));
-            self.radius = length.clamp(self.options.radius[0], self.options.radius[1]);
-            here = next;
-            // Polyak's update: the barrier's minimum has `∇cost = μ (1 - excess / margin) side ∇prediction`.
-            multiplier *= 1.0 - excess / margin;
-            let rest = -0.5 * excess * goal.threshold / multiplier;
-            let is_on_boundary = stop == Stop::Converged && excess.abs() < 0.02 && rest.abs() < 0.02 * distance(value);
-            if is_on_boundary && distance(value) + rest >= distance(best.value) {
-                return End::new(value + goal.side * rest, here);
-            } else if excess <= 0.0 && distance(value) >= distance(best.value) {
-                best = End::new(value, here.clone());
-            }
-            let has_settled = (value - before).abs() <= self.options.error * distance(value);
-            if excess <= 0.0 && has_settled && rest.abs() <= distance(value) {
-                break;
-            }
-            let is_moving = (value - before).abs().max((value - best.value).abs()) > 0.01 * distance(value).abs();
-            best.is_unfinished = round + 1 == self.options.rounds && is_moving;
-            multiplier = multiplier.min(1e4 * goal.threshold / distance(value).abs());
-            margin = (0.5 * margin).max(1.5 * excess);
-        }
-        best
     }
 }

@@ -36,9 +36,28 @@ pub struct Goal {
     pub side: f64,
     pub threshold: f64,
     pub estimate: f64,
+    /// The distance from the estimate beyond which the prediction is far from linear in the parameters. It may be infinite.
+    pub knee: f64,
 }
 
 impl Goal {
+    /// From the estimate, towards the end.
+    pub fn distance(&self, value: f64) -> f64 {
+        self.side * (value - self.estimate)
+    }
+
+    /// The distance up to the knee, and from there on its logarithm. That has the same extremes, and they are minima of a
+    /// Lagrangian even where the prediction grows exponentially.
+    pub fn gain(&self, value: f64) -> f64 {
+        let distance = self.distance(value);
+        if distance > self.knee { self.knee * (1.0 + (distance / self.knee).ln()) } else { distance }
+    }
+
+    /// Of the gain, by the distance.
+    pub fn slope(&self, value: f64) -> f64 {
+        if self.distance(value) > self.knee { self.knee / self.distance(value) } else { 1.0 }
+    }
+
     /// Whether a value passes an end by more than a share of that end's distance from the estimate.
     pub fn passes(&self, value: f64, end: &End, share: f64) -> bool {
         self.side * (value - end.value) > share * (end.value - self.estimate).abs()

@@ -48,7 +48,7 @@ pub fn explore(
     let extremes = distinct(min_max(thresholds.iter().copied()));
     let (expense, top) = (fit.problem.expense(), extremes[extremes.len() - 1]);
     let mut points = Vec::new();
-    if (expense < Expense::Pde || fit.is_loose(information)) && rule("landmarks-on-profiles") {
+    if (expense < Expense::Pde || fit.loose(information).next().is_some()) && rule("landmarks-on-profiles") {
         points.extend(outline(fit, information, &extremes, work)?.into_iter().map(Landmark::from));
     }
     let of = |other: &Optimum| Landmark { x: fit.problem.position(&other.values), deviance: fit.deviance(other.cost) };

@@ -3,7 +3,7 @@
 use itertools::{Itertools, izip};
 
 use super::extremes::Extremes;
-use super::goal::{Goal, Iterate, SAME};
+use super::goal::{End, Goal, Iterate, SAME};
 use crate::infer::fit::Information;
 use crate::numeric::dot;
 use crate::optimise::Coordinate;
@@ -17,9 +17,9 @@ const OVERFLOWING: f64 = 1e100;
 const LEVEL: f64 = 0.05;
 
 /// The coordinates in which `x` is many magnitudes from the estimate.
-pub fn run_off<'a>(coordinates: &'a [Coordinate], estimate: &[f64], x: &[f64]) -> impl Iterator<Item = &'a Coordinate> {
+pub fn run_off(coordinates: &[Coordinate], estimate: &[f64], x: &[f64]) -> impl Iterator<Item = usize> {
     let far = |c: &Coordinate, first: f64| if c.log { FAR.ln() } else { FAR * c.magnitude(first) };
-    izip!(coordinates, estimate, x).filter_map(move |(c, &first, x)| ((x - first).abs() > far(c, first)).then_some(c))
+    izip!(coordinates, estimate, x).positions(move |(c, &first, x)| (x - first).abs() > far(c, first))
 }
 
 /// A coordinate past whose bound a large step would move the end at `iterate`. One far out on a plateau would not.
@@ -39,21 +39,21 @@ pub fn limiting_bound(extremes: &mut Extremes, estimate: &[f64], iterate: &Itera
     held.into_iter().filter(is_limiting).min_by_key(|&i| at.x[i] == estimate[i])
 }
 
-/// Whether the search for an end stopped at `iterate` only for want of numbers, or at a bound on a flat direction.
+/// Whether the search for an end stopped only for want of numbers, or at a bound on a flat direction.
 pub fn is_open(
     extremes: &mut Extremes,
     (origin, information): (&Iterate, &Information),
-    iterate: &Iterate,
+    end: &End,
     goal: Goal,
-    width: f64,
     is_limited: bool,
 ) -> bool {
+    let iterate = &end.iterate;
     let ((value, gradient), first) = (&iterate.rows[goal.row], &origin.rows[goal.row].1);
     let (coordinates, distance) = (&extremes.newton.coordinates, (value - goal.estimate).abs());
     // Before a lag the error is 0, which is no measure of how far the prediction has gone.
     let error = information.axes.changes(first).norm();
-    let is_far =
-        run_off(coordinates, &origin.at.x, &iterate.at.x).any(|c| c.moves) || (error > 0.0 && distance > FAR * error);
+    let has_run_off = run_off(coordinates, &origin.at.x, &iterate.at.x).any(|i| coordinates[i].moves);
+    let (is_far, was_flat) = (has_run_off || (error > 0.0 && distance > FAR * error), information.is_flat(first));
     // A bound that stops a flat direction is no knowledge about the prediction.
     let moves_for_free = || {
         let there = Information::of(&iterate.at);
@@ -61,9 +61,14 @@ pub fn is_open(
         let size = |c: &Coordinate, x: f64, first: f64| if c.log { 1.0 } else { c.magnitude(x).max((x - first).abs()) };
         let in_sizes = izip!(&steepest, coordinates, &iterate.at.x, &origin.at.x);
         let length = in_sizes.map(|(step, c, &x, &first)| step.abs() / size(c, x, first)).fold(0.0, f64::max);
-        there.is_flat(gradient) && (is_far || dot(steepest.as_slice(), gradient) > LEVEL * distance * length)
+        there.is_flat(gradient)
+            && ((is_far && was_flat) || dot(steepest.as_slice(), gradient) > LEVEL * distance * length)
     };
-    value.abs() > OVERFLOWING
-        || ((is_far || is_limited) && information.is_flat(first) && moves_for_free() && rule("flat-prediction-is-open"))
-        || (is_far && goal.side * (extremes.newton.step(iterate, goal, &[]).value - value) > 5.0 * SAME * width)
+    // Beside a pole one more step would gain many magnitudes, which no exponential does.
+    let further = if has_run_off { 10.0 * SAME } else { FAR };
+    goal.side * value > OVERFLOWING
+        || ((has_run_off || (was_flat && (is_far || is_limited)))
+            && moves_for_free()
+            && rule("flat-prediction-is-open"))
+        || (is_far && goal.passes(extremes.newton.step(iterate, goal, &[]).value, end, further))
 }

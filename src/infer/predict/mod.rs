@@ -4,11 +4,12 @@
 //! `deviance(θ) ≤ threshold`. With one degree of freedom that is the profile-likelihood interval of `g`.
 //!
 //! `prediction` runs the steps: `delta_method` gives each row's threshold, `landmarks` explores the region once, `sweep`
-//! goes from row to row of a `stretch`, `extremes` solves for one end, `limits` says what holds it back, and
-//! `new_data` adds the noise. `draws` and `subjects` take quantiles over a distribution instead.
+//! goes from row to row of a `stretch`, `extremes` and its `corrector` solve for one end, `limits` says what holds it back,
+//! and `new_data` adds the noise. `draws` and `subjects` take quantiles over a distribution instead.
 
 mod band;
 mod barrier;
+mod corrector;
 mod delta_method;
 mod draws;
 mod extremes;

@@ -11,7 +11,7 @@ use super::new_data::prediction_intervals;
 use super::shared_points::SharedPoints;
 use super::stretch::{BandSearch, Outcome, Row, stretch};
 use crate::infer::fit::{Fit, Optimum, include};
-use crate::infer::likelihood::{Degenerate, Expense};
+use crate::infer::likelihood::Degenerate;
 use crate::infer::profile::Survey;
 use crate::numeric::min_max;
 use crate::work::{Cancel, Error, Result, Work};
@@ -20,10 +20,6 @@ use crate::work::{Cancel, Error, Result, Work};
 const STRETCH: usize = 16;
 /// The stretches in the first round, and the factor by which rounds grow. Later ones find most of their points shared.
 const ROUNDS: [usize; 2] = [8, 4];
-/// The effort of one evaluation, up to which a band is sought from as many starts as that of any formula.
-const CHEAP: f64 = 2e4;
-/// In thresholds: a costlier model tries only those landmarks whose Lagrangian is this close to an end's.
-const BEHIND: f64 = 0.3;
 const MOST_RESTARTS: usize = 10;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -109,15 +105,12 @@ fn find_bands(
     if wants_extremes {
         let (x, mut likelihood) = (fit.position(), fit.problem.likelihood_holding(|i| is_read[i], &work.cancel));
         let estimate = likelihood.fisher_information(&x).map_err(|_| fit.problem.explain(&x, &work.cancel))?;
-        let effort = likelihood.statistics().effort;
-        let is_cheap = fit.problem.expense() == Expense::Formula || effort < CHEAP;
-        let behind = if is_cheap || !fit.problem.rugged().is_empty() { f64::INFINITY } else { BEHIND };
-        let mut shared = SharedPoints::new(estimate, effort);
+        let mut shared = SharedPoints::new(estimate, likelihood.statistics().effort);
         shared.extend(points.iter().map(|point| point.x.clone()));
         drop(likelihood);
         let (is_read, quantiles, landmarks) = (&is_read[..], options.quantiles, &points[..]);
         let survey = Survey::new(fit, min_max(thresholds.iter().copied())[1], &work.cancel)?;
-        let search = BandSearch { fit, sites, information, is_read, quantiles, landmarks, behind, survey, shared };
+        let search = BandSearch { fit, sites, information, is_read, quantiles, landmarks, survey, shared };
         let landmark = |k: Option<usize>| Some(points[k?].x.clone());
         let row = |row: usize| Row { threshold: thresholds[row], outermost: outermost[row].map(landmark) };
         for optimum in extremes(search, &row, &mut found.bands, work)? {

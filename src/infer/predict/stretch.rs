@@ -19,6 +19,8 @@ use crate::infer::profile::Survey;
 use crate::work::{Cancel, Result};
 
 const SIDES: [f64; 2] = [-1.0, 1.0];
+/// [`Goal::knee`], in half-widths of the delta method's band.
+const KNEE: f64 = 3.0;
 
 pub struct Row {
     pub threshold: f64,
@@ -44,31 +46,29 @@ pub struct BandSearch<'a> {
     pub is_read: &'a [bool],
     pub quantiles: Option<[f64; 2]>,
     pub landmarks: &'a [Landmark],
-    /// As [`Starts::behind`].
-    pub behind: f64,
     pub survey: Survey<'a>,
     pub shared: SharedPoints,
 }
 
 /// The rows of `sites` from `first` on.
 pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel) -> Result<Outcome> {
-    let &BandSearch { fit, sites, information, is_read, quantiles, landmarks, behind, ref survey, ref shared } = search;
+    let &BandSearch { fit, sites, information, is_read, quantiles, landmarks, ref survey, ref shared } = search;
     let (problem, x) = (&fit.problem, fit.position());
     let forecast = sites.forecast(problem, first..first + rows.len(), cancel)?;
     let mut extremes = Extremes::new(fit, forecast, problem.likelihood_holding(|i| is_read[i], cancel), shared);
     let origin = extremes.evaluate(shared.estimate()).map_err(|_| problem.explain(&x, cancel))?;
     let at_estimate = &origin.rows;
-    let goal = |row: usize, k: usize| Goal {
-        row,
-        side: SIDES[k],
-        threshold: rows[row].threshold,
-        estimate: at_estimate[row].0,
+    let goal = |row: usize, k: usize| {
+        let (threshold, (estimate, gradient)) = (rows[row].threshold, &at_estimate[row]);
+        let knee = Some(KNEE * threshold.sqrt() * information.reach(gradient)).filter(|knee| knee.is_normal());
+        Goal { row, side: SIDES[k], threshold, estimate: *estimate, knee: knee.unwrap_or(f64::INFINITY) }
     };
     // `envelope` has counted those that cannot be solved.
     let outermost = rows.iter().flat_map(|row| row.outermost.iter().flatten()).unique_by(|x| bits(x));
     let outermost = outermost.filter_map(|x| Some((x, extremes.evaluate(x).ok()?))).collect_vec();
     // Where sums have run off, their rounding would lead a search astray.
-    let is_sound = |landmark: &&Landmark| run_off(&problem.coordinates, &x, &landmark.x).all(|c| c.log);
+    let is_sound =
+        |landmark: &&Landmark| run_off(&problem.coordinates, &x, &landmark.x).all(|i| problem.coordinates[i].log);
     let landmarks = &landmarks.iter().filter(is_sound).map(|landmark| (landmark, OnceCell::new())).collect_vec();
     let lattices = survey.lattices(|i| at_estimate.iter().any(|row| row.1[i] != 0.0), cancel)?;
     let mut valleys = lattices.iter().map(|lattice| Valleys::new(&mut extremes, lattice)).collect_vec();
@@ -78,11 +78,13 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
             origin: &origin,
             outermost: rows.iter().map(|row| Some(&own(row)?.1)).collect(),
             landmarks,
-            behind,
             information,
         };
         Sweep::new(&mut extremes, (0..rows.len()).map(|row| goal(row, k)).collect(), &starts, &mut valleys)
     });
+    let [lower, upper] = &mut sweeps;
+    lower.mirror(&mut extremes, upper);
+    upper.mirror(&mut extremes, lower);
     sweeps.iter_mut().for_each(|sweep| sweep.cover(&mut extremes));
     cancel.check()?;
     if let Some(better) = extremes.trail.better() {
@@ -102,10 +104,11 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
 
     let mut bands = vec![Band::default(); rows.len()];
     for (k, row) in (0..2).cartesian_product(0..rows.len()).filter(|&(_, row)| at_estimate[row].0.is_finite()) {
-        let (band, End { value, iterate, .. }) = (&mut bands[row], &sweeps[k].ends[row]);
+        let (band, end @ End { value, iterate, .. }) = (&mut bands[row], &sweeps[k].ends[row]);
         let width = sweeps[1].ends[row].value - sweeps[0].ends[row].value;
         let bound = limiting_bound(&mut extremes, &x, iterate, goal(row, k)).filter(|_| width > 0.0);
-        let is_open = is_open(&mut extremes, (&origin, information), iterate, goal(row, k), width, bound.is_some());
+        let is_open = is_open(&mut extremes, (&origin, information), end, goal(row, k), bound.is_some());
+        tracing::trace!(row, k, value, is_open, iterate.deviance, x = ?iterate.at.x, "end");
         band.mean[k] = if is_open { SIDES[k] * f64::INFINITY } else { *value };
         band.limited_by = band.limited_by.or(bound.filter(|_| !is_open));
         if quantiles.is_some() && sites.target(first + row).observed.is_some() {

@@ -8,6 +8,7 @@ use super::band::Band;
 use super::extremes::Extremes;
 use super::goal::{End, Goal, Iterate, SAME};
 use super::landmarks::Landmark;
+use super::limits::run_off;
 use super::newton::Step;
 use super::valleys::Valleys;
 use crate::infer::fit::Information;
@@ -28,8 +29,6 @@ pub struct Starts<'a> {
     pub outermost: Vec<Option<&'a Iterate>>,
     /// All landmarks. Each has its predictions, once they are solved.
     pub landmarks: &'a [(&'a Landmark, OnceCell<Option<Vec<Band>>>)],
-    /// In thresholds: how far the Lagrangian of one may be above that of an end, as a deviance, for it to be tried.
-    pub behind: f64,
     /// At the estimate.
     pub information: &'a Information,
 }
@@ -93,6 +92,20 @@ impl Sweep {
         }
     }
 
+    /// Where the `other` side has found a feature that hides between the rows at any height, tries it upside down.
+    pub fn mirror(&mut self, extremes: &mut Extremes, other: &Sweep) {
+        let (problem, estimate) = (&extremes.fit.problem, extremes.trail.visited[0].at.x.clone());
+        for (row, End { iterate, .. }) in other.ends.iter().enumerate() {
+            let mut x = iterate.at.x.clone();
+            let heights = run_off(&problem.coordinates, &estimate, &iterate.at.x).filter(|&i| problem.is_linear(i));
+            // Lower too, since it may have been fitting a row beside it.
+            heights.for_each(|i| x[i] = problem.coordinates[i].clamp(-1e-3 * x[i]));
+            if x != iterate.at.x && rule("end-upside-down") {
+                self.search_at(extremes, row, &x);
+            }
+        }
+    }
+
     /// Searches from a neighbour's end, if that lies apart from the row's own, or Newton's step from there passes it.
     fn pass_on(&mut self, extremes: &mut Extremes, information: &Information, neighbour: usize, row: usize) {
         let (end, goal) = (&self.ends[row], self.goals[row]);
@@ -105,22 +118,23 @@ impl Sweep {
         }
     }
 
-    /// Searches from the landmarks with the lowest Lagrangian that lie apart from the end and from each other.
+    /// Scouts from the landmarks with the lowest Lagrangian that lie apart from the end and from each other.
     fn search_other_arms(&mut self, extremes: &mut Extremes, row: usize, starts: &Starts) {
         let (end, goal, coordinates) =
             (self.ends[row].iterate.clone(), self.goals[row], extremes.coordinates_for_row(row));
-        let (pull, problem) = (goal.side * extremes.step(&end, goal).multiplier, &extremes.fit.problem);
-        let most = 0.5 * (1.0 + starts.behind) * goal.threshold - pull * self.ends[row].value;
+        let (multiplier, problem) = (extremes.step(&end, goal).multiplier, &extremes.fit.problem);
         let lagrangian = |k: usize| {
             let (Landmark { x, deviance }, rows) =
                 Some(&starts.landmarks[k]).filter(|each| each.0.deviance <= goal.threshold)?;
             let rows = rows.get_or_init(|| extremes.forecast.bands(&problem.values(x), None).ok()).as_ref()?;
-            Some(0.5 * deviance - pull * rows[row].mean[0]).filter(|&own| own < most)
+            Some(0.5 * deviance - multiplier * goal.distance(rows[row].mean[0]))
         };
         let points = starts.landmarks.iter().map(|each| &each.0.x[..]);
         let lowest = starts.information.lowest_apart(&coordinates, &end.at.x, points, lagrangian, ARMS);
         for x in lowest.into_iter().filter(|_| rule("end-in-another-arm")) {
-            self.search_at(extremes, row, x);
+            if let Some(x) = extremes.scout(x, goal, &self.ends[row], multiplier) {
+                self.search_at(extremes, row, &x);
+            }
         }
     }
 

@@ -234,9 +234,15 @@ impl<'a> ConstrainedFit<'a> {
 
     /// The optimum near `x` at the values that the quantities have there.
     pub fn beside(&mut self, x: &[f64]) -> Option<Point> {
+        self.beside_under(x, f64::INFINITY)
+    }
+
+    /// The same, but it stops short if its deviance will stay above `ceiling`.
+    pub fn beside_under(&mut self, x: &[f64], ceiling: f64) -> Option<Point> {
         let held = self.holds.read(x);
         let spans = self.aim_loosely(&Point { held: held.clone(), ..self.origin.clone() });
-        let point = self.correct(x, &held, &spans, ON_PATH)?;
+        let goal = self.fit.best().cost + 0.5 * ceiling;
+        let point = self.correct(x, &held, &spans, TrustRegionOptions { goal, ..ON_PATH })?;
         self.unless_spike(point)
     }
 

@@ -264,11 +264,12 @@ impl<'a> Continuation<'a> {
         (samples, Ending::Lost)
     }
 
-    /// Whether a path that has come many magnitudes is only now leaving an estimate of all but zero.
+    /// Whether a path that has come many magnitudes is rising steadily, or only now leaving an estimate of all but zero.
     fn is_under_way(&self, point: &Point, direction: f64) -> bool {
-        let distance = if self.axis.log { 1.0 } else { (point.held[0] - self.estimate()).abs() };
-        let power = direction * point.slopes[0] * distance / point.deviance;
-        let rises_as_a_power = point.deviance > 1e-8 + 100.0 * point.at.noise && (0.4..10.0).contains(&power);
+        let distances = [Some((point.held[0] - self.estimate()).abs()), self.axis.log.then_some(1.0)];
+        let is_power = |distance: f64| (0.4..10.0).contains(&(direction * point.slopes[0] * distance / point.deviance));
+        let rises_as_a_power =
+            point.deviance > 1e-8 + 100.0 * point.at.noise && distances.into_iter().flatten().any(is_power);
         rises_as_a_power && rule("rising-at-the-horizon")
     }
 

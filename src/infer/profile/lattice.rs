@@ -107,6 +107,10 @@ fn flood(
         let nearest = |x: &Vec<f64>| axes.iter().map(|axis| axis.nearest(x[axis.index], stride)).collect();
         let known = found.iter().filter(|each| is_low(each.1)).flat_map(|each| neighbours(each.0, stride));
         let mut queue: VecDeque<Key> = seeds.iter().map(nearest).chain(known).collect();
+        // Longer strides stop short of the ends.
+        if let ([axis], 1) = (axes, stride) {
+            queue.extend(axis.ends().map(|end| vec![end]));
+        }
         while let Some(key) = queue.pop_front() {
             if found.contains_key(&key) {
                 continue;
@@ -120,7 +124,7 @@ fn flood(
             let other = fresh.and_then(|fresh| {
                 let mut x = fresh.to_vec();
                 axes.iter().zip(&values).for_each(|(axis, &value)| x[axis.index] = value);
-                constrained.beside(&x)
+                constrained.beside_under(&x, top + height)
             });
             let point = scouted.into_iter().chain(other).min_by_key(|point| ordered(point.deviance));
             queue.extend(neighbours(&key, stride).filter(|_| is_low(&point)));
@@ -144,7 +148,7 @@ impl Lattice {
         let (fit, estimate) = (constrained.fit, &constrained.origin.at);
         let starts = izip!(&constrained.coordinates, fit.problem.plain_start(), &estimate.x);
         let fresh = starts.map(|(c, start, &estimate)| if c.moves { start } else { estimate }).collect_vec();
-        let is_loose = fit.is_loose(&information(estimate)) && rule("lattice-from-the-start");
+        let is_loose = fit.has_loose_shape(&information(estimate)) && rule("lattice-from-the-start");
         let (found, stride) = flood(&mut constrained, plan, is_loose.then_some(&fresh));
         let found = found.into_iter().filter_map(|(key, point)| Some((key, point?))).collect_vec();
         let heights = |(k, axis): (usize, &&Places)| {

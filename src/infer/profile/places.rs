@@ -61,6 +61,9 @@ impl Places {
             let step = step.min((upper - lower) / fewest);
             let [first, last] = [lower, upper].map(|end| ((end - x[i]) / step).clamp(-most, most) as isize);
             values.extend((first..=last).map(|k| (x[i] + k as f64 * step).clamp(lower, upper)));
+            // The region may have a thin piece against a bound that the steps all but reach.
+            let beyond = [lower - margin * (upper - lower), upper + margin * (upper - lower)];
+            values.extend(beyond.map(|end| coordinate.clamp(end)).into_iter().filter(|&end| coordinate.is_bound(end)));
         }
         if let [first, .., last] = crossings[..]
             && !problem.is_step(i)
@@ -75,6 +78,11 @@ impl Places {
 
     pub fn count(&self) -> usize {
         self.values.len()
+    }
+
+    /// The first place and the last.
+    pub fn ends(&self) -> [isize; 2] {
+        [0, self.values.len() as isize - 1].map(|index| index - self.centre)
     }
 
     pub fn value(&self, place: isize) -> Option<f64> {

@@ -1,5 +1,6 @@
 //! Where to look for a lower valley than the one that a profile has followed.
 
+use itertools::Itertools;
 use nalgebra::DVector;
 use rand::Rng;
 
@@ -98,14 +99,15 @@ impl<'a> Valleys<'a> {
         let modelled = |(node, [value, error]): (&Node, &[f64; 2])| {
             node.deviance + ((end.held[0] - value) / error.max(least)).powi(2)
         };
-        let mut floors = self.lattice.valleys(nodes.iter().zip(&self.values).map(modelled));
-        let is_loose = |node: &Node| constrained.fit.is_loose(&node.information);
-        if self.lattice.line.is_some() && nodes.iter().any(is_loose) && rule("fit-along-a-loose-line") {
-            let fitted = |node: &'a Node| Some((constrained.keeping(held, end, &node.x)?.0, node));
-            let fitted = nodes.iter().step_by(nodes.len().div_ceil(MOST_FITS)).filter_map(fitted);
-            floors.extend(fitted.min_by_key(|each| ordered(each.0)).map(|each| each.1));
+        let floors = self.lattice.valleys(nodes.iter().zip(&self.values).map(modelled));
+        let is_loose = nodes.iter().any(|node| constrained.fit.has_loose_shape(&node.information));
+        let mut fit = |node: &Node| constrained.keeping(held, end, &node.x);
+        let mut fits = floors.into_iter().filter_map(&mut fit).collect_vec();
+        if self.lattice.line.is_some() && is_loose && rule("fit-along-a-loose-line") {
+            let along = nodes.iter().step_by(nodes.len().div_ceil(MOST_FITS));
+            fits.extend(along.filter_map(fit).min_by_key(|each| ordered(each.0)));
         }
-        floors.iter().filter_map(|node| Some(constrained.keeping(held, end, &node.x)?.1)).collect()
+        fits.into_iter().map(|each| each.1).collect()
     }
 
     /// The profile of a jump ends where the deviance steps up. Another jump may move that step, as the centre of a pulse

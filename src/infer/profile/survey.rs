@@ -115,7 +115,7 @@ impl<'a> Survey<'a> {
 
     /// Holds some of the `rugged` parameters. Those of other levels hardly depend on them, so they stay as they are.
     fn holding(&self, held: &[usize], rugged: &[usize], cancel: &Cancel) -> Result<ConstrainedFit<'a>> {
-        let quantities = held.iter().map(|&i| Quantity::parameter(&self.fit.problem, i)).collect_vec();
+        let quantities = Quantity::parameters(&self.fit.problem, held.to_vec());
         let mut constrained = ConstrainedFit::new(self.fit, &quantities.iter().collect_vec(), cancel)?;
         let others = self.levels.iter().flat_map(|level| &level.rugged).filter(|i| !rugged.contains(i));
         others.for_each(|&i| constrained.coordinates[i].moves = false);

@@ -72,7 +72,7 @@ fn landmarks(fit: &mut Fit, requests: &[ProfileRequest], top: f64, work: &Work) 
         return Ok(Vec::new());
     }
     let information = fit.information(&work.cancel)?;
-    let is_worthwhile = fit.problem.expense() == Expense::Formula || fit.is_loose(&information);
+    let is_worthwhile = fit.problem.expense() == Expense::Formula || fit.loose(&information).next().is_some();
     let samples = if is_worthwhile && rule("cover-parameter-profiles") {
         outline(fit, &information, &[top], work)?
     } else {
@@ -113,7 +113,7 @@ fn profiles_of(
     grids: &[Vec<f64>],
     work: &Work,
 ) -> Result<Vec<(usize, Profile)>> {
-    let quantities: Vec<Quantity> = moving.iter().map(|&i| Quantity::parameter(&fit.problem, i)).collect();
+    let quantities = Quantity::parameters(&fit.problem, moving.clone());
     let grid = |k: usize| grids.get(k).map_or(&[][..], Vec::as_slice);
     let request = |(k, quantity)| ProfileRequest { quantity, thresholds, grid: grid(k), detail: Detail::Ends };
     let requests: Vec<ProfileRequest> = quantities.iter().enumerate().map(request).collect();

@@ -13,11 +13,10 @@ use crate::work::{Random, Result, Work};
 const BATCH: usize = 25;
 /// Of the fit's optima, how many each refit starts from.
 const STARTS: usize = 3;
-/// The further starts of a refit where no gradient leaves the estimate: along a flat direction, such as the place of a
-/// step, or from a population's spread of zero.
+/// The further starts of a refit where no gradient leaves the estimate, as from the place of a step or a spread of zero.
 const FRESH_STARTS: usize = 4;
-/// A spread is zero below this share of its start value.
-const VANISHED: f64 = 1e-4;
+/// That is taken to be so if some standard error is this many times its estimate.
+const STUCK: f64 = 100.0;
 /// An optimum whose deviance is above this will hardly win on simulated data.
 const CONTENDER: f64 = 15.0;
 
@@ -26,14 +25,12 @@ const CONTENDER: f64 = 15.0;
 /// Each data set has its own noise level, `σ sqrt(ν / χ²)` around the adjusted `σ`, so that the draws of a linear
 /// model follow Student's distribution. A prior counts as one more measurement, which is simulated too
 /// (Bardsley et al. 2014), so that in the conjugate case they follow the posterior.
-pub fn bootstrap(fit: &Fit, n: usize, work: &Work) -> Result<Vec<Optimum>> {
-    let (problem, uncertainty) = (&fit.problem, fit.uncertainty(&work.cancel)?);
-    let (starts, levels) = (fit.positions_under(CONTENDER), noise_levels(fit, &uncertainty, work)?);
-    let search = Search { starts: Some(FRESH_STARTS), ..Search::default() };
-    let plain = problem.values(&problem.plain_start());
-    let has_vanished = |(i, &p): (usize, &usize)| problem.is_spread(i) && fit.best().values[p] < VANISHED * plain[p];
-    let is_stuck = !uncertainty.information.flat.is_empty() || problem.free.iter().enumerate().any(has_vanished);
-    let search = is_stuck.then_some(search);
+pub fn bootstrap(fit: &Fit, uncertainty: &Uncertainty, n: usize, work: &Work) -> Result<Vec<Optimum>> {
+    let (problem, x) = (&fit.problem, fit.position());
+    let (starts, levels) = (fit.positions_under(CONTENDER), noise_levels(fit, uncertainty, work)?);
+    let is_stuck =
+        |i: usize| uncertainty.information.reach_of(i) > STUCK * problem.coordinates[i].per_logarithm(x[i]).abs();
+    let search = (0..x.len()).any(is_stuck).then_some(Search { starts: Some(FRESH_STARTS), ..Search::default() });
     let refits = work.batches("batches of refits", (n, BATCH), |batch, work| {
         let mut random = work.seed.random();
         let refit = |number: usize| {

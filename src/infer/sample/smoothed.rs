@@ -3,7 +3,7 @@
 use super::bootstrap::bootstrap;
 use super::measure::measure;
 use crate::density::{self, Family, Joint, UNBOUNDED, Variable};
-use crate::infer::fit::Fit;
+use crate::infer::fit::{Fit, Uncertainty};
 use crate::infer::likelihood::Quantity;
 use crate::work::{Error, Result, Work};
 
@@ -20,11 +20,11 @@ pub struct SmoothedBootstrap {
 }
 
 impl SmoothedBootstrap {
-    pub fn of(fit: &Fit, quantities: &[Quantity], work: &Work) -> Result<SmoothedBootstrap> {
+    pub fn of(fit: &Fit, uncertainty: &Uncertainty, quantities: &[Quantity], work: &Work) -> Result<SmoothedBootstrap> {
         let problem = &fit.problem;
         let is_costly = problem.study.binding.plan().is_exact() == Some(false) || problem.is_population();
         let refits = if is_costly { COSTLY_REFITS } else { REFITS };
-        let optima = bootstrap(fit, refits, &work.part(0))?;
+        let optima = bootstrap(fit, uncertainty, refits, &work.part(0))?;
         let points = Vec::from_iter(optima.iter().map(|optimum| problem.position(&optimum.values)));
         let mut variables = Vec::new();
         for (quantity, values) in quantities.iter().zip(measure(problem, quantities, &points, &work.part(1))?.0) {
