@@ -85,3 +85,17 @@ fn each_subject_is_sampled_at_its_own_period() {
     assert_follows(&ran, "P", |median| cdf(median.ln()));
     assert!((quantile(&sorted(ran.numbers("draws.table.period[3]")), 0.5) - PERIODS[3]).abs() < 0.1);
 }
+
+/// One row cannot tell on which side of it a subject's peak lies, so the two sides weigh as the population has them.
+#[test]
+fn a_subject_is_sampled_in_both_of_its_valleys() {
+    let model = "param mu = 0 ~ normal(0, 2)\nrandom m per g ~ normal(mu, 1.5)\ny ~ normal(exp(-(x - m)^2), 0.02)";
+    let heights = [0.4, 0.3, 0.5];
+    let ran = sample(&table("g,x,y", (0..3).map(|g| [g as f64, 0.0, heights[g]])), model);
+    let subject = |mu: f64, y: f64| {
+        let density = |m: f64| log_normal(m, mu, 1.5) + log_normal(y, (-m * m).exp(), 0.02);
+        fitbook::internals::numeric::log_sum_exp(midpoints([-2.0, 2.0], 400).map(density))
+    };
+    let density = |mu: f64| log_normal(mu, 0.0, 2.0) + heights.iter().map(|&y| subject(mu, y)).sum::<f64>();
+    assert_follows(&ran, "mu", integrated([-8.0, 8.0], density));
+}

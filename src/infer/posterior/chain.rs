@@ -1,6 +1,7 @@
 //! One segment of one chain, which is a task.
 
 use rand::Rng;
+use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
 use super::draws::Tally;
@@ -20,6 +21,8 @@ options! {
         jitter: [f64; 2] = [0.85, 1.15],
         /// Jumps tried after each trajectory, with one mode and with more. Each costs less than one gradient.
         jumps: [usize; 2] = [1, 3],
+/// The most hops of rugged effects after each trajectory.
+hops: usize = 16,
     }
 }
 const OPTIONS: ChainOptions = ChainOptions::DEFAULT;
@@ -60,6 +63,9 @@ impl Chains<'_> {
             let options = NutsOptions { step, acceptance: None, depth: OPTIONS.depth, splits };
             point = kernel.nuts(k, &point, 1, options)?.draws.swap_remove(0).0;
             (0..OPTIONS.jumps[usize::from(modes.len() > 1)]).for_each(|_| kernel.jump(&mut k, &mut point));
+            for &hop in target.hops.choose_multiple(&mut kernel.random, OPTIONS.hops) {
+                kernel.hop(&mut k, &mut point, hop);
+            }
             if transition % thinning != 0 {
                 continue;
             }

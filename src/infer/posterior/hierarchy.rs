@@ -44,6 +44,8 @@ struct Level {
     earlier: Vec<(usize, usize)>,
     f: f64,
     h: f64,
+    /// At the centre.
+    q: f64,
 }
 
 impl Hierarchy {
@@ -60,7 +62,7 @@ impl Hierarchy {
                 if own(index).1.iter().all(Option::is_some) && keys.insert(own(index)) {
                     let earlier = (0..index).filter(is_loaded).filter_map(|j| Some((j, keys.get_index_of(&own(j))?)));
                     places.insert((index, row), levels.len());
-                    levels.push(Level { effect: index, earlier: earlier.collect(), f: 0.0, h: 0.0 });
+                    levels.push(Level { effect: index, earlier: earlier.collect(), f: 0.0, h: 0.0, q: 1.0 });
                     rows[index].push(row);
                 }
             }
@@ -81,6 +83,12 @@ impl Hierarchy {
 
     fn declared(&self) -> usize {
         self.marginal.free.len()
+    }
+
+    /// The coordinates of [rugged](Problem::rugged) effects, each with the step that moves it by the population's spread.
+    pub fn hops(&self, problem: &Problem) -> Vec<(usize, f64)> {
+        let hop = |i: usize| Some((i, self.levels[i.checked_sub(self.declared())?].q.sqrt()));
+        problem.rugged().into_iter().filter_map(hop).collect()
     }
 
     pub fn joint<'a>(&'a self, problem: &'a Problem, cancel: &Cancel) -> Joint<'a> {
@@ -112,6 +120,7 @@ impl Hierarchy {
         for (k, (level, value)) in self.levels.iter_mut().zip(&effects.levels).enumerate() {
             let i = declared.len() + k;
             level.f = at.curvature.diagonal(i) * value.stretch.powi(2);
+            level.q = 1.0 + level.f * value.s.powi(2);
             level.h = level.f * (value.c + value.s * value.score) - at.gradient[i] * value.stretch;
         }
         Ok(())

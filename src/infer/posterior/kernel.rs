@@ -155,6 +155,19 @@ impl<'a> Kernel<'a> {
         } else {
             (point.z.clone(), (chance(*k) / chance(j)).ln())
         };
+        self.accept(k, point, (j, z), log_odds_back);
+    }
+
+    /// A random-walk step of one subject's effect, so long that it can reach another of that subject's valleys.
+    pub fn hop(&mut self, k: &mut usize, point: &mut Point, (i, length): (usize, f64)) {
+        let metric = &self.modes[*k].metric;
+        let mut u = metric.point(&point.z);
+        u[i] += length * self.random.sample::<f64, _>(rand_distr::StandardNormal);
+        self.accept(k, point, (*k, metric.whitened(&u)), 0.0);
+    }
+
+    /// Metropolis and Hastings's rule for a proposed mode and point.
+    fn accept(&mut self, k: &mut usize, point: &mut Point, (j, z): (usize, Vec<f64>), log_odds_back: f64) {
         let needed = point.log_density - log_odds_back - self.random.sample::<f64, _>(Exp1);
         if self.log_density(j, &z, None).is_ok_and(|value| value > needed)
             && let Ok(accepted) = self.point(j, z)

@@ -31,6 +31,8 @@ pub struct Target {
     /// Of a population, in the conditional form.
     pub problem: Problem,
     pub hierarchy: Option<Hierarchy>,
+    /// As [`Hierarchy::hops`].
+    pub hops: Vec<(usize, f64)>,
     pub coordinates: Vec<Coordinate>,
     /// One for each of the fit's free parameters.
     transforms: Vec<SoftLogit>,
@@ -61,8 +63,9 @@ impl Target {
             SoftLogit { ends: [c.lower, c.upper], softness: softness.min(c.upper - c.lower).min(LOGARITHMIC) }
         };
         let transforms = problem.coordinates.iter().enumerate().map(transform).collect();
-        let (coordinates, accuracy) = (problem.coordinates.clone(), Accuracy::Full);
-        let plain = Target { problem: problem.clone(), hierarchy: None, coordinates, transforms, errors, accuracy };
+        let (coordinates, hops, accuracy) = (problem.coordinates.clone(), Vec::new(), Accuracy::Full);
+        let plain =
+            Target { problem: problem.clone(), hierarchy: None, hops, coordinates, transforms, errors, accuracy };
         let Study { model, setup, .. } = &*problem.study;
         if model.effects.is_empty() {
             return Ok(plain);
@@ -70,8 +73,8 @@ impl Target {
         let conditional = problem.restated(model.in_form(Form::Conditional)?, setup.clone())?;
         let mut hierarchy = Hierarchy::new(&conditional, problem)?;
         hierarchy.centre(&conditional, &plain.inside(&x), cancel).map_err(|_| problem.explain(&x, cancel))?;
-        let coordinates = hierarchy.coordinates.clone();
-        Ok(Target { problem: conditional, hierarchy: Some(hierarchy), coordinates, ..plain })
+        let (coordinates, hops) = (hierarchy.coordinates.clone(), hierarchy.hops(&conditional));
+        Ok(Target { problem: conditional, hierarchy: Some(hierarchy), hops, coordinates, ..plain })
     }
 
     /// The count of the fit's free parameters.
