@@ -65,8 +65,8 @@ impl SurfaceCell {
             let quantities = indices.map(|i| Quantity::parameter(&fit.problem, i));
             return Ok((fit, quantities));
         }
-        let checked = fit.checked(plane.quantities.to_vec(), &work.cancel)?;
-        Ok((fit.clone(), [0, 1].map(|k| checked[k].clone())))
+        let [first, second] = plane.quantities.map(|q| q.checked(&fit.problem, &fit.position(), &work.cancel));
+        Ok((fit.clone(), [first?, second?]))
     }
 
     fn single(&self, fits: &Fits, whole: Fit, formulas: &Formulas, levels: &[f64], work: &Work) -> Result<Output> {

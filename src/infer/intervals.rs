@@ -94,7 +94,7 @@ impl ProfileOptions {
     }
 
     fn trace(&self, fit: Fit, detail: Detail, work: &Work, preview: &(dyn Fn(&Profiles) + Sync)) -> Result<Profiles> {
-        let problem = &fit.problem;
+        let (problem, x) = (&fit.problem, fit.position());
         let quantities = match &self.formulas {
             Some(formulas) => formulas.quantities(problem)?,
             None => Quantity::parameters(problem, 0..problem.free.len()),
@@ -102,7 +102,7 @@ impl ProfileOptions {
         if quantities.is_empty() {
             return Err(Error::new("there is nothing to profile: the fit estimates no parameter"));
         }
-        let quantities = fit.checked(quantities, &work.cancel)?;
+        let quantities: Vec<_> = quantities.into_iter().map(|q| q.checked(problem, &x, &work.cancel)).try_collect()?;
         let before = fit.best().cost;
         let levels = vec![self.levels.iter().map(|&level| (level, f64::NAN)).collect(); quantities.len()];
         let (profiles, without_intervals, uncertainty) = Default::default();

@@ -24,10 +24,10 @@ fn an_exponential_is_extrapolated_as_its_logarithm_is() {
     let ran = band(&data, model, &at);
     assert_close(&Vec::from_iter(ran.numbers("band.table.upper").into_iter().map(f64::ln)), &end(1.0), 2e-3);
     assert_eq!(ran.warnings("band"), "");
-    let model = format!("{model}\nearly = a * exp(-100 * k)");
-    let ran = run(&[fitted(&data, &model, ""), cell("profile", "profile", "of = 'early'")]).ok();
-    let found = ["lower", "upper"].map(|end| ran.number(&format!("profile.profiles.early.intervals.0.{end}")).ln());
-    assert_close(&found, &[end(-1.0)[0], end(1.0)[0]], 0.01);
+    let model = format!("{model}\nlate = a * exp(100 * k)");
+    let ran = run(&[fitted(&data, &model, ""), cell("profile", "profile", "of = 'late'")]).ok();
+    let expected = a + 100.0 * b + 0.5 * CHI2[0].sqrt() * Line::reach(100.0);
+    assert_close(&[ran.number("profile.profiles.late.intervals.0.upper").ln()], &[expected], 0.01);
 }
 
 #[test]

@@ -182,3 +182,11 @@ fn bad_settings_are_refused_by_name() {
         assert!(ran.error(&id(index)).contains(message), "{}", ran.error(&id(index)));
     }
 }
+
+#[test]
+fn what_has_vanished_at_the_estimate_stays_in_the_text() {
+    let plateau = "late = (exp(a) + exp(b)) * (1 - exp(-log(2) * 99 * k))\nwhole = exp(a) + exp(b)";
+    let model = format!("param a = 1\nparam b = 2\nparam k = 1 log\n{plateau}\ny ~ normal(whole + k * t, 0.05)");
+    let ran = reduce(&model, TIMES, "", &[]).ok();
+    assert!(ran.at("reduced.model").as_str().unwrap().contains("exp(-log(2) * 99 * k)"), "{}", ran.at("reduced.model"));
+}

@@ -143,7 +143,7 @@ pub fn loose_warning(fit: &Fit, information: &Information) -> Option<String> {
         "the data hardly limit some parameter, and refits can then spread too little; `profile` shows the intervals";
     // The place of a step has no standard error, however well the data limit it.
     let is_step = |i: usize| information.reach_of(i).is_infinite() && fit.problem.kinks().contains(&i);
-    fit.loose(information).any(|i| !is_step(i) && !fit.problem.is_linear(i)).then(|| warning.to_owned())
+    fit.loose_shapes(information).any(|i| !is_step(i)).then(|| warning.to_owned())
 }
 
 /// A parameter that the data do not determine stays wherever a refit leaves it, which would pass for its spread.

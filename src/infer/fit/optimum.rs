@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::information::Information;
-use crate::infer::likelihood::{Problem, Quantity};
+use crate::infer::likelihood::Problem;
 use crate::work::{Cancel, Result};
 
 /// Where a search ended.
@@ -72,16 +72,9 @@ impl Fit {
         self.problem.of_means().filter(move |&i| information.reach_of(i) > self.problem.coordinates[i].magnitude(x[i]))
     }
 
-    /// Whether one of those enters the model nonlinearly. The cost is a parabola in the others, however wide.
-    pub fn has_loose_shape(&self, information: &Information) -> bool {
-        self.loose(information).any(|i| !self.problem.is_linear(i))
-    }
-
-    /// Ready to be held, as by [`Quantity::checked`].
-    pub fn checked(&self, quantities: Vec<Quantity>, cancel: &Cancel) -> Result<Vec<Quantity>> {
-        let is_computed = quantities.iter().any(|own| own.coordinate().is_none());
-        let axes = is_computed.then(|| self.information(cancel).ok()).flatten().map(|information| information.axes);
-        quantities.into_iter().map(|own| own.checked(&self.problem, &self.position(), axes.as_ref(), cancel)).collect()
+    /// Of those, the ones that bend the model. Along a coefficient it stays a line, however wide that one's interval is.
+    pub fn loose_shapes(&self, information: &Information) -> impl Iterator<Item = usize> {
+        self.loose(information).filter(|&i| !self.problem.is_coefficient(i))
     }
 
     /// At the best optimum.

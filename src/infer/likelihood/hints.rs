@@ -110,6 +110,11 @@ impl Problem {
         self.declared(i).is_some_and(|p| self.roles().0.linear.contains(&p))
     }
 
+    /// The same, on the scale of the search too.
+    pub fn is_coefficient(&self, i: usize) -> bool {
+        self.is_linear(i) && !self.coordinates[i].log
+    }
+
     fn pivots_of(&self, index: usize) -> impl Iterator<Item = Pivot> {
         let (all, declared) = (self.roles().0.pivots.iter().enumerate(), self.declared(index));
         all.filter(move |(_, pivot)| Some(pivot.0) == declared).map(move |(readout, &(_, role, node))| Pivot {

@@ -1,13 +1,9 @@
 //! Single numbers that the parameters determine: a parameter itself, a derived quantity or a prediction.
 
 use super::problem::Problem;
-use crate::numeric::Directions;
 use crate::optimise::{Coordinate, Function};
 use crate::solve::{Block, Experiment};
 use crate::work::{Cancel, Error, Result, significant};
-
-/// A quantity that two standard errors change by this factor, both ways, is searched on a log scale.
-const MANY_TIMES: f64 = 1e3;
 
 #[derive(Clone)]
 pub struct Quantity {
@@ -102,15 +98,8 @@ impl Quantity {
         (problem.own(i, read), gradient)
     }
 
-    /// Ready to be held, starting from the position `x`; an error if it is undefined there. The `axes` are those of the
-    /// Wald ellipsoid.
-    pub fn checked(
-        mut self,
-        problem: &Problem,
-        x: &[f64],
-        axes: Option<&Directions>,
-        cancel: &Cancel,
-    ) -> Result<Quantity> {
+    /// Ready to be held, starting from the position `x`; an error if it is undefined there.
+    pub fn checked(mut self, problem: &Problem, x: &[f64], cancel: &Cancel) -> Result<Quantity> {
         let (value, gradient) = self.expand(problem, x, cancel);
         cancel.check()?;
         if !value.is_finite() || gradient.iter().any(|slope| !slope.is_finite()) {
@@ -118,19 +107,7 @@ impl Quantity {
             let what = if value.is_finite() { "has no derivative" } else { &format!("is {shown}") };
             return Err(Error::new(format!("`{}` {what} at the estimate, so it has no profile", self.name)));
         }
-        let spans_magnitudes = |axes: &Directions| {
-            let step = axes.combine(&axes.changes(&gradient).normalize());
-            let factor = |errors: f64| {
-                let moved = problem.coordinates.iter().enumerate().map(|(i, c)| c.clamp(x[i] + errors * step[i]));
-                self.value(problem, &Vec::from_iter(moved), cancel) / value
-            };
-            step.sum().is_finite()
-                && factor(2.0) > MANY_TIMES
-                && (f64::MIN_POSITIVE..MANY_TIMES.recip()).contains(&factor(-2.0))
-        };
-        if self.coordinate().is_none() {
-            self.log = value > 0.0 && (self.log || axes.is_some_and(spans_magnitudes));
-        }
+        self.log &= value > 0.0 || self.coordinate().is_some();
         Ok(self)
     }
 }

@@ -21,8 +21,8 @@ options! {
         jitter: [f64; 2] = [0.85, 1.15],
         /// Jumps tried after each trajectory, with one mode and with more. Each costs less than one gradient.
         jumps: [usize; 2] = [1, 3],
-/// The most hops of rugged effects after each trajectory.
-hops: usize = 16,
+        /// The most hops of rugged effects after each trajectory.
+        hops: usize = 16,
     }
 }
 const OPTIONS: ChainOptions = ChainOptions::DEFAULT;

@@ -44,7 +44,7 @@ struct Level {
     earlier: Vec<(usize, usize)>,
     f: f64,
     h: f64,
-    /// At the centre.
+    /// With the spread `s` at which `f` and `h` were taken.
     q: f64,
 }
 

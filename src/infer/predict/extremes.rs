@@ -33,8 +33,8 @@ options! {
         /// The barrier first stands this share of the threshold beyond it.
         margin: f64 = 0.1,
         /// That of a scout, which has far to go along it.
-scout_margin: f64 = 0.5,
-/// The least and the greatest first radius of the corrector, in sizes. Between them it is as far as that last went.
+        scout_margin: f64 = 0.5,
+        /// The least and the greatest first radius of the corrector, in sizes. Between them it is as far as that last went.
         radius: [f64; 2] = [0.02, 0.3],
         /// Rounds of the barrier, in each of which the margin halves.
         rounds: usize = 8,
@@ -76,7 +76,7 @@ pub struct Extremes<'a> {
     pub trail: Trail,
     pub(super) likelihood: Box<dyn Likelihood + 'a>,
     shared: &'a SharedPoints,
-    /// The corrector's first.
+    /// The trust region's radius at the start of the corrector's next round.
     pub(super) radius: f64,
     pub(super) can_sketch: Option<bool>,
     pub(super) options: ExtremeOptions,

@@ -175,7 +175,7 @@ impl Forecast<'_> {
     /// Widens the bands to hold the centres, and any quantiles of the noise, at these values.
     pub fn widen(&mut self, values: &[f64], quantiles: Option<[f64; 2]>, bands: &mut [Band]) -> Result<(), Failure> {
         self.visit(values, &mut |k, reading| match reading {
-            Reading::Centre(centre) => bands[k].mean = union(bands[k].mean, [centre; 2]),
+            Reading::Centre(centre) => bands[k].mean = union(bands[k].mean, [finite(centre); 2]),
             Reading::Noise(noise, part) => {
                 let Some(quantiles) = quantiles.filter(|_| noise.unfit().is_none()) else { return };
                 // A count's quantile takes a search, so the distribution function first says whether it matters.
@@ -207,11 +207,16 @@ impl Forecast<'_> {
     pub fn slopes(&mut self, problem: &Problem, x: &[f64]) -> Result<Vec<(f64, Vec<f64>)>, Failure> {
         let mut all = vec![(f64::NAN, vec![0.0; x.len()]); self.rows.len()];
         self.expand(problem, x, &mut |row, centre, gradient| {
-            all[row].0 = centre;
+            all[row].0 = finite(centre);
             gradient.iter().for_each(|&(i, slope)| all[row].1[i] = slope);
         })?;
         Ok(all)
     }
+}
+
+/// An overflow within a formula, as of `x^n` in a steep Hill curve, says nothing of its value.
+fn finite(value: f64) -> f64 {
+    if value.is_finite() { value } else { f64::NAN }
 }
 
 type Expanded<'a> = dyn FnMut(usize, f64, &[(usize, f64)]) + 'a;

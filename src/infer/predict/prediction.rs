@@ -11,7 +11,7 @@ use super::new_data::prediction_intervals;
 use super::shared_points::SharedPoints;
 use super::stretch::{BandSearch, Outcome, Row, stretch};
 use crate::infer::fit::{Fit, Optimum, include};
-use crate::infer::likelihood::Degenerate;
+use crate::infer::likelihood::{Degenerate, Expense};
 use crate::infer::profile::Survey;
 use crate::numeric::min_max;
 use crate::work::{Cancel, Error, Result, Work};
@@ -20,6 +20,8 @@ use crate::work::{Cancel, Error, Result, Work};
 const STRETCH: usize = 16;
 /// The stretches in the first round, and the factor by which rounds grow. Later ones find most of their points shared.
 const ROUNDS: [usize; 2] = [8, 4];
+/// The effort of one evaluation, up to which other arms get whole searches, as those of any formula do.
+const CHEAP: f64 = 2e4;
 const MOST_RESTARTS: usize = 10;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -105,12 +107,14 @@ fn find_bands(
     if wants_extremes {
         let (x, mut likelihood) = (fit.position(), fit.problem.likelihood_holding(|i| is_read[i], &work.cancel));
         let estimate = likelihood.fisher_information(&x).map_err(|_| fit.problem.explain(&x, &work.cancel))?;
-        let mut shared = SharedPoints::new(estimate, likelihood.statistics().effort);
+        let effort = likelihood.statistics().effort;
+        let scouts = fit.problem.expense() > Expense::Formula && effort >= CHEAP && fit.problem.rugged().is_empty();
+        let mut shared = SharedPoints::new(estimate, effort);
         shared.extend(points.iter().map(|point| point.x.clone()));
         drop(likelihood);
         let (is_read, quantiles, landmarks) = (&is_read[..], options.quantiles, &points[..]);
         let survey = Survey::new(fit, min_max(thresholds.iter().copied())[1], &work.cancel)?;
-        let search = BandSearch { fit, sites, information, is_read, quantiles, landmarks, survey, shared };
+        let search = BandSearch { fit, sites, information, is_read, quantiles, landmarks, scouts, survey, shared };
         let landmark = |k: Option<usize>| Some(points[k?].x.clone());
         let row = |row: usize| Row { threshold: thresholds[row], outermost: outermost[row].map(landmark) };
         for optimum in extremes(search, &row, &mut found.bands, work)? {

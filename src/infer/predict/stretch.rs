@@ -46,13 +46,15 @@ pub struct BandSearch<'a> {
     pub is_read: &'a [bool],
     pub quantiles: Option<[f64; 2]>,
     pub landmarks: &'a [Landmark],
+    /// As [`Starts::scouts`].
+    pub scouts: bool,
     pub survey: Survey<'a>,
     pub shared: SharedPoints,
 }
 
 /// The rows of `sites` from `first` on.
 pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel) -> Result<Outcome> {
-    let &BandSearch { fit, sites, information, is_read, quantiles, landmarks, ref survey, ref shared } = search;
+    let &BandSearch { fit, sites, information, is_read, quantiles, landmarks, scouts, ref survey, ref shared } = search;
     let (problem, x) = (&fit.problem, fit.position());
     let forecast = sites.forecast(problem, first..first + rows.len(), cancel)?;
     let mut extremes = Extremes::new(fit, forecast, problem.likelihood_holding(|i| is_read[i], cancel), shared);
@@ -78,6 +80,7 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
             origin: &origin,
             outermost: rows.iter().map(|row| Some(&own(row)?.1)).collect(),
             landmarks,
+            scouts,
             information,
         };
         Sweep::new(&mut extremes, (0..rows.len()).map(|row| goal(row, k)).collect(), &starts, &mut valleys)

@@ -29,6 +29,8 @@ pub struct Starts<'a> {
     pub outermost: Vec<Option<&'a Iterate>>,
     /// All landmarks. Each has its predictions, once they are solved.
     pub landmarks: &'a [(&'a Landmark, OnceCell<Option<Vec<Band>>>)],
+    /// A search from another arm follows only where a [scout](Extremes::scout) has passed the end.
+    pub scouts: bool,
     /// At the estimate.
     pub information: &'a Information,
 }
@@ -98,7 +100,7 @@ impl Sweep {
         for (row, End { iterate, .. }) in other.ends.iter().enumerate() {
             let mut x = iterate.at.x.clone();
             let heights = run_off(&problem.coordinates, &estimate, &iterate.at.x).filter(|&i| problem.is_linear(i));
-            // Lower too, since it may have been fitting a row beside it.
+            // At its full height, the flank that fitted a neighbouring row would now miss that row.
             heights.for_each(|i| x[i] = problem.coordinates[i].clamp(-1e-3 * x[i]));
             if x != iterate.at.x && rule("end-upside-down") {
                 self.search_at(extremes, row, &x);
@@ -118,7 +120,7 @@ impl Sweep {
         }
     }
 
-    /// Scouts from the landmarks with the lowest Lagrangian that lie apart from the end and from each other.
+    /// Searches from the landmarks with the lowest Lagrangian that lie apart from the end and from each other.
     fn search_other_arms(&mut self, extremes: &mut Extremes, row: usize, starts: &Starts) {
         let (end, goal, coordinates) =
             (self.ends[row].iterate.clone(), self.goals[row], extremes.coordinates_for_row(row));
@@ -132,7 +134,9 @@ impl Sweep {
         let points = starts.landmarks.iter().map(|each| &each.0.x[..]);
         let lowest = starts.information.lowest_apart(&coordinates, &end.at.x, points, lagrangian, ARMS);
         for x in lowest.into_iter().filter(|_| rule("end-in-another-arm")) {
-            if let Some(x) = extremes.scout(x, goal, &self.ends[row], multiplier) {
+            if !starts.scouts {
+                self.search_at(extremes, row, x);
+            } else if let Some(x) = extremes.scout(x, goal, &self.ends[row], multiplier) {
                 self.search_at(extremes, row, &x);
             }
         }

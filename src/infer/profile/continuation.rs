@@ -266,10 +266,12 @@ impl<'a> Continuation<'a> {
 
     /// Whether a path that has come many magnitudes is rising steadily, or only now leaving an estimate of all but zero.
     fn is_under_way(&self, point: &Point, direction: f64) -> bool {
-        let distances = [Some((point.held[0] - self.estimate()).abs()), self.axis.log.then_some(1.0)];
+        // The rise may be a power of the distance, on the quantity's own scale or on that of its logarithm.
+        let distance = (point.held[0] - self.estimate()).abs();
+        let on_other_scale = if self.axis.log { 1.0 } else { distance * (distance / self.origin().spans[0]).ln() };
         let is_power = |distance: f64| (0.4..10.0).contains(&(direction * point.slopes[0] * distance / point.deviance));
         let rises_as_a_power =
-            point.deviance > 1e-8 + 100.0 * point.at.noise && distances.into_iter().flatten().any(is_power);
+            point.deviance > 1e-8 + 100.0 * point.at.noise && (is_power(distance) || is_power(on_other_scale));
         rises_as_a_power && rule("rising-at-the-horizon")
     }
 

@@ -148,7 +148,7 @@ impl Lattice {
         let (fit, estimate) = (constrained.fit, &constrained.origin.at);
         let starts = izip!(&constrained.coordinates, fit.problem.plain_start(), &estimate.x);
         let fresh = starts.map(|(c, start, &estimate)| if c.moves { start } else { estimate }).collect_vec();
-        let is_loose = fit.has_loose_shape(&information(estimate)) && rule("lattice-from-the-start");
+        let is_loose = fit.loose_shapes(&information(estimate)).next().is_some() && rule("lattice-from-the-start");
         let (found, stride) = flood(&mut constrained, plan, is_loose.then_some(&fresh));
         let found = found.into_iter().filter_map(|(key, point)| Some((key, point?))).collect_vec();
         let heights = |(k, axis): (usize, &&Places)| {

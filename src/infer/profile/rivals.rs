@@ -100,7 +100,7 @@ impl<'a> Valleys<'a> {
             node.deviance + ((end.held[0] - value) / error.max(least)).powi(2)
         };
         let floors = self.lattice.valleys(nodes.iter().zip(&self.values).map(modelled));
-        let is_loose = nodes.iter().any(|node| constrained.fit.has_loose_shape(&node.information));
+        let is_loose = nodes.iter().any(|node| constrained.fit.loose_shapes(&node.information).next().is_some());
         let mut fit = |node: &Node| constrained.keeping(held, end, &node.x);
         let mut fits = floors.into_iter().filter_map(&mut fit).collect_vec();
         if self.lattice.line.is_some() && is_loose && rule("fit-along-a-loose-line") {

@@ -59,10 +59,8 @@ impl Rewriter<'_, '_> {
                     }
                 }
             }
-            ExprKind::Call { name, arguments }
-                if let (Some(function), [argument]) = (invertible(&name.text), &arguments[..]) =>
-            {
-                let operand = self.lower(argument);
+            ExprKind::Call { name, arguments } if let Some(function) = self.function(&name.text, arguments) => {
+                let operand = self.lower(&arguments[0]);
                 let call = self.graph().unary(function, operand);
                 self.undone(call)
             }
@@ -84,13 +82,36 @@ impl Rewriter<'_, '_> {
         }
     }
 
+    /// The function of a call that may cancel: any root, and others that read a parameter which is replaced or held.
+    fn function(&self, name: &str, arguments: &[Expr]) -> Option<Unary> {
+        let [argument] = arguments else { return None };
+        let mut changed = self.change.formulas.keys().chain(&self.change.held);
+        let is_changed =
+            changed.any(|&index| argument.parts().any(|part| part.as_name() == Some(&self.full.parameter(index).name)));
+        match name {
+            "sqrt" => Some(Unary::Sqrt),
+            "exp" if is_changed => Some(Unary::Exp),
+            "log" if is_changed => Some(Unary::Log),
+            "log10" if is_changed => Some(Unary::Log10),
+            _ => None,
+        }
+    }
+
     /// A function of a replaced parameter may only undo the last steps of its formula, as in `exp(log(theta - b))`.
     /// What is left then takes its place, since the two together would hold `theta` above `b`.
     fn undone(&self, node: NodeId) -> NodeId {
         let graph = &self.full.cases.model.graph;
         let formulas = Vec::from_iter(self.change.formulas.values().copied());
-        let (within, mut parts) = (graph.reachable(&[node], &|_| false), graph.reachable(&formulas, &|_| false));
-        parts.retain(|part| within.contains(part) && !formulas.contains(part) && graph.as_number(*part).is_none());
+        let (within, steps) = (graph.reachable(&[node], &|_| false), graph.reachable(&formulas, &|_| false));
+        let operand = |&step: &NodeId| match graph.node(step) {
+            Node::Unary(Unary::Negate, _) => None,
+            Node::Binary(Binary::Power, base, exponent) if graph.as_number(base).is_some() => Some(exponent),
+            Node::Unary(_, operand) | Node::Binary(Binary::Power, operand, _) => Some(operand),
+            _ => None,
+        };
+        let parts = steps.iter().filter(|step| within.contains(step)).filter_map(operand);
+        // A term that has vanished at the estimate is still a term.
+        let mut parts = parts.filter(|&part| mentioned(graph, part) == mentioned(graph, node));
         // The second point rules out a coincidence of the estimate, such as `sqrt(1) = 1`.
         let estimates = self.change.estimates(self.full);
         let nudged = estimates.iter().zip(1..).map(|(value, k)| value + 1e-4 * f64::from(k) * value.abs().max(1e-3));
@@ -101,7 +122,7 @@ impl Rewriter<'_, '_> {
                 _ => false,
             })
         };
-        parts.into_iter().find(is_same).unwrap_or(node)
+        parts.find(is_same).unwrap_or(node)
     }
 
     fn graph(&mut self) -> &mut Graph {
@@ -143,17 +164,6 @@ impl Rewriter<'_, '_> {
             }
         }
         found.into_iter().min_by_key(|&plain| complexity(graph, plain))
-    }
-}
-
-/// The functions that may cancel against a part of a parameter's formula.
-fn invertible(name: &str) -> Option<Unary> {
-    match name {
-        "sqrt" => Some(Unary::Sqrt),
-        "exp" => Some(Unary::Exp),
-        "log" => Some(Unary::Log),
-        "log10" => Some(Unary::Log10),
-        _ => None,
     }
 }
 

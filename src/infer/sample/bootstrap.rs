@@ -15,7 +15,7 @@ const BATCH: usize = 25;
 const STARTS: usize = 3;
 /// The further starts of a refit where no gradient leaves the estimate, as from the place of a step or a spread of zero.
 const FRESH_STARTS: usize = 4;
-/// That is taken to be so if some standard error is this many times its estimate.
+/// No gradient leaves an estimate whose standard error is this many times its size, unless it is a coefficient's.
 const STUCK: f64 = 100.0;
 /// An optimum whose deviance is above this will hardly win on simulated data.
 const CONTENDER: f64 = 15.0;
@@ -28,8 +28,8 @@ const CONTENDER: f64 = 15.0;
 pub fn bootstrap(fit: &Fit, uncertainty: &Uncertainty, n: usize, work: &Work) -> Result<Vec<Optimum>> {
     let (problem, x) = (&fit.problem, fit.position());
     let (starts, levels) = (fit.positions_under(CONTENDER), noise_levels(fit, uncertainty, work)?);
-    let is_stuck =
-        |i: usize| uncertainty.information.reach_of(i) > STUCK * problem.coordinates[i].per_logarithm(x[i]).abs();
+    let size = |i: usize| problem.coordinates[i].per_logarithm(x[i]).abs();
+    let is_stuck = |i: usize| uncertainty.information.reach_of(i) > STUCK * size(i) && !problem.is_coefficient(i);
     let search = (0..x.len()).any(is_stuck).then_some(Search { starts: Some(FRESH_STARTS), ..Search::default() });
     let refits = work.batches("batches of refits", (n, BATCH), |batch, work| {
         let mut random = work.seed.random();

@@ -33,9 +33,9 @@ options! {
         rescaling: [[f64; 2]; 2] = [[0.25, 4.0], [0.7, 4.0]],
         /// About the least by which a small lattice beats as many random points.
         advantage: f64 = 2.0,
-/// Small lattices agree with each other in missing the mass beyond a corner. So they adapt up to this rung, and
-/// go on until random points would be accurate enough.
-corner_rung: usize = 5,
+        /// Small lattices agree with each other in missing the mass beyond a corner. So they adapt up to this rung, and
+        /// go on until random points would be accurate enough.
+        corner_rung: usize = 5,
     }
 }
 
