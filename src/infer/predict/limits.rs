@@ -72,3 +72,17 @@ pub fn is_open(
             && rule("flat-prediction-is-open"))
         || (is_far && goal.passes(extremes.newton.step(iterate, goal, &[]).value, end, further))
 }
+
+/// Whether an open `end` makes the other one open too. It does if coefficients that have run off make all of it, and the
+/// data allow them to be zero: a peak that hides between two rows at any height can do so upside down.
+pub fn is_open_upside_down(extremes: &mut Extremes, estimate: &[f64], end: &End, goal: Goal) -> bool {
+    let (problem, at) = (&extremes.fit.problem, &end.iterate.at.x);
+    let is_unbounded = |c: Coordinate| c.lower.is_infinite() && c.upper.is_infinite();
+    let mut without = at.clone();
+    let heights = run_off(&problem.coordinates, estimate, at).filter(|&i| problem.is_coefficient(i));
+    heights.filter(|&i| is_unbounded(problem.coordinates[i])).for_each(|i| without[i] = 0.0);
+    let is_plain = |plain: Iterate| {
+        plain.deviance < goal.threshold && goal.distance(plain.rows[goal.row].0) < LEVEL * goal.distance(end.value)
+    };
+    without != *at && extremes.evaluate(&without).is_ok_and(is_plain) && rule("open-upside-down")
+}

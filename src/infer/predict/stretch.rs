@@ -10,7 +10,7 @@ use super::extremes::Extremes;
 use super::forecast::Sites;
 use super::goal::{End, Goal};
 use super::landmarks::Landmark;
-use super::limits::{is_open, limiting_bound, run_off};
+use super::limits::{is_open, is_open_upside_down, limiting_bound, run_off};
 use super::shared_points::{SharedPoints, bits};
 use super::sweep::{Starts, Sweep};
 use super::valleys::Valleys;
@@ -85,9 +85,6 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
         };
         Sweep::new(&mut extremes, (0..rows.len()).map(|row| goal(row, k)).collect(), &starts, &mut valleys)
     });
-    let [lower, upper] = &mut sweeps;
-    lower.mirror(&mut extremes, upper);
-    upper.mirror(&mut extremes, lower);
     sweeps.iter_mut().for_each(|sweep| sweep.cover(&mut extremes));
     cancel.check()?;
     if let Some(better) = extremes.trail.better() {
@@ -106,27 +103,31 @@ pub fn stretch(search: &BandSearch, first: usize, rows: &[Row], cancel: &Cancel)
     }
 
     let mut bands = vec![Band::default(); rows.len()];
-    for (k, row) in (0..2).cartesian_product(0..rows.len()).filter(|&(_, row)| at_estimate[row].0.is_finite()) {
-        let (band, end @ End { value, iterate, .. }) = (&mut bands[row], &sweeps[k].ends[row]);
-        let width = sweeps[1].ends[row].value - sweeps[0].ends[row].value;
-        let bound = limiting_bound(&mut extremes, &x, iterate, goal(row, k)).filter(|_| width > 0.0);
-        let is_open = is_open(&mut extremes, (&origin, information), end, goal(row, k), bound.is_some());
-        tracing::trace!(row, k, value, is_open, iterate.deviance, x = ?iterate.at.x, "end");
-        band.mean[k] = if is_open { SIDES[k] * f64::INFINITY } else { *value };
-        band.limited_by = band.limited_by.or(bound.filter(|_| !is_open));
-        if quantiles.is_some() && sites.target(first + row).observed.is_some() {
-            let (mut own, values) = ([Band::default()], problem.values(&iterate.at.x));
-            let mut forecast = sites.forecast(problem, first + row..first + row + 1, cancel)?;
-            band.failed += usize::from(forecast.widen(&values, quantiles, &mut own).is_err());
-            // The end itself lies a short step beyond its iterate.
-            let shift = if own[0].data[k].fract() == 0.0 && !is_open { 0.0 } else { band.mean[k] - own[0].mean[k] };
-            own[0].data[k] += shift;
-            band.data = union(band.data, own[0].data);
-        }
-    }
     for (row, band) in bands.iter_mut().enumerate().filter(|(row, _)| at_estimate[*row].0.is_finite()) {
-        let is_closed = band.mean.iter().all(|end| !end.is_infinite());
-        let is_unfinished = is_closed && sweeps.iter().any(|sweep| sweep.ends[row].is_unfinished);
+        let (ends, goals) = (sweeps.each_ref().map(|sweep| &sweep.ends[row]), [0, 1].map(|k| goal(row, k)));
+        let has_width = ends[1].value > ends[0].value;
+        let bounds =
+            [0, 1].map(|k| limiting_bound(&mut extremes, &x, &ends[k].iterate, goals[k]).filter(|_| has_width));
+        let open =
+            [0, 1].map(|k| is_open(&mut extremes, (&origin, information), ends[k], goals[k], bounds[k].is_some()));
+        let are_both_open = (0..2).any(|k| open[k] && is_open_upside_down(&mut extremes, &x, ends[k], goals[k]));
+        for (k, End { value, iterate, is_unfinished }) in ends.into_iter().enumerate() {
+            let is_open = open[k] || are_both_open;
+            tracing::trace!(row, k, value, is_open, is_unfinished, iterate.deviance, x = ?iterate.at.x, "end");
+            band.mean[k] = if is_open { SIDES[k] * f64::INFINITY } else { *value };
+            band.limited_by = band.limited_by.or(bounds[k].filter(|_| !is_open));
+            if quantiles.is_some() && sites.target(first + row).observed.is_some() {
+                let mut forecast = sites.forecast(problem, first + row..first + row + 1, cancel)?;
+                let Ok(&[mut own]) = forecast.bands(&problem.values(&iterate.at.x), quantiles).as_deref() else {
+                    band.failed += 1;
+                    continue;
+                };
+                // The end itself lies a short step beyond its iterate.
+                own.data[k] += if own.data[k].fract() == 0.0 && !is_open { 0.0 } else { band.mean[k] - own.mean[k] };
+                band.data = union(band.data, own.data);
+            }
+        }
+        let is_unfinished = open == [false; 2] && ends.iter().any(|end| end.is_unfinished);
         band.failed += extremes.trail.failed + usize::from(is_unfinished);
     }
     Ok(Outcome::Bands(bands, extremes.trail.fresh))

@@ -8,7 +8,6 @@ use super::band::Band;
 use super::extremes::Extremes;
 use super::goal::{End, Goal, Iterate, SAME};
 use super::landmarks::Landmark;
-use super::limits::run_off;
 use super::newton::Step;
 use super::valleys::Valleys;
 use crate::infer::fit::Information;
@@ -89,20 +88,6 @@ impl Sweep {
             let beyond = outermost.filter(|outermost| goal.side * (outermost.rows[row].0 - end) > allowed);
             // A coarse solver may have found it, so it is evaluated again.
             if let Some(x) = beyond.map(|beyond| beyond.at.x.clone()) {
-                self.search_at(extremes, row, &x);
-            }
-        }
-    }
-
-    /// Where the `other` side has found a feature that hides between the rows at any height, tries it upside down.
-    pub fn mirror(&mut self, extremes: &mut Extremes, other: &Sweep) {
-        let (problem, estimate) = (&extremes.fit.problem, extremes.trail.visited[0].at.x.clone());
-        for (row, End { iterate, .. }) in other.ends.iter().enumerate() {
-            let mut x = iterate.at.x.clone();
-            let heights = run_off(&problem.coordinates, &estimate, &iterate.at.x).filter(|&i| problem.is_linear(i));
-            // At its full height, the flank that fitted a neighbouring row would now miss that row.
-            heights.for_each(|i| x[i] = problem.coordinates[i].clamp(-1e-3 * x[i]));
-            if x != iterate.at.x && rule("end-upside-down") {
                 self.search_at(extremes, row, &x);
             }
         }
