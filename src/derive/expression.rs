@@ -105,6 +105,7 @@ impl Evaluation<'_> {
         let mut value = self.operand(first).map_err(pointing_at(&first.span))?;
         for (operator, right, span) in steps.into_iter().rev() {
             self.scope.work.cancel.check()?;
+            refuse_constant_test(first, operator, right, span)?;
             let right = self.value(right)?;
             value = self.binary(operator, &value, &right, span).map_err(pointing_at(span))?;
         }
@@ -143,11 +144,33 @@ impl Evaluation<'_> {
         })
     }
 
+    /// Warns of the rows whose test is missing, and which `had_value` to lose. An empty note is not known to differ from any text.
+    pub fn note_missing_tests(&mut self, effect: &str, test: &[f64], had_value: impl Fn(usize) -> bool) {
+        let lost = (0..self.table.rows()).filter(|&row| test[at(test.len(), row)].is_nan() && had_value(row));
+        if let lost @ [first, ..] = &lost.collect_vec()[..] {
+            let (rows, place) = (count(lost.len(), "row"), self.table.place(*first));
+            let remedy = "`missing(x) or …` makes it hold there, and `not missing(x) and …` fail";
+            self.warnings.push(format!("{effect} {rows} whose test is missing, from {place} on; {remedy}"));
+        }
+    }
+
     /// As `decided`, with a value for each of the table's rows.
     pub fn in_every_row(&mut self, expression: &Expr) -> Result<Column> {
         let (column, rows) = (self.decided(expression)?, self.table.rows());
         Ok(if column.len() == rows { column } else { column.take(&vec![0; rows]) })
     }
+}
+
+/// Two slips that would give the same answer in every row.
+fn refuse_constant_test(first: &Expr, operator: Binary, right: &Expr, span: &Span) -> Result<()> {
+    let hint = match (&first.kind, operator, &right.kind) {
+        (_, Binary::And | Binary::Or, ExprKind::Number(_)) => "write each test in full: `x == 4 or x == 8`",
+        (ExprKind::Text(_), Binary::Equal | Binary::NotEqual, ExprKind::Text(_)) => {
+            "double quotes make text; a column's name goes in backticks"
+        }
+        _ => return Ok(()),
+    };
+    Err(fault("a test here reads no column, so it is the same in every row", span).hint(hint).into())
 }
 
 /// Gives a fault that has no place yet this one.

@@ -5,19 +5,20 @@ use rand_distr::StandardNormal;
 
 use super::expression::{Evaluation, at};
 use super::summaries::summary_named;
-use crate::model::syntax::{Expr, Name, Span, fault};
+use crate::model::syntax::{Expr, ExprKind, Name, Span, fault};
 use crate::model::{Binary, Unary};
-use crate::table::{Censoring, Column, Table, seconds_since};
+use crate::table::{Censoring, Column, Table, Values, seconds_since};
 use crate::work::{Diagnostic, Result};
 
 /// Each function beyond those of one number, and how it is called.
-const CALLS: [(&str, &str); 15] = [
+const CALLS: [(&str, &str); 16] = [
     ("if", "if(test, a, b)"),
-    ("min", "min(a, b)` or `min(column)"),
-    ("max", "max(a, b)` or `max(column)"),
+    ("min", "min(a, b)`, `min(column)` or `min(column, test)"),
+    ("max", "max(a, b)`, `max(column)` or `max(column, test)"),
     ("ceil", "ceil(x)"),
     ("randn", "randn()"),
     ("movmean", "movmean(column, 5)"),
+    ("fill_down", "fill_down(column)"),
     ("mean", "mean(column)` or `mean(column, test)"),
     ("median", "median(column)` or `median(column, test)"),
     ("sum", "sum(column)` or `sum(column, test)"),
@@ -32,9 +33,10 @@ const CALLS: [(&str, &str); 15] = [
 impl Evaluation<'_> {
     pub fn call(&mut self, name: &Name, arguments: &[Expr], span: &Span) -> Result<Column> {
         let function = name.text.as_str();
+        let has_test = matches!(arguments, [column, test] if self.is_test(test) && !self.is_test(column));
         match (function, arguments) {
             ("if", [test, yes, no]) => self.choose(test, yes, no),
-            (_, [first, _, ..]) if let Some(operator) = Binary::named(function) => {
+            (_, [first, _, ..]) if !has_test && let Some(operator) = Binary::named(function) => {
                 arguments[1..].iter().try_fold(self.value(first)?, |so_far, other| {
                     self.value(other).and_then(|other| self.binary(operator, &so_far, &other, span))
                 })
@@ -46,6 +48,7 @@ impl Evaluation<'_> {
                 Ok(Column::of_numbers("", (0..self.table.rows()).map(|_| self.random.sample(StandardNormal))))
             }
             ("movmean", [column, window]) => self.moving_mean(column, window),
+            ("fill_down", [column]) => Ok(self.in_every_row(column)?.filled_down()),
             ("days" | "hours" | "minutes", [moment] | [moment, _]) => self.elapsed(function, moment, arguments.get(1)),
             ("missing", [column]) => self.marked(column, Column::is_missing),
             ("censored", [column]) => self.marked(column, |column, row| column.censoring_at(row) != Censoring::Exact),
@@ -59,6 +62,16 @@ impl Evaluation<'_> {
         }
     }
 
+    fn is_test(&self, expression: &Expr) -> bool {
+        match &expression.kind {
+            ExprKind::Binary(operator, ..) => operator.is_comparison() || matches!(operator, Binary::And | Binary::Or),
+            ExprKind::Unary(operator, _) => *operator == Unary::Not,
+            ExprKind::Call { name, .. } => matches!(name.text.as_str(), "missing" | "censored"),
+            ExprKind::Name(name) => self.table.find(name).is_some_and(|own| matches!(own.values, Values::Flags(_))),
+            _ => false,
+        }
+    }
+
     fn marked(&mut self, column: &Expr, mark: fn(&Column, usize) -> bool) -> Result<Column> {
         let column = self.decided(column)?;
         Ok(Column::of_flags("", (0..column.len()).map(|row| Some(mark(&column, row)))))
@@ -68,6 +81,7 @@ impl Evaluation<'_> {
     fn choose(&mut self, test: &Expr, yes: &Expr, no: &Expr) -> Result<Column> {
         let (test, yes, no) = (self.value(test)?.numbers()?, self.value(yes)?, self.value(no)?);
         let (in_yes, in_no) = (yes.len(), no.len());
+        self.note_missing_tests("`if` gives no value for", &test, |row| !no.is_missing(at(in_no, row)));
         let pick = |row: usize| match test[at(test.len(), row)] {
             0.0 => in_yes + at(in_no, row),
             test if test.is_nan() => in_yes + in_no,

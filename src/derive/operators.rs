@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::expression::{Evaluation, at};
 use crate::model::syntax::Span;
 use crate::model::{Binary, Unary};
-use crate::table::{Censoring, Column, Values, seconds_since};
+use crate::table::{Censoring, Column, Values, is_moment, seconds_since};
 use crate::work::{Diagnostic, Error, Result, nearest};
 
 impl Evaluation<'_> {
@@ -85,19 +85,19 @@ impl Evaluation<'_> {
         let meant =
             written.map(|written| column.meant(&written).map(|label| Column::of_text("", [label]))).transpose()?;
         let other = meant.as_ref().unwrap_or(other);
+        // A date or a clock time may be spelled in several ways.
+        if is_literal
+            && other.label(0).is_some_and(|label| is_moment(&label))
+            && let Ok(seconds) = seconds_since(column, Some(other), self.scope.dates)
+        {
+            return Ok(seconds.into_iter().map(|seconds| (!seconds.is_nan()).then_some(seconds == 0.0)).collect());
+        }
         if let (Values::Text { levels, .. }, true, Some(label)) = (&column.values, is_literal, other.label(0))
             && !levels.iter().any(|level| *level == label)
+            && let [near, ..] = nearest(&label, levels.iter().map(String::as_str))[..]
         {
-            // A date or a clock time may be spelled otherwise than the column's.
-            if other.numbers().is_err()
-                && let Ok(seconds) = seconds_since(column, Some(other), self.scope.dates)
-            {
-                return Ok(seconds.into_iter().map(|seconds| (!seconds.is_nan()).then_some(seconds == 0.0)).collect());
-            }
-            if let [near, ..] = nearest(&label, levels.iter().map(String::as_str))[..] {
-                let name = &column.name;
-                self.warnings.push(format!("column `{name}` never holds \"{label}\"; did you mean \"{near}\"?"));
-            }
+            let name = &column.name;
+            self.warnings.push(format!("column `{name}` never holds \"{label}\"; did you mean \"{near}\"?"));
         }
         let is_mixed = !(column.is_text() && other.is_text());
         if is_mixed && column.has_twin_labels() {

@@ -1,6 +1,7 @@
 //! Functions of many rows, within groups.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use statrs::statistics::{Data, Median};
 
@@ -66,15 +67,26 @@ impl Evaluation<'_> {
     fn groups(&self) -> Result<&[Group]> {
         match self.groups.get() {
             Some(groups) => Ok(groups),
-            None => self.table.groups(self.scope.by).map(|groups| &self.groups.get_or_init(|| groups)[..]),
+            None => self.table.groups_by(self.scope.by).map(|groups| &self.groups.get_or_init(|| groups)[..]),
         }
+    }
+
+    fn test_of_rows(&mut self, test: &Expr) -> Result<Arc<Vec<f64>>> {
+        let holds = self.decided(test)?.numbers()?;
+        if holds.iter().all(|&value| value == 0.0 || value == 1.0 || value.is_nan()) {
+            return Ok(holds);
+        }
+        let fault = fault("a summary's second argument is a test that picks rows, and this is none", &test.span);
+        Err(fault.hint("for the mean of two columns, write `(a + b) / 2`, or `melt` them").into())
     }
 
     /// Missing values are left out.
     pub fn summarise(&mut self, summary: Summary, column: &Expr, test: Option<&Expr>) -> Result<Column> {
         let column = self.in_every_row(column)?;
-        let test = test.map(|test| self.decided(test)?.numbers()).transpose()?;
-        let numbers = column.numbers()?;
+        let (numbers, test) = (column.numbers()?, test.map(|test| self.test_of_rows(test)).transpose()?);
+        if let Some(test) = &test {
+            self.note_missing_tests("a summary leaves out", test, |row| !numbers[row].is_nan());
+        }
         let counts = |&row: &usize| {
             !numbers[row].is_nan() && test.as_ref().is_none_or(|test| test[at(test.len(), row)].abs() > 0.0)
         };

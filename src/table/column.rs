@@ -28,6 +28,8 @@ pub struct Column {
     pub parameter: bool,
     /// Its text is labels, even where it looks like numbers.
     pub verbatim: bool,
+    /// It was written with decimal commas, and so is its name if that is a number.
+    pub decimal_comma: bool,
     /// From a row of units or from the header, without brackets: `min`, `mm:ss`.
     pub unit: Option<Arc<str>>,
     /// Where its text was read, for messages about it.

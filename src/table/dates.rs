@@ -22,7 +22,8 @@ pub fn seconds_since(column: &Column, origin: Option<&Column>, order: Option<Dat
     let columns: Vec<_> = std::iter::once(column).chain(origin).collect();
     let clocks = columns.iter().map(|column| find_clock(column)).collect::<Result<Vec<_>>>()?;
     let moments = |index: usize| {
-        let order = order.map_or_else(|| find_order(columns[index], &columns), Ok)?;
+        let order =
+            order.map_or_else(|| unless_year_first(columns[index], find_order(columns[index], &columns)?), Ok)?;
         // An origin is written as the times that count from it are.
         moments(columns[index], order, clocks[index].or(clocks.iter().find_map(|clock| *clock)))
     };
@@ -83,6 +84,21 @@ fn find_order(column: &Column, beside: &[&Column]) -> Result<DateOrder> {
     Err(ambiguous.hint("set `dates = \"day-first\"` or `dates = \"month-first\"`").into())
 }
 
+/// `24-03-04` and `24-03-05` can be read day first, but then lie a year apart.
+fn unless_year_first(column: &Column, order: DateOrder) -> Result<DateOrder> {
+    let Values::Text { levels, .. } = &column.values else { return Ok(order) };
+    let span = |order: DateOrder| {
+        let days: Option<Vec<i64>> = levels.iter().map(|level| parse(level, order)?.day).collect();
+        days?.into_iter().minmax().into_option().map(|(first, last)| last - first)
+    };
+    if span(DateOrder::YearFirst).zip(span(order)).is_none_or(|(year_first, other)| year_first >= other) {
+        return Ok(order);
+    }
+    let first = quote(column, column.first_row_where(|_| true).unwrap_or(0));
+    let ambiguous = Diagnostic::new(format!("{first} is ambiguous: the year could come first or last"));
+    Err(ambiguous.hint("set `dates` to \"year-first\", \"day-first\" or \"month-first\"").into())
+}
+
 fn moments(column: &Column, order: DateOrder, clock: Option<Clock>) -> Result<Vec<Option<Moment>>> {
     let of_row: Box<dyn Fn(usize) -> Option<Moment>> = match &column.values {
         Values::Text { codes, levels } => {
@@ -131,8 +147,16 @@ impl Column {
         self.first_row_where(|text| as_minutes_and_seconds(text).is_some_and(|length| length != 0.0))
     }
 
-    /// A warning for lengths of time that are taken for hours and minutes only because nothing says otherwise.
+    /// A warning for lengths of time that are taken for hours and minutes, but may be minutes and seconds.
     pub fn clock_doubt(&self) -> Option<String> {
+        // A spreadsheet stores a typed `1:30` as `1:30:00`, whatever the header says.
+        if self.unit.as_deref().is_some_and(|unit| is_among("m:ss mm:ss", unit))
+            && self.first_row_where(|text| text.matches(':').count() != 2 || !text.ends_with(":00")).is_none()
+            && let Some(row) = self.first_row_where(|text| !text.starts_with("0:"))
+        {
+            let hint = "if it was typed as minutes and seconds, divide the result by 60";
+            return Some(format!("{} was read with hours, though its unit has none; {hint}", quote(self, row)));
+        }
         let row = self.two_part_time().filter(|_| !self.name.is_empty() && find_clock(self) == Ok(None))?;
         let hint = "`clock = \"mm:ss\"` or `clock = \"h:mm\"` says which it is";
         Some(format!("{} was read as hours and minutes; {hint}", quote(self, row)))

@@ -1,7 +1,8 @@
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{Column, Table, Values};
-use crate::work::Result;
+use crate::work::{Diagnostic, Result};
 
 /// The rows that agree in some columns.
 #[derive(Debug, Clone, PartialEq)]
@@ -11,6 +12,18 @@ pub struct Group {
 }
 
 impl Table {
+    /// The groups that a user asks for with `by`. Merged cells name only each group's first row, and the others must not
+    /// be pooled as missing.
+    pub fn groups_by(&self, by: &[String]) -> Result<Vec<Group>> {
+        let Some(merged) = by.iter().filter_map(|name| self.find(name)).find(|column| column.looks_merged()) else {
+            return self.groups(by);
+        };
+        let name = &merged.name;
+        let fault =
+            Diagnostic::new(format!("column `{name}` names only the first row of each group, as merged cells do"));
+        Err(fault.hint(format!("in the data cell, derive it anew as `fill_down({name})`")).into())
+    }
+
     /// The groups of the named columns, in order of first appearance. Missing is a value of its own.
     pub fn groups(&self, by: &[String]) -> Result<Vec<Group>> {
         let columns = by.iter().map(|name| self.column(name)).collect::<Result<Vec<_>>>()?;
@@ -21,6 +34,27 @@ impl Table {
         let mut groups: Vec<_> = sizes.into_iter().map(|size| Group { rows: Vec::with_capacity(size) }).collect();
         numbers.iter().enumerate().for_each(|(row, &group)| groups[group as usize].rows.push(row));
         Ok(groups)
+    }
+}
+
+impl Column {
+    /// Whether it starts with a value, and most values are followed by a gap, and then by another value.
+    fn looks_merged(&self) -> bool {
+        let present = || (0..self.len()).filter(|&row| !self.is_missing(row));
+        let before_gaps = present().filter(|&row| row + 1 < self.len() && self.is_missing(row + 1)).count();
+        before_gaps >= 2
+            && !self.is_missing(0)
+            && 2 * before_gaps > present().count()
+            && present().tuple_windows().all(|(row, next)| self.label(row) != self.label(next))
+    }
+
+    /// With the last value above in the place of each that is missing.
+    pub fn filled_down(&self) -> Column {
+        let source = |last: &mut usize, row: usize| {
+            *last = if self.is_missing(row) { *last } else { row };
+            Some(*last)
+        };
+        self.take(&(0..self.len()).scan(0, source).collect_vec())
     }
 }
 

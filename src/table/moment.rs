@@ -10,8 +10,10 @@ pub const DAY: f64 = 86_400.0;
 pub enum DateOrder {
     DayFirst,
     MonthFirst,
+    YearFirst,
 }
 
+/// Those that are tried unasked.
 pub const ORDERS: [DateOrder; 2] = [DateOrder::DayFirst, DateOrder::MonthFirst];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -79,6 +81,7 @@ fn parse_day(text: &str, order: DateOrder) -> Option<i64> {
     let (year, month, day) = match (named(first), named(second)) {
         _ if first.len() == 4 && first.parse::<u32>().is_ok() => (first, second, third),
         (Some(_), _) => (third, first, second),
+        (_, None) if order == DateOrder::YearFirst && third.len() <= 2 => (first, second, third),
         (_, Some(_)) => (third, second, first),
         // Nobody puts the month first between points.
         _ if order == DateOrder::DayFirst || text.contains('.') => (third, second, first),

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::groups::number_groups;
+use super::read::numerals::DecimalMark;
 use super::size::check_size;
 use super::stack::concatenate;
 use super::{Column, Table, notation};
@@ -22,7 +23,10 @@ impl Table {
         let rows = self.rows();
         check_size(rows * melted.len(), keep.len() + 2)?;
         let mut table = kept.take(&(0..melted.len()).flat_map(|_| 0..rows).collect::<Vec<_>>());
-        let names = Column::of_text(name, melted.iter().map(|column| &column.name)).retyped();
+        let mark =
+            if self.columns.iter().any(|own| own.decimal_comma) { DecimalMark::Comma } else { DecimalMark::Unknown };
+        let heading = |column: &&Column| mark.with_point(&column.name).unwrap_or_else(|| column.name.clone());
+        let names = Column::of_text(name, melted.iter().map(heading)).retyped();
         // Where times are the names of columns, the corner of the header says how they are written.
         let unit = table.columns.first().and_then(|corner| corner.unit.clone()).filter(|unit| unit.contains(':'));
         let names = Column { unit, ..names };

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::size::check_size;
-use super::{Censoring, Column, Lines, Reading, Table, Values};
+use super::{Censoring, Column, Lines, Reading, Table, Values, without_unit};
 use crate::work::{Result, free_name};
 
 impl Table {
@@ -53,12 +53,12 @@ impl Table {
 }
 
 /// A warning about the first column that two tables give different units. Two channels may well do so.
-fn clash_of_units(tables: &[(String, Table)]) -> Option<String> {
+pub fn clash_of_units(tables: &[(String, Table)]) -> Option<String> {
     let mut firsts = FxHashMap::default();
     let mut columns = tables.iter().flat_map(|(name, table)| table.columns.iter().map(move |column| (name, column)));
     columns.find_map(|(table, Column { name, unit, .. })| {
         let unit = unit.as_deref()?;
-        let (first, first_unit) = *firsts.entry(name.to_lowercase()).or_insert((table, unit));
+        let (first, first_unit) = *firsts.entry(without_unit(name).to_lowercase()).or_insert((table, unit));
         (first != table && first_unit != unit).then(|| {
             format!("column `{name}` has the unit `{first_unit}` in {first} and `{unit}` in {table}; none is converted")
         })
@@ -66,9 +66,9 @@ fn clash_of_units(tables: &[(String, Table)]) -> Option<String> {
 }
 
 /// Whether two files mean the same by these names. Single letters differ by their case, as `t` and `T` do.
-fn are_alike(a: &str, b: &str) -> bool {
+pub(super) fn are_alike(a: &str, b: &str) -> bool {
     let is_time = |name: &str| name == "t" || name.eq_ignore_ascii_case("time");
-    (a.len() > 1 && a.eq_ignore_ascii_case(b)) || (is_time(a) && is_time(b))
+    a == b || (a.len() > 1 && a.eq_ignore_ascii_case(b)) || (is_time(a) && is_time(b))
 }
 
 /// One column of a table after another; `None` stands for a column of missing values.

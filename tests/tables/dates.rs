@@ -90,3 +90,19 @@ fn the_header_or_a_key_says_whether_a_time_has_hours() {
     assert_eq!(minutes("Time (hh:mm),y", ""), (vec![30.0, 4500.0], String::new()));
     assert_says(&minutes("t,y", "").1, &["`0:30`", "hours and minutes", "clock ="]);
 }
+
+#[test]
+fn a_year_of_two_digits_may_come_first() {
+    let days = ["24-03-04", "24-03-05"];
+    assert_says(&hours(&days, Some("2024-03-04"), None).unwrap_err(), &["ambiguous", "year"]);
+    assert_eq!(hours(&days, Some("2024-03-04"), Some(DateOrder::YearFirst)).unwrap(), [0.0, 24.0]);
+    assert_eq!(hours(&["24-03-04", "25-03-04"], Some("2004-03-24"), None).unwrap(), [0.0, 24.0]);
+}
+
+#[test]
+fn minutes_that_a_spreadsheet_took_for_hours_get_a_warning() {
+    let warnings =
+        |times: &str| data(&format!("Time (mm:ss),y\n{times}"), "derive = { t = 'minutes(Time)' }").warnings("d");
+    assert_says(&warnings("0:30:00,1\n1:30:00,2\n"), &["`1:30:00`", "divide"]);
+    assert_eq!(warnings("0:00:30,1\n1:30:00,2\n"), "");
+}

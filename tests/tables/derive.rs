@@ -138,3 +138,39 @@ fn an_accent_is_the_same_as_one_character_or_two() {
     assert_eq!(derived(text, "mean(dur\u{e9}e)", "by = 'site'"), json!([2, 2, 8]));
     assert_eq!(derived(text, "site == \"Zu\u{308}rich\"", ""), json!([true, true, false]));
 }
+
+#[test]
+fn a_summarys_second_argument_is_a_test() {
+    assert_eq!(derived(WELLS, "min(y, role == \"cells\")", "by = 'g'"), json!([3, 3, 20, 3, 20, 20]));
+    assert_eq!(derived("y,blank\n1,1\n5,0\n3,1\n", "mean(y, blank)", ""), json!([2, 2, 2]));
+    assert_says(derive("a,b\n10,12\n20,22\n", "mean(a, b)", "").error("d"), &["is a test"]);
+}
+
+#[test]
+fn tests_that_lose_values_or_read_no_column_say_so() {
+    let notes = "y,note\n1,\n2,bubble\n3,redone\n";
+    for formula in ["mean(y, note != \"bubble\")", "if(note == \"bubble\", NA, y)"] {
+        assert_says(&derive(notes, formula, "").warnings("d"), &["1 row whose test is missing", "line 2"]);
+    }
+    assert_eq!(derived(notes, "mean(y, missing(note) or note != \"bubble\")", ""), json!([2, 2, 2]));
+    for formula in ["y == 1 or 2", "\"note\" != \"bubble\""] {
+        assert_says(derive(notes, formula, "").error("d"), &["reads no column"]);
+    }
+}
+
+#[test]
+fn labels_of_merged_cells_are_not_pooled_as_missing() {
+    for merged in ["g,y\na,1\n,2\nb,3\n,6\n", "g,y\n10,1\n,2\n20,3\n,6\n"] {
+        assert_says(derive(merged, "y / max(y)", "by = 'g'").error("d"), &["merged cells"]);
+        let filled = data(merged, "by = 'g'\nderive = { g = 'fill_down(g)', z = 'y / max(y)' }").ok();
+        assert_eq!(filled.numbers("d.table.z"), [0.5, 1.0, 0.5, 1.0]);
+    }
+}
+
+#[test]
+fn a_date_is_found_however_its_column_spells_it() {
+    for day in ["20240131", "45322", "31 Jan 2024"] {
+        let other = if day.contains(' ') { "2024-01-31" } else { day };
+        assert_eq!(derived(&format!("d,y\n{day},1\n{other},2\n"), "d == \"2024-01-31\"", ""), json!([true, true]));
+    }
+}

@@ -133,3 +133,36 @@ fn groups_are_those_of_a_plain_search() {
     let groups = table.groups(&["x".to_owned(), "g".to_owned()]).unwrap();
     assert_eq!(groups.into_iter().map(|group| group.rows).collect::<Vec<_>>(), expected);
 }
+
+#[test]
+fn melted_names_are_numbers_as_the_file_writes_them() {
+    for (head, doses) in [("t;100;1.000", [100.0, 1000.0]), ("t;0,5;1", [0.5, 1.0])] {
+        let ran = data(&format!("{head}\n0;1,1;1,2\n"), "skip = 0\nmelt = { keep = 't', name = 'dose' }").ok();
+        assert_eq!(ran.numbers("d.table.dose"), doses);
+    }
+}
+
+#[test]
+fn a_join_on_columns_of_different_units_warns() {
+    let (own, other) = ("Time (h),y\n1,1\n2,2\n", cell("layout", "Time (min),g\n1,a\n2,b\n", ""));
+    let ran = crate::support::run(&(other + &cell("d", own, "join = { with = 'layout', on = 'Time' }"))).ok();
+    assert_says(&ran.warnings("d"), &["`h`", "`min`"]);
+}
+
+#[test]
+fn stacked_files_keep_apart_what_differs() {
+    let sandbox = crate::support::Sandbox::default();
+    sandbox.write("a.csv", "id,T\n1.1,25\n1.2,37\n").write("b.csv", "id,t\n1.9,1\n# 2,6\n1.10,2\n");
+    let ran = sandbox.run("[[cell]]\nid = 'd'\nkind = 'data'\npath = '*.csv'").ok();
+    assert_eq!(*ran.at("d.columns"), json!(["file", "id", "T", "t"]));
+    assert_says(&ran.warnings("d"), &["`t` in b.csv", "`T`"]);
+    assert_eq!(*ran.at("d.table.id"), json!(["1.1", "1.2", "1.9", "1.10"]));
+    let runs = data("Run 1\nTime,OD\n1,1\n2,2\n\nRun 2\ntime,OD\n1,4\n2,5\n", "table = 'all'").ok();
+    assert_eq!(runs.numbers("d.table.OD"), [1.0, 2.0, 4.0, 5.0]);
+}
+
+#[test]
+fn a_censored_value_can_be_excluded_as_it_is_written() {
+    let ran = data("t,y\n0,<0.05\n1,0.05\n", "exclude = [{ row = { y = '<0.05' }, reason = 'r' }]").ok();
+    assert_eq!(ran.numbers("d.table.t"), [1.0]);
+}

@@ -244,3 +244,44 @@ fn a_limit_with_an_equals_sign_includes_its_count() {
     assert!((1.0..1.001).contains(&limits[0]) && limits[0] > 1.0 && (4.999..5.0).contains(&limits[1]));
     assert_eq!(limits[2], 1.0);
 }
+
+#[test]
+fn a_footer_may_hold_any_statistics_in_any_order() {
+    for footer in [
+        "Mean,2,4\nSD,1,2\nCV%,50,50\n",
+        "SD,1,2\nMean (n = 3),2,4\n%RSD,50,50\nGeometric mean,1.8,3.6\n",
+        "N,3,3\nMedian,2,4\nMin,1,2\nZ-factor,0.3,0.4\n",
+        "Mean,2,4\n\nmeasured by Ann,,\n",
+    ] {
+        let read = reading(format!("id,x,y\ns1,1,2\ns2,2,4\ns3,3,6\n{footer}"));
+        assert_eq!(read.table.rows(), 3, "{footer}");
+        assert_says(&read.warnings.join("\n"), &["footer", "line 5"]);
+    }
+    assert_eq!(reading("id,x,y\ns1,1,2\ns2,2,4\ns3,3,6\n,Mean,4\n,SD,2\n").table.rows(), 3);
+    let groups = reading("g,y\na,1\na,3\nMean,2\nb,5\nb,7\nMean,6\n");
+    assert_eq!(groups.table.rows(), 6);
+    assert_says(&groups.warnings.join("\n"), &["`Mean` on line 4", "`g` != \"Mean\""]);
+}
+
+#[test]
+fn a_first_row_of_data_is_no_header() {
+    for head in [
+        "dose,rep1,rep2\nControl,1,1",
+        "dose,rep1,rep2\nDMSO,0,1",
+        "dose,rep1,rep2\n,1,1",
+        "Time (h),Conc (ng/ml),Conc 2\npredose,BLQ,ND",
+        "sample,Ct,Cq mean\nNTC,Undetermined,NoCt",
+    ] {
+        let table = reading(format!("{head}\n1,0.95,0.97\n2,0.7,0.75\n3,0.3,0.35\n")).table;
+        assert_eq!((table.rows(), table.names().next()), (4, head.split(',').next()), "{head}");
+    }
+    let beside = reading("x,y,,,\n1,1.1,,slope,1\n2,2.1,,intercept,0.1\n3,3.1,,,\n4,4.1,,,\n").table;
+    assert_eq!((beside.rows(), beside.names().next()), (4, Some("x")));
+}
+
+#[test]
+fn ditto_marks_swallow_no_rows() {
+    for text in ["g,x\nWT,1\n\",2\n\",3\n", "x\tg\ty\n1\tWT\t1\n2\t\"\t2\n3\t\"\t3\n"] {
+        assert_says(&refusal(text), &["quote on line 3"]);
+    }
+}

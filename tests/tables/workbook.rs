@@ -52,7 +52,7 @@ fn a_far_off_cell_costs_nothing() {
     let mut book = Workbook::new();
     let sheet = book.add_worksheet().write_row(0, 0, ["x", "y"]).unwrap().write_row(1, 0, [1, 2]).unwrap();
     sheet.write_row(2, 0, [3, 4]).unwrap().write(1_048_575, 16_383, "oops").unwrap();
-    assert_eq!(json(&reading(book.save_to_buffer().unwrap()).table)["y"], json!([2, 4, null]));
+    assert_eq!(json(&reading(book.save_to_buffer().unwrap()).table)["y"], json!([2, 4]));
 }
 
 #[test]

@@ -36,7 +36,7 @@ impl Held {
         match (self, &column.values) {
             (Held::Number(number), Values::Numbers(numbers)) => numbers[row] == *number,
             (Held::Number(number), _) => column.label(row).is_some_and(|label| label.parse() == Ok(*number)),
-            (Held::Text(text), _) => column.label(row).unwrap_or_default() == *text,
+            (Held::Text(text), _) => column.label(row).unwrap_or_default() == *text || column.display(row, 15) == *text,
         }
     }
 }

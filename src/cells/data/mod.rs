@@ -69,7 +69,7 @@ pub struct DataCell {
     labels: Option<Names>,
     /// How to read `14:30`, where the header and the other times do not show it.
     clock: Option<Clock>,
-    /// How to read `01/02/2024`, where no other date shows it.
+    /// How to read `01/02/2024` or `24-03-04`, where no other date shows it.
     dates: Option<DateOrder>,
     /// Whether labels such as `Oral` and `oral` are one or two. Left out, a column that has both cannot split or pick rows.
     case: Option<LetterCase>,

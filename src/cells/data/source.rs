@@ -1,5 +1,7 @@
 //! Where a data cell's rows come from.
 
+use indexmap::IndexMap;
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{DataCell, Written};
@@ -101,13 +103,15 @@ fn stack_files(paths: &[String], readings: Vec<Result<Reading>>) -> Result<Readi
     let (mut all, mut tables) = (Reading::default(), Vec::<(String, Table)>::new());
     for (path, reading) in paths.iter().zip(readings) {
         let Reading { table, notes, warnings } = reading?;
-        let table = tables.first().map(|(_, first)| spelled_like(&table, first)).unwrap_or(Ok(table))?;
+        let table = tables
+            .first()
+            .map(|(_, first)| spelled_like(&table, first, path, &mut all.warnings))
+            .unwrap_or(Ok(table))?;
         tables.push((path.clone(), table));
         all.warnings.extend(warnings);
-        if all.notes.is_empty() {
-            all.notes = notes;
-        }
+        all.notes.extend(notes);
     }
+    all.notes = all.notes.into_iter().unique().take(MOST_WARNINGS).collect();
     if all.warnings.len() > MOST_WARNINGS {
         let more = all.warnings.split_off(MOST_WARNINGS).len();
         all.warnings.push(format!("the other files gave {}", count(more, "more warning")));
@@ -123,11 +127,20 @@ fn stack_files(paths: &[String], readings: Vec<Result<Reading>>) -> Result<Readi
     Ok(all)
 }
 
-/// `Time` in one file is `time` in another.
-fn spelled_like(table: &Table, first: &Table) -> Result<Table> {
+/// `Time` in one file is `time` in another. But `T` may be a temperature, so it is `t` only where other names differ too.
+fn spelled_like(table: &Table, first: &Table, path: &str, warnings: &mut Vec<String>) -> Result<Table> {
     let other_spelling = |name: &str| {
         let theirs = &first.find(name)?.name;
         (theirs != name && table.find(theirs)?.name == name).then(|| (name.to_owned(), theirs.clone()))
     };
-    table.rename(&table.names().filter_map(other_spelling).collect())
+    let names: IndexMap<_, _> = table.names().filter_map(other_spelling).collect();
+    if let Ok((own, theirs)) = names.iter().exactly_one()
+        && own.eq_ignore_ascii_case("t")
+    {
+        warnings.push(format!(
+            "`{own}` in {path} was not taken for the first file's `{theirs}`; if it is, spell them alike"
+        ));
+        return Ok(table.clone());
+    }
+    table.rename(&names)
 }

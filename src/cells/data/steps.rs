@@ -6,7 +6,7 @@ use super::{DataCell, Join, Melt};
 use crate::cells::columns::without;
 use crate::cells::{Context, Names};
 use crate::derive::Scope;
-use crate::table::{Column, Table, check_size};
+use crate::table::{Column, Table, check_size, clash_of_units};
 use crate::work::Result;
 
 /// In place of an entry's number, for a row that a cell above excluded.
@@ -14,7 +14,7 @@ const INHERITED: f64 = -1.0;
 
 impl DataCell {
     pub(super) fn reshaped(&self, read: Table, context: &dyn Context, warnings: &mut Vec<String>) -> Result<Reshaped> {
-        let whole = self.reshape(read, &[], context)?;
+        let whole = self.reshape(read, &[], context, warnings)?;
         let parted = part(&whole, &self.exclude, warnings)?;
         let kept = parted.as_ref().map_or(&whole, |parted| &parted.kept);
         let (table, passed) = self.compute(kept.clone(), context, warnings)?;
@@ -43,7 +43,7 @@ impl DataCell {
         let Some(Names::One(from)) = &self.from else { return None };
         let above = context.table(&format!("{from}.{}", excluded::TABLE)).ok().filter(|_| !from.contains('.'))?;
         let marks: Vec<_> = above.names().filter(|name| [REASON, VALUE].contains(name)).map(str::to_owned).collect();
-        let mut table = self.reshape(above, &marks, context).ok()?;
+        let mut table = self.reshape(above, &marks, context, &mut Vec::new()).ok()?;
         table.set(Column::of_numbers(ENTRY, vec![INHERITED; table.rows()]));
         let Some(only) = table.find(VALUE).cloned() else { return Some(table) };
         let renamed = |name: &str| self.rename.get(name).map_or(name, String::as_str).to_owned();
@@ -76,13 +76,25 @@ impl DataCell {
     }
 
     /// `marks` are further columns that `melt` keeps.
-    fn reshape(&self, mut table: Table, marks: &[String], context: &dyn Context) -> Result<Table> {
+    fn reshape(
+        &self,
+        mut table: Table,
+        marks: &[String],
+        context: &dyn Context,
+        warnings: &mut Vec<String>,
+    ) -> Result<Table> {
         if let Some(melt @ Melt { keep, value, .. }) = &self.melt {
             table = table.melt(&[Names::of(keep), marks].concat(), melt.name(), value.as_deref().unwrap_or("value"))?;
         }
         table = table.rename(&self.rename)?;
         if let Some(Join { with, on }) = &self.join {
-            table = table.join(&context.table(with)?, with, on.as_ref().map(Names::as_slice))?;
+            let (other, on) = (context.table(with)?, on.as_ref().map(Names::as_slice));
+            let is_key = |name: &str| {
+                on.is_none_or(|on| on.iter().any(|key| other.find(key).is_some_and(|own| own.name == name)))
+            };
+            let keys = without(&other, |column| !is_key(&column.name));
+            warnings.extend(clash_of_units(&[("this table".into(), table.clone()), (format!("`{with}`"), keys)]));
+            table = table.join(&other, with, on)?;
         }
         if let Some(grid) = &self.cross {
             let axes = grid.axes()?;

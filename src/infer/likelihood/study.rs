@@ -185,7 +185,7 @@ impl Study {
         if self.by.is_empty() {
             return Ok(vec![Group { rows: (0..self.table.rows()).collect() }]);
         }
-        self.table.groups(&self.by)
+        self.table.groups_by(&self.by)
     }
 
     /// The `by` columns at some rows.

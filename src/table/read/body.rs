@@ -10,6 +10,7 @@ use super::choice::Block;
 use super::footer;
 use super::header::{is_value, is_word};
 use super::names::{distinct, unit_in};
+use super::numerals::DecimalMark;
 use super::records::{Origin, Record, Separator};
 use crate::table::size::check_size;
 use crate::table::write::unguarded;
@@ -191,7 +192,8 @@ fn typed_columns(
         let (column, of_labels) = typed(name, &cells, decimal_marks[index], lines);
         let of_marks =
             options.decimal.is_none().then(|| ambiguous_mark(&cells, decimal_marks[index], origin, lines)).flatten();
-        Some((Column { unit, ..column }, of_marks.or(of_labels)))
+        let decimal_comma = decimal_marks[index] == DecimalMark::Comma;
+        Some((Column { unit, decimal_comma, ..column }, of_marks.or(of_labels)))
     });
     let (columns, doubts): (Vec<_>, Vec<_>) = typed.collect::<Vec<_>>().into_iter().unzip();
     options.cancel.check()?;

@@ -1,6 +1,5 @@
 //! The text of a column as numbers, flags or labels.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -91,7 +90,8 @@ pub fn typed(name: String, cells: &Cells, decimal: DecimalMark, lines: &Arc<Line
     }
     if is_name_of_labels(&name)
         && present().all(|cell| cell.parse::<f64>().is_ok())
-        && notation::twin_spellings(present()).is_some()
+        && (notation::twin_spellings(present()).is_some()
+            || are_codes() && present().any(|cell| cell.contains('.') && is_padded(cell)))
     {
         return (cells.as_labels(name, lines), None);
     }
@@ -141,14 +141,10 @@ fn numbers_or_text(name: String, cells: &Cells, decimal: DecimalMark, lines: &Ar
 
 /// Numbers among the text get a decimal point, so that they are numbers again once the text is filtered out.
 fn text(name: String, cells: &Cells, decimal: DecimalMark) -> Column {
-    let respelled = |cell| -> Cow<str> {
-        match decimal.parse(cell) {
-            _ if notation::is_missing(cell) => "".into(),
-            Some((number, mark)) if notation::measurement(cell) != Some((number, mark)) => {
-                format!("{}{}", mark.sign(), notation::exact(number)).into()
-            }
-            _ => unguarded(cell),
-        }
+    let spelled = |cell| match decimal.with_point(cell) {
+        _ if notation::is_missing(cell) => "".into(),
+        Some(number) => number.into(),
+        None => unguarded(cell),
     };
-    Column::of_text(name, cells.iter().map(respelled))
+    Column::of_text(name, cells.iter().map(spelled))
 }

@@ -1,5 +1,6 @@
 //! Which of a file's tables is meant.
 
+use crate::table::stack::are_alike;
 use crate::work::{Diagnostic, Result, clipped, count, listed};
 
 /// A stretch of a file under one header, in outline. It may prove to be only a list of settings.
@@ -32,6 +33,10 @@ pub struct Choice {
 }
 
 impl Block {
+    fn has_columns_of(&self, other: &Block) -> bool {
+        self.names.len() == other.names.len() && self.names.iter().zip(&other.names).all(|(a, b)| are_alike(a, b))
+    }
+
     /// Names with a value each: `Operator, Ann`.
     fn is_list(&self) -> bool {
         self.has_named_rows && self.width <= 2
@@ -85,7 +90,7 @@ impl Choice {
         let tables = || self.tables.iter().copied();
         let lower = wanted.to_lowercase();
         if lower == "all" {
-            return Ok(tables().filter(|&index| self.blocks[index].names == self.blocks[readings].names).collect());
+            return Ok(tables().filter(|&index| self.blocks[index].has_columns_of(&self.blocks[readings])).collect());
         }
         let numbered = || self.tables.get(wanted.parse::<usize>().ok()?.checked_sub(1)?);
         if let Some(&index) = numbered() {
@@ -142,7 +147,7 @@ impl Choice {
     /// What the user should know of the tables that were not read, having picked none.
     pub fn warning(&self, file: &str) -> Option<String> {
         let read = self.chosen[0];
-        let is_twin = |other: &&usize| **other != read && self.blocks[**other].names == self.blocks[read].names;
+        let is_twin = |other: &&usize| **other != read && self.blocks[**other].has_columns_of(&self.blocks[read]);
         let twin = self.tables.iter().find(is_twin);
         let nearest =
             || self.tables.iter().find(|&&other| other > read).or(self.tables.iter().rfind(|&&other| other < read));

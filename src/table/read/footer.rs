@@ -1,79 +1,141 @@
-//! Totals and closing words below the data.
+//! Totals, statistics and closing words below the data.
 
+use itertools::Itertools;
+
+use crate::numeric::{mean, quantile, sorted};
 use crate::table::{Column, Reading, Table, Values, notation};
 
 /// Footers longer than this are left for the user to see.
-const LONGEST: usize = 8;
-const TOTALS: &str = "total totals sum grandtotal";
-const MEANS: &str = "mean average avg";
-const STATISTICS: &str = "sd std stdev stddev standarddeviation se sem cv %cv median min max n count";
+const LONGEST: usize = 12;
+/// The first rows, among which the summary of a group is looked for.
+const LOOKED_AT: usize = 1000;
+
+type Summary = fn(&[f64]) -> f64;
+
+/// The statistics that no row of data equals by chance.
+const SUMMARIES: [(&str, Summary); 3] = [
+    ("total totals sum grandtotal", |values| values.iter().sum()),
+    ("mean average avg", mean),
+    ("median", |values| quantile(&sorted(values.iter().copied()), 0.5)),
+];
+const STATISTICS: &str = "total totals sum mean average avg median geomean sd std stdev stddev deviation se sem error \
+    cv rsd variance var min minimum max maximum range iqr q1 q3 quartile percentile ci n count";
+
+/// A table, and the column in which a summary would have its label.
+struct Labelled<'a> {
+    table: &'a Table,
+    labels: &'a Column,
+}
 
 pub fn remove(reading: &mut Reading) {
     let table = &reading.table;
-    let [labels, others @ ..] = table.columns() else { return };
-    if !labels.is_text() || others.is_empty() {
-        return;
-    }
-    let rows = table.rows();
-    let is_word = |row: usize| labels.label(row).is_some_and(|label| notation::measurement(&label).is_none());
-    let is_statistic = |row: usize| is_called(STATISTICS, labels, row);
-    let is_footer = |&data: &usize| {
-        (data..rows).all(|row| match others.iter().all(|column| column.is_missing(row)) {
-            true => is_word(row) && !(0..data).any(is_word),
-            // Once a total or a mean has proved where the data end, the other statistics need no proof.
-            false => summarises(table, data, row) || row > data && is_statistic(row),
-        })
-    };
-    let last_rows = || rows.saturating_sub(LONGEST).max(2)..rows;
-    if let Some(data) = last_rows().find(is_footer) {
+    let columns = table.columns().iter().take(3).filter(|column| column.is_text() && table.columns().len() > 1);
+    let labelled = columns.map(|labels| Labelled { table, labels }).collect_vec();
+    if let Some(data) = labelled.iter().find_map(Labelled::footer) {
         reading.warnings.push(format!("the footer that starts on {} was passed over", table.place(data)));
-        reading.table = table.filtered(&(0..data).collect::<Vec<_>>());
-    } else if let Some(row) = last_rows().rfind(|&row| !is_statistic(row))
-        && is_called_summary(labels, row)
-        && (0..row).all(|above| labels.label(above) != labels.label(row))
-    {
-        let (label, place) = (labels.display(row, 6), table.place(row));
-        reading.warnings.push(format!(
-            "`{label}` on {place} was kept as a row, since the rows above give other numbers; `rows = {row}` leaves it out"
-        ));
+        reading.table = table.filtered(&(0..data).collect_vec());
+    } else {
+        reading.warnings.extend(labelled.iter().find_map(Labelled::kept_summary));
     }
 }
 
-/// Whether a row's label is in one of the lists above.
-fn is_called(names: &str, labels: &Column, row: usize) -> bool {
-    notation::is_among(names, &labels.display(row, 6).to_lowercase().replace([':', '.', ' '], ""))
-}
-
-fn is_called_summary(labels: &Column, row: usize) -> bool {
-    is_called(TOTALS, labels, row) || is_called(MEANS, labels, row)
-}
-
-/// Whether a row is the total or mean of the first `data` rows. Its numbers must prove that, since `total` may also be
-/// a pool beside `free` and `bound`, but not below the lettered rows of a plate.
-fn summarises(table: &Table, data: usize, row: usize) -> bool {
-    let labels = &table.columns[0];
-    let filled = || table.columns[1..].iter().filter(|column| !column.is_missing(row));
-    let is_near = |[written, exact]: [f64; 2]| (written - exact).abs() <= 0.005 * exact.abs();
-    if !is_called_summary(labels, row) {
-        let is_first_unlabelled = data > 2 && labels.is_missing(row) && !(0..data).any(|row| labels.is_missing(row));
-        return is_first_unlabelled
-            && filled().all(|column| beside_summary(column, data, row, true).is_some_and(is_near));
+impl Labelled<'_> {
+    fn others(&self) -> impl Iterator<Item = &Column> {
+        self.table.columns().iter().filter(|column| column.name != self.labels.name)
     }
-    let is_rounded = |[written, exact]: [f64; 2]| {
-        (0..16).map(|decimals| 10f64.powi(decimals)).any(|scale| (exact * scale).round() / scale == written)
-    };
-    let is_mean = is_called(MEANS, labels, row);
-    let pairs: Vec<_> = filled().filter_map(|column| beside_summary(column, data, row, is_mean)).collect();
-    let is_plate = (0..data).zip('A'..).all(|(row, letter)| labels.display(row, 6) == letter.to_string());
-    is_plate || !pairs.is_empty() && pairs.into_iter().all(|pair| is_near(pair) || is_rounded(pair))
+
+    fn label(&self, row: usize) -> String {
+        self.labels.display(row, 6).to_lowercase().replace('.', "")
+    }
+
+    fn is_word(&self, row: usize) -> bool {
+        self.labels.label(row).is_some_and(|label| notation::measurement(&label).is_none())
+    }
+
+    /// `SD`, `CV (%)` or `Geometric mean`.
+    fn is_statistic(&self, row: usize) -> bool {
+        self.label(row).split(|c: char| !c.is_alphanumeric()).any(|word| notation::is_among(STATISTICS, word))
+    }
+
+    /// What `Total:` or `Mean (n = 3)` stands for.
+    fn summary(&self, row: usize) -> Option<Summary> {
+        let name = self.label(row).split('(').next()?.replace([':', ' '], "");
+        SUMMARIES.into_iter().find(|(names, _)| notation::is_among(names, &name)).map(|each| each.1)
+    }
+
+    fn last_rows(&self) -> std::ops::Range<usize> {
+        self.table.rows().saturating_sub(LONGEST).max(2)..self.table.rows()
+    }
+
+    /// The first row of the footer.
+    fn footer(&self) -> Option<usize> {
+        let rows = self.table.rows();
+        let is_bare = |row: usize| self.others().all(|column| column.is_missing(row));
+        self.last_rows().find(|&data| {
+            let is_closing = |row: usize| is_bare(row) && self.is_word(row) && !(0..data).any(|row| self.is_word(row));
+            let Some(proof) = (data..rows).find(|&row| self.summarises(0, data, row)) else {
+                return (data..rows).all(is_closing);
+            };
+            // Once a summary has proved where the data end, the rows around it need no proof.
+            let is_like_data =
+                |label: String| label.ends_with(char::is_numeric) || label.len() == self.label(data - 1).len();
+            let is_remark = |row: usize| self.is_word(row) && (is_bare(row) || !is_like_data(self.label(row)));
+            (data..proof).all(|row| self.is_statistic(row) || is_closing(row))
+                && (proof + 1..rows).all(|row| self.is_statistic(row) || is_remark(row))
+                && (data..rows).map(|row| self.label(row)).all_unique()
+        })
+    }
+
+    /// A warning about a row that is called a summary and is no footer. It may be data, as `total` is beside `free`.
+    fn kept_summary(&self) -> Option<String> {
+        let Labelled { table, labels } = self;
+        let quoted = |row: usize| format!("`{}` on {}", labels.display(row, 6), table.place(row));
+        let mut first = 0;
+        for row in (0..table.rows().min(LOOKED_AT)).filter(|&row| self.is_statistic(row)) {
+            if row >= first + 2 && self.summary(row).is_some() && self.summarises(first, row, row) {
+                let test = format!("`{}` != \"{}\"", labels.name, labels.display(row, 6));
+                let remedy = format!("where = '{test}' leaves such rows out");
+                return Some(format!("{} summarises the rows above it, but was kept as a row; {remedy}", quoted(row)));
+            }
+            first = row + 1;
+        }
+        let is_new = |row: usize| (0..row).all(|above| labels.label(above) != labels.label(row));
+        let row = self.last_rows().find(|&row| self.summary(row).is_some() && is_new(row))?;
+        Some(format!(
+            "{} was kept as a row, since the rows above give other numbers; `rows = {row}` leaves it out",
+            quoted(row)
+        ))
+    }
+
+    /// Whether a row is the total, mean or median of those from `first` up to `end`. Its numbers must prove that, but not
+    /// below the lettered rows of a plate.
+    fn summarises(&self, first: usize, end: usize, row: usize) -> bool {
+        let filled = || self.others().filter(|column| !column.is_missing(row));
+        // As in a spreadsheet, text such as `OVER` does not count.
+        let beside = |column: &Column, summary: Summary| {
+            let (written, above) = (number(column, row)?, (first..end).filter_map(|row| number(column, row)));
+            Some([written, Some(above.collect_vec()).filter(|above| !above.is_empty()).map(|all| summary(&all))?])
+        };
+        let is_near = |[written, exact]: [f64; 2]| (written - exact).abs() <= 0.005 * exact.abs();
+        let Some(summary) = self.summary(row) else {
+            let is_first_unlabelled = self.labels.name == self.table.columns[0].name
+                && end > 2
+                && self.labels.is_missing(row)
+                && !(0..end).any(|row| self.labels.is_missing(row));
+            return is_first_unlabelled && filled().all(|column| beside(column, mean).is_some_and(is_near));
+        };
+        let is_rounded = |[written, exact]: [f64; 2]| {
+            (0..16).map(|decimals| 10f64.powi(decimals)).any(|scale| (exact * scale).round() / scale == written)
+        };
+        let pairs = filled().filter_map(|column| beside(column, summary)).collect_vec();
+        let is_plate = (first..end).zip('A'..).all(|(row, letter)| self.labels.display(row, 6) == letter.to_string());
+        is_plate || !pairs.is_empty() && pairs.into_iter().all(|pair| is_near(pair) || is_rounded(pair))
+    }
 }
 
-/// A row's number, and the sum or mean of the first `data`. As in a spreadsheet, text such as `OVER` does not count.
-fn beside_summary(column: &Column, data: usize, row: usize, is_mean: bool) -> Option<[f64; 2]> {
-    let number = |row: usize| match &column.values {
+fn number(column: &Column, row: usize) -> Option<f64> {
+    match &column.values {
         Values::Numbers(numbers) => Some(numbers[row]).filter(|number| !number.is_nan()),
-        _ => column.label(row)?.parse::<f64>().ok(),
-    };
-    let present = || (0..data).filter_map(number);
-    Some([number(row)?, present().sum::<f64>() / if is_mean { present().count() as f64 } else { 1.0 }])
+        _ => column.label(row)?.parse().ok(),
+    }
 }

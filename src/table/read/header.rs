@@ -2,10 +2,15 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::numerals::DecimalMark;
 use super::records::{Record, Separator};
 use super::tiers::{self, Data};
-use crate::table::{moment, notation};
+use crate::table::{moment, notation, without_unit};
+
+/// What instruments and people write where there is no number.
+const MARKS: &str = "blq bql bloq <lod <loq <lloq n.d. n.q. over ovrflw undetermined undet noct";
 
 /// How the first records of a file divide. Ranges count records.
 pub struct Layout {
@@ -23,6 +28,8 @@ pub struct Layout {
 /// What the last rows of a sample show about the columns.
 struct Shape {
     used: Vec<usize>,
+    /// Those that no row leaves empty. The others may be notes beside the table.
+    full: Vec<usize>,
     numeric: Vec<usize>,
     width: usize,
 }
@@ -64,7 +71,8 @@ impl Shape {
         let width = last.iter().map(|row| row.extent()).max().unwrap_or(0);
         let used: Vec<_> = (0..width).filter(|&column| count(column, |cell| !cell.is_empty()) > 0).collect();
         let numeric = used.iter().copied().filter(|&column| count(column, is_value) > count(column, is_word)).collect();
-        Shape { used, numeric, width }
+        let full = (0..width).filter(|&column| count(column, str::is_empty) == 0).collect();
+        Shape { used, full, numeric, width }
     }
 
     fn in_numeric(&self, row: &Record, test: fn(&str) -> bool) -> usize {
@@ -78,7 +86,8 @@ impl Shape {
     }
 
     fn spans(&self, row: &Record) -> bool {
-        2 * self.cover(row) > self.used.len()
+        let names_the_full = self.full.len() > 1 && self.full.iter().all(|&column| is_word(row.cell(column)));
+        2 * self.cover(row) > self.used.len() || names_the_full
     }
 
     fn is_data(&self, row: &Record) -> bool {
@@ -89,29 +98,30 @@ impl Shape {
         self.in_numeric(row, is_value) == 0 && self.in_numeric(row, is_word) > 0
     }
 
-    /// One word in place of several numbers, as `BLQ` may be.
-    fn is_one_mark(&self, row: &Record) -> bool {
-        self.numeric.len() > 1 && self.numeric.iter().all(|&column| row.cell(column) == row.cell(self.numeric[0]))
+    /// Whether its words stand in for numbers: they are known to, or one word stands in several columns.
+    fn has_marks(&self, row: &Record) -> bool {
+        let cells = || self.numeric.iter().map(|&column| row.cell(column));
+        cells().any(|cell| notation::is_among(MARKS, cell)) || self.numeric.len() > 1 && cells().all_equal()
     }
 
     /// A row of data whose numbers are all stray text must not pass for one.
     fn is_units(&self, row: &Record) -> bool {
         let labels = self.used.iter().filter(|column| !self.numeric.contains(column));
         let names_a_row = labels.map(|&column| row.cell(column)).any(|cell| !is_unit(cell));
-        let says_units = self.in_numeric(row, is_word) > 1 && !self.is_one_mark(row) || row.filled().all(is_unit);
+        let says_units = self.in_numeric(row, is_word) > 1 && !self.has_marks(row) || row.filled().all(is_unit);
         self.is_wordy(row) && !names_a_row && says_units
     }
 
     /// Whether a later row of words makes a better header than an earlier one.
     fn supersedes(&self, later: &Record, earlier: &Record) -> bool {
-        let phrases = |row: &Record| row.filled().filter(|cell| cell.contains(' ')).count();
+        let phrases = |row: &Record| row.filled().filter(|cell| without_unit(cell).contains(' ')).count();
         let is_under_title = !self.is_wordy(earlier) || phrases(earlier) > 0 && phrases(later) == 0;
         let is_better = self.cover(later) > self.cover(earlier)
             || self.cover(later) == self.cover(earlier)
                 && !reads_as_units(later)
                 && (later.after_gap || is_under_title);
         let could_be_data = self.numeric.len() == 1 && self.is_wordy(earlier) && !later.after_gap;
-        self.is_wordy(later) && is_better && !could_be_data && !self.is_one_mark(later)
+        self.is_wordy(later) && is_better && !could_be_data && !self.has_marks(later)
     }
 }
 

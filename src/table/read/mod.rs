@@ -24,7 +24,7 @@ mod footer;
 mod header;
 mod ipc;
 mod names;
-mod numerals;
+pub(super) mod numerals;
 mod parquet;
 mod records;
 mod splitter;

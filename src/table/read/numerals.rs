@@ -20,6 +20,12 @@ impl DecimalMark {
         notation::censored(cell, |text| self.number(text))
     }
 
+    /// A cell's number with a decimal point, if it has one and is not already so written.
+    pub fn with_point(self, cell: &str) -> Option<String> {
+        let (number, mark) = self.parse(cell).filter(|&parsed| notation::measurement(cell) != Some(parsed))?;
+        Some(format!("{}{}", mark.sign(), notation::exact(number)))
+    }
+
     fn number(self, text: &str) -> Option<f64> {
         let (point, comma) = (|| with_mark(text, '.'), || with_mark(text, ','));
         match self {

@@ -136,14 +136,16 @@ impl<'a> TextRecords<'a> {
         let Separator::Byte(separator) = self.separator else { return Ok(()) };
         let is_open = raw.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
         let holds_rows = |field: &str| {
-            let ends_a_row = field.starts_with(['\r', '\n']) && field.ends_with(char::from(separator));
-            ends_a_row || is_open && field.contains(['\r', '\n'])
+            // Between two lone quotes, such as ditto marks, lie the end of one row and the start of the next.
+            let (edges, separator) = (['\r', '\n', char::from(separator)], char::from(separator));
+            let is_between_cells = field.starts_with(edges) && field.ends_with(edges) && field.contains(separator);
+            (is_between_cells || is_open) && field.contains(['\r', '\n'])
         };
         if !record.fields.iter().any(holds_rows) {
             return Ok(());
         }
         let open = Diagnostic::new(format!("a quote on line {} of {} is not closed", record.line, self.name));
-        Err(open.hint("close it, or remove it").into())
+        Err(open.hint("close it or remove it; in place of a ditto mark, write the value").into())
     }
 }
 

@@ -124,6 +124,9 @@ fn unread_table(name: &str, lines: &[Record]) -> Option<String> {
         runs.map(|run| (run.len(), separator, run[0].line)).max()
     };
     let (_, separator, line) = [('\t', "tab"), (';', ";"), (',', ",")].into_iter().filter_map(longest_run).max()?;
+    if lines.iter().all(|record| record.lead == b'"') {
+        return Some(format!("{name} was read as one column of text, since each whole line is in quotes; remove them"));
+    }
     let keys = format!("`separator = \"{separator}\"` and `skip = {}`", line - 1);
     Some(format!("{name} was read as one column of text; if line {line} is a table's header, {keys} read it"))
 }

@@ -31,6 +31,11 @@ fn groups(upper: &Record, width: usize) -> Vec<String> {
     groups
 }
 
+/// Whether the first cell is empty or says `replicate`, and so names no column.
+fn is_about_its_row(row: &Record) -> bool {
+    row.cell(0).is_empty() || row.cell(0).to_lowercase().starts_with("rep")
+}
+
 /// The names of both rows together, if the rows need each other to give each column a name of its own.
 pub fn joined(upper: &Record, lower: &Record) -> Option<Vec<String>> {
     let name = |(group, member): (String, &str)| match (group.as_str(), member) {
@@ -40,8 +45,7 @@ pub fn joined(upper: &Record, lower: &Record) -> Option<Vec<String>> {
     let width = upper.extent().max(lower.extent());
     let mut names: Vec<_> = groups(upper, width).into_iter().zip((0..).map(|at| lower.cell(at))).map(name).collect();
     // The corner is no group. One of its cells says what the first column is, and the other what its own row is.
-    let is_about_row = lower.cell(0).is_empty() || lower.cell(0).to_lowercase().starts_with("rep");
-    let corner = if is_about_row && !upper.cell(0).is_empty() { upper } else { lower };
+    let corner = if is_about_its_row(lower) && !upper.cell(0).is_empty() { upper } else { lower };
     if width > 1 && upper.cell(0) != upper.cell(1) {
         names[0] = corner.cell(0).to_owned();
     }
@@ -60,6 +64,10 @@ pub fn numbers_replicates(upper: &Record, lower: &Record, data: &Data) -> bool {
         return false;
     }
     let has_groups = repeats_a_name(&groups(upper, lower.extent()));
+    // Over names that differ already, a row such as `Control, 1, 1` or `DMSO, 0, 1` is data.
+    if !has_groups && (numbers.iter().all_equal() || !is_about_its_row(lower) && !upper.cell(0).is_empty()) {
+        return false;
+    }
     let is_corner_odd = data.first_column_is_numeric || corner.is_empty() || has_groups && upper.cell(0).is_empty();
     [has_groups, is_corner_odd, data.has_fractions].into_iter().filter(|&sign| sign).count() > 1
 }
