@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::check::scope::Scope;
@@ -180,7 +181,7 @@ pub struct Observation {
     /// Several only for the multinomial.
     pub columns: Vec<String>,
     pub family: Family,
-    /// The family's, and then for serial noise its memory.
+    /// The family's, and then the memory of serial noise, or a binomial's `1 - p` if a form of it keeps its digits.
     pub arguments: Vec<NodeId>,
     /// For serial noise, the columns whose levels are separate series.
     pub serial: Option<Vec<String>>,
@@ -294,5 +295,14 @@ impl Model {
         }
         roots.extend(self.space.iter().flat_map(|space| &space.boundaries).map(|boundary| boundary.value));
         roots
+    }
+
+    /// The columns by which rows see different parts of other tables.
+    pub fn side_keys(&self) -> Vec<String> {
+        let of_events = self.events.iter().flat_map(|event| match &event.trigger {
+            Trigger::At { per, .. } => &per[..],
+            _ => &[],
+        });
+        self.inputs.iter().flat_map(|input| &input.per).chain(of_events).unique().cloned().collect()
     }
 }

@@ -51,4 +51,9 @@ impl Family {
     pub fn argument(self, index: usize) -> &'static str {
         self.arguments().get(index).unwrap_or(if self == Family::Multinomial { &"p" } else { &"memory" })
     }
+
+    /// The first argument's name, if it is one by which the later arguments may read it.
+    pub fn centre_name(self) -> Option<&'static str> {
+        Some(self.arguments()[0]).filter(|name| matches!(*name, "mean" | "median" | "centre"))
+    }
 }

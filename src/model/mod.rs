@@ -3,6 +3,7 @@
 mod check;
 mod checked;
 pub mod compile;
+mod complement;
 mod derivative;
 mod dosing;
 mod effects;

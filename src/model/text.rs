@@ -150,8 +150,13 @@ fn is_plain_declaration(statement: &Statement) -> bool {
 fn subjects<'a>(statement: &'a Statement, text: &'a str, states: &[&str]) -> Vec<Subject<'a>> {
     use StatementKind::*;
     let side = |side: &'a Vec<Participant>| {
-        let count = |each: &Participant| each.coefficient.as_ref().map_or("1", |written| &text[written.span.clone()]);
-        side.iter().map(|each| (each.species.text.as_str(), count(each))).sorted().collect_vec()
+        // `A + A` is `2 A`.
+        let terms = |Participant { coefficient, species }: &'a Participant| {
+            let written = coefficient.as_ref().map_or("1", |written| &text[written.span.clone()]);
+            let (term, times) = written.parse::<u8>().map_or((written, 1), |times| ("1", times.into()));
+            std::iter::repeat_n((species.text.as_str(), term), times)
+        };
+        side.iter().flat_map(terms).sorted().collect_vec()
     };
     match &statement.kind {
         Applied { name, .. } if states.contains(&name.text.as_str()) => vec![Subject::Initial(&name.text)],

@@ -5,6 +5,7 @@ pub mod support;
 
 mod cells;
 mod coverage;
+mod extremes;
 mod families;
 mod fits;
 mod invariance;

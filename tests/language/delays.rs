@@ -106,3 +106,14 @@ fn slips_are_named() {
     ]);
     assert!(refusal(&decay(-1.0, ""), &times(&AT), &times(&[])).contains("the delay `tau` is -1"));
 }
+
+#[test]
+fn a_stimulus_at_the_start_comes_after_its_delay() {
+    let late = |t: f64| 3.0 * (1.0 - (-0.6 * (t - 1.7).max(0.0)).exp()) / 0.6;
+    for (signal, start) in [("R * if(t >= 0, 3, 0)", ""), ("R * dose\ndose = 3", "with dose = 0")] {
+        let common = format!("param k = 0.6\nparam tau = 1.7\nR' = 1 - R\nsignal = {signal}\nstart steady {start}");
+        assert_follows(&format!("{common}\nx' = value(signal, t - tau) - k * x\ny ~ normal(x, 1)"), &AT, late);
+        let read = format!("{common}\ny ~ normal(k * value(signal, t - tau), 1)");
+        assert_follows(&read, &AT, |t| if t < 1.7 { 0.0 } else { 1.8 });
+    }
+}

@@ -37,6 +37,8 @@ fn an_overlay_replaces_the_reaction_with_the_same_sides() {
     let model = Model::parse(&overlay(base, "param v\nB + A -> C: v * A\nC -> A: C").unwrap()).unwrap();
     assert_eq!(model.parameters.iter().map(|each| &each.name).collect::<Vec<_>>(), ["d", "v"]);
     assert_eq!(model.show(model.states[2].rate), "v * A - d * C - C");
+    let dimer = overlay("A + A -> B: A^2\nA(0) = 1\n", "2 A -> B: A").unwrap();
+    assert_eq!(dimer, "2 A -> B: A\nA(0) = 1\n");
 }
 
 #[test]

@@ -140,3 +140,21 @@ fn slips_are_named() {
     let ran = run(&session("t,y\n0,1\n1,<0.5\n2,2", "param a\ny ~ normal(a, 1) serial 2", &["fit fit"]));
     assert!(ran.error("fit").contains("censored"));
 }
+
+#[test]
+fn a_series_that_may_be_a_random_walk_has_no_longest_memory() {
+    let (mut random, mut level) = (Seed(4).random(), 0.0);
+    let mut step = || rand::Rng::sample::<f64, _>(&mut random, rand_distr::StandardNormal);
+    let mut data = String::from("t,y\n");
+    for t in 0..30 {
+        level = 0.9 * level + step();
+        data += &format!("{t},{level}\n");
+    }
+    for spread in ["s", "sqrt(s)"] {
+        let model = format!("param a\nparam b\nparam s log\nparam m log\ny ~ normal(a + b * t, {spread}) serial m");
+        let ran = run(&session(&data, &model, &["fit fit", "profile profile of = ['s', 'm']"])).ok();
+        for name in ["s", "m"] {
+            assert!(ran.at(&format!("profile.profiles.{name}.intervals.0.upper")).is_null(), "{spread} {name}");
+        }
+    }
+}

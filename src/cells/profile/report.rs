@@ -160,7 +160,7 @@ fn warnings(all: &Profiles) -> Vec<String> {
                 (Ending::Undefined, _) => {
                     "is open: the model is undefined, or cannot be solved, further out".to_owned()
                 }
-                (Ending::Spike, _) => "is open: further out the noise of a few rows shrinks to nothing, and the likelihood has no maximum; bound the noise parameters".to_owned(),
+                (Ending::Spike, _) => "is open: further out the noise of a few rows shrinks to nothing, or a prior grows without limit, so there is no maximum; bound those parameters".to_owned(),
                 (Ending::Closed, Some(i)) if !problem.coordinates[*i].is_bound(all.fit.position()[*i]) => {
                     format!("depends on a bound of `{}`", problem.name(*i))
                 }

@@ -3,6 +3,7 @@
 mod figures;
 mod posterior;
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -131,6 +132,12 @@ fn refits(fit: &Fit, n: usize, work: &Work) -> Result<Drawn> {
         return Err(Error::new("none of the simulated data sets could be fitted from the estimate"));
     } else if optima.len() < n {
         warnings.push(format!("left out {} that could not be fitted", count(n - optima.len(), "data set")));
+    }
+    let is_same = |&i: &usize| optima.iter().map(|optimum| optimum.values[problem.free[i]]).all_equal();
+    let same = quoted((0..problem.free.len()).filter(is_same).map(|i| problem.name(i)));
+    if !same.is_empty() && optima.len() > 1 {
+        let remedy = "a `profile` shows how far it can be from that";
+        warnings.push(format!("every refit gave the same {same}, which does not make it certain; {remedy}"));
     }
     let stuck = optima.iter().filter(|optimum| !optimum.converged).count();
     if stuck > 0 {

@@ -65,11 +65,15 @@ pub fn table_if_needed(
         // Memory takes information from a level, and once it is long gives some to a slope.
         return Tabulated::new(estimate, None, term).map(|table| table.levelled(false));
     }
+    let is_signed = !coordinate.log && coordinate.lower < 0.0 && coordinate.upper > 0.0;
+    if problem.is_spread_of_series(index) && !is_signed && !problem.is_population() {
+        // It can grow without end as the memory does, so its term must not level off.
+        return Tabulated::new(estimate, None, term);
+    }
     let mut misses = |value: f64| term(value).is_some_and(|term| (term - simple.at(value)[0]).abs() > TOLERANCE);
     let stderr = at.curvature.diagonal(index).sqrt().recip();
     let to_more_noise = (2.0 * stderr / coordinate.per_logarithm(estimate).abs()).min(FURTHEST).copysign(leverage);
     let is_wrong = misses(estimate * to_more_noise.exp()) && rule("tabulated-adjustment");
-    let is_signed = !coordinate.log && coordinate.lower < 0.0 && coordinate.upper > 0.0;
     let is_shift = is_signed && (is_wrong || misses(estimate - 2.0 * stderr) || misses(estimate + 2.0 * stderr));
     let shifted = if is_shift { Tabulated::new(estimate, Some(stderr), &mut term) } else { None };
     if shifted.is_some() || !is_wrong {

@@ -7,6 +7,7 @@ use crate::model::Observation;
 use crate::numeric::{add_scaled, dot};
 use crate::optimise::Order;
 use crate::solve::Block;
+use crate::table::Censoring;
 
 /// One row after another, in memory that is used again.
 #[derive(Debug, Clone, Default)]
@@ -32,7 +33,12 @@ impl RowDensity {
         self.y.clear();
         self.y.extend(observed.columns.iter().map(|column| column[row]));
         let noise = Noise::new(statement.family, &self.arguments);
-        noise.expand(&self.y, observed.censoring_at(row), order, &mut self.derivatives)
+        let log_density = noise.expand(&self.y, observed.censoring_at(row), order, &mut self.derivatives);
+        let is_beside_censored = observed.censoring.is_some() && observed.censoring_at(row) == Censoring::Exact;
+        if is_beside_censored && order == Order::Expected && log_density.is_finite() {
+            noise.observe_beside_censored(self.y[0], &mut self.derivatives);
+        }
+        log_density
     }
 }
 

@@ -1,4 +1,4 @@
-//! Fits that leave no noise to estimate.
+//! Fits that have no intervals: they leave no noise to estimate, or are no maximum.
 
 use std::fmt;
 
@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::noise::Noise;
 use super::problem::Problem;
 use crate::model::Family;
+use crate::numeric::replaced;
+use crate::optimise::Accuracy;
 use crate::work::{Cancel, Result};
 
 /// A spread this far below both its value and the other rows' residuals has collapsed.
@@ -23,6 +25,8 @@ pub enum Degenerate {
     Spike,
     /// The estimate is an ordinary optimum, but a profile from it leads to a spike.
     BesideSpike,
+    /// The estimate, or a profile from it, runs into an end at which a prior's density is infinite.
+    Pole,
     /// The derivatives of the model cannot be computed at the estimate, or right beside it.
     NoInformation,
 }
@@ -33,18 +37,34 @@ impl fmt::Display for Degenerate {
             Self::Saturated => "there are no more observations than parameters, so none is left to estimate the noise",
             Self::NoInformation => "the Fisher information cannot be computed at the estimate",
             Self::Perfect => "the fit is perfect, so the estimated noise is only rounding error",
-            Self::Spike => "the fit is perfect at some rows and their estimated noise shrinks to nothing, so the likelihood has no maximum",
+            Self::Pole => "a prior's density is infinite at an end that the data allow, so there is no best fit; sample the posterior instead",
+Self::Spike => "the fit is perfect at some rows and their estimated noise shrinks to nothing, so the likelihood has no maximum",
             Self::BesideSpike => "near the estimate the noise of a few rows can shrink to nothing, so the likelihood has no maximum unless the noise parameters are fixed or bounded",
         })
     }
 }
 
 impl Problem {
-    /// Whether the likelihood has a [spike](Degenerate::Spike) at a position.
+    /// Whether a position is at a [spike](Degenerate::Spike) or a [pole](Degenerate::Pole).
     pub fn is_spike(&self, x: &[f64], cancel: &Cancel) -> bool {
         // Scales with a closed form belong to whole sets of rows, and a search cannot single out a few.
-        self.noises() > self.scales.len()
-            && matches!(self.degeneracy(&self.values(x), &|| self.free.len(), cancel), Ok(Some(Degenerate::Spike)))
+        let may_collapse = self.noises() > self.scales.len();
+        let why = || self.degeneracy(&self.values(x), &|| self.free.len(), cancel);
+        self.is_at_pole(x, cancel) || may_collapse && matches!(why(), Ok(Some(Degenerate::Spike)))
+    }
+
+    /// The cost still falls halfway to the [pole](Degenerate::Pole), or there is no number between.
+    pub fn is_at_pole(&self, x: &[f64], cancel: &Cancel) -> bool {
+        let cost = |x: &[f64]| self.likelihood(cancel).cost(x, Accuracy::Full);
+        self.priors().any(|(i, prior)| {
+            let here = prior.variable(self.own(i, x[i]));
+            prior.poles().any(|pole| {
+                let halfway = self.coordinates[i].at(prior.own(0.5 * (here + pole)));
+                let is_within = (self.coordinates[i].lower..=self.coordinates[i].upper).contains(&halfway);
+                is_within
+                    && ((here - pole).abs() <= (1e-14 * pole).max(1e-290) || cost(&replaced(x, i, halfway)) < cost(x))
+            })
+        })
     }
 
     /// As `degeneracy`, at the end of a search. The scale of plain least squares settles that without a solve.
@@ -52,7 +72,7 @@ impl Problem {
         let size = || self.observed_values(0).map(|y| y * y).sum::<f64>() + 1e-100;
         let squares = self.residual_squares(&self.position(values)).filter(|_| self.n > self.free.len());
         if squares.is_some_and(|squares| squares > NOISY * size() * self.n as f64) {
-            return Ok(None);
+            return Ok(self.is_at_pole(&self.position(values), cancel).then_some(Degenerate::Pole));
         }
         self.degeneracy(values, &|| rank, cancel)
     }
@@ -60,7 +80,9 @@ impl Problem {
     /// `rank` gives the count of parameters that are not redundant.
     pub fn degeneracy(&self, values: &[f64], rank: &dyn Fn() -> usize, cancel: &Cancel) -> Result<Option<Degenerate>> {
         let noises = self.noises();
-        if noises == 0 {
+        if self.is_at_pole(&self.position(values), cancel) {
+            return Ok(Some(Degenerate::Pole));
+        } else if noises == 0 {
             return Ok(None);
         } else if self.n + noises <= self.free.len() && self.n + noises <= rank() {
             return Ok(Some(Degenerate::Saturated));

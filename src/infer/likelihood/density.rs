@@ -13,6 +13,9 @@ use crate::numeric::LOG_ROOT_TWO_PI;
 use crate::optimise::Order;
 use crate::table::Censoring;
 
+/// Where `1 - p` is less than this, `p` has lost half of its digits.
+const NEARLY_CERTAIN: f64 = 1e-8;
+
 impl Noise<'_> {
     /// The full log density of the values in the observed columns, or of their tail if they are censored.
     /// Not finite where the arguments are out of range or the values impossible.
@@ -22,6 +25,13 @@ impl Noise<'_> {
 
     /// As `log_density`; `out` is filled unless only the value is wanted.
     pub fn expand(&self, y: &[f64], censoring: Censoring, order: Order, out: &mut Derivatives) -> f64 {
+        match self.excess(y.len()) {
+            Some(excess) => self.past_the_edge((y, censoring), excess, order, out),
+            None => self.expand_within(y, censoring, order, out),
+        }
+    }
+
+    pub(super) fn expand_within(&self, y: &[f64], censoring: Censoring, order: Order, out: &mut Derivatives) -> f64 {
         if self.unfit().is_some() {
             return f64::NAN;
         }
@@ -49,7 +59,8 @@ impl Noise<'_> {
             Family::BetaBinomial => BetaBinomial::new(a).expand(y[0], out),
             Family::Poisson => poisson(y[0], a[0].max(0.0), out),
             Family::NegBinomial => neg_binomial(y[0], a[0].max(0.0), a[1], order, out),
-            Family::Binomial | Family::Multinomial => multinomial(y, a[0], &a[1..], out),
+            Family::Binomial if a.len() > 2 && (0.0..NEARLY_CERTAIN).contains(&a[2]) => nearly_certain(y[0], a, out),
+            Family::Binomial | Family::Multinomial => multinomial(y, a[0], &a[1..=y.len()], out),
             Family::Uniform | Family::LogUniform if (y[0] - a[0]) * (y[0] - a[1]) > 0.0 => f64::NEG_INFINITY,
             Family::Uniform => -(a[1] - a[0]).abs().ln(),
             Family::LogUniform => -(y[0] * (a[1] / a[0]).ln().abs()).ln(),
@@ -181,6 +192,23 @@ fn multinomial(y: &[f64], n: f64, shares: &[f64], out: Option<&mut Derivatives>)
     let categories: f64 = means().map(|(y, mean)| log_poisson(y, mean, mean - y)).sum();
     let excess = if rest_share > 0.5 { means().map(|(y, mean)| y - mean).sum() } else { n * rest_share - rest };
     categories + log_poisson(rest, n * rest_share, excess) - log_poisson(n, n, 0.0)
+}
+
+/// The binomial by its failures, whose probability `1 - p` is the third argument.
+fn nearly_certain(y: f64, arguments: &[f64], mut out: Option<&mut Derivatives>) -> f64 {
+    if y > arguments[0] {
+        return f64::NEG_INFINITY;
+    }
+    let log_density = multinomial(&[arguments[0] - y], arguments[0], &arguments[2..], out.as_deref_mut());
+    if let Some(out) = out {
+        let (n, failures, [score, information]) = (arguments[0], arguments[0] - y, [out.score[1], out.information[4]]);
+        out.reset(3);
+        out.set(2, score, information);
+        let of_total = log_rising_slope(failures + 1.0, y) + y / (failures + 1.0) + arguments[2].ln();
+        out.set(0, of_total, arguments[1] * inverse(n * arguments[2]));
+        out.set_between(0, 2, -inverse(arguments[2]));
+    }
+    log_density
 }
 
 /// `rate^shape y^(shape - 1) exp(-rate y) / Γ(shape)`.

@@ -83,7 +83,7 @@ pub fn weights(model: &Model) -> DMatrix<f64> {
         let (arguments, observed) = (&observation.arguments, unit(time + 1 + k));
         match observation.family {
             Family::Binomial | Family::Multinomial => {
-                arguments[1..].iter().for_each(|&share| equate(of(share), number(0.5), 1.0))
+                arguments[1..=observation.columns.len()].iter().for_each(|&share| equate(of(share), number(0.5), 1.0))
             }
             Family::BetaBinomial => equate(of(arguments[1]), number(0.5), 1.0),
             Family::Beta => equate(of(arguments[0]), of(arguments[1]), 1.0),

@@ -45,7 +45,8 @@ impl Problem {
         let (observation, family) = (&model.observations[o], model.observations[o].family);
         let Some(Unfit { argument, needs }) = Noise::new(family, arguments).unfit() else {
             let y = Vec::from_iter(observed.columns.iter().map(|column| column[row]));
-            let [y, arguments] = [&y[..], arguments].map(|all| all.iter().map(|&v| significant(v, 6)).join(", "));
+            let written = &arguments[..family.arguments().len() + y.len() - 1];
+            let [y, arguments] = [&y[..], written].map(|all| all.iter().map(|&v| significant(v, 6)).join(", "));
             let sign = match observed.censoring_at(row) {
                 Censoring::Exact => "=",
                 Censoring::Below => "<",

@@ -42,8 +42,12 @@ impl Family {
 
     /// The first argument is a centre and the second a scale.
     pub fn has_scale(self) -> bool {
-        matches!(self, Family::Normal | Family::Lognormal | Family::LogitNormal | Family::StudentT | Family::Cauchy)
-            || self.has_corner()
+        self.is_gaussian() || self.has_corner() || matches!(self, Family::StudentT | Family::Cauchy)
+    }
+
+    /// The noise is normal on some scale.
+    pub fn is_gaussian(self) -> bool {
+        matches!(self, Family::Normal | Family::Lognormal | Family::LogitNormal)
     }
 
     /// The noise is added to the logarithm.
@@ -63,7 +67,7 @@ impl Family {
     /// Whether that argument has a part in the centre, rather than only in the spread around it.
     pub fn moves_centre(self, argument: usize) -> bool {
         match self {
-            Family::BetaBinomial => argument < 2,
+            Family::Binomial | Family::BetaBinomial => argument < 2,
             _ => argument == 0 || !(self.has_scale() || self == Family::NegBinomial),
         }
     }
@@ -106,7 +110,8 @@ impl<'a> Noise<'a> {
             Family::StudentT => positive(1).or(positive(2)),
             Family::Poisson => mean(),
             Family::NegBinomial => mean().or(positive(1)),
-            Family::Binomial | Family::Multinomial => {
+            Family::Binomial => mean().or(share(1)),
+            Family::Multinomial => {
                 let total = a[1..].iter().sum::<f64>() <= 1.0 + SLACK;
                 let last = require(a.len() - 1, total, "small enough for the probabilities to sum to 1 at most");
                 mean().or((1..a.len()).find_map(share)).or(last)
@@ -130,10 +135,15 @@ impl<'a> Noise<'a> {
         }
     }
 
-    /// The standard deviation of a count.
-    fn spread(&self, column: usize) -> f64 {
+    /// The scale, or else the standard deviation.
+    pub fn spread(&self, column: usize) -> f64 {
         let (a, mean) = (self.arguments, self.centre(column).max(0.0));
         match self.family {
+            family if family.has_scale() => return a[1],
+            Family::Gamma => mean / a[1],
+            Family::Beta => mean * (1.0 - mean) / (a[0] + a[1] + 1.0),
+            Family::Exponential => mean * mean,
+            Family::Rayleigh => 2.0 * a[0] * a[0] - mean * mean,
             Family::BetaBinomial => BetaBinomial::new(a).variance(),
             Family::NegBinomial => mean + mean * mean / a[1],
             Family::Binomial | Family::Multinomial => mean * (1.0 - a[1 + column]).max(0.0),

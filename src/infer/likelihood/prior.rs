@@ -31,6 +31,16 @@ impl Prior {
         ends.map(|end| self.own(end))
     }
 
+    /// Where the density is infinite, as the variable that it is of.
+    pub fn poles(&self) -> impl Iterator<Item = f64> {
+        let shapes = match self.family {
+            Family::Gamma => &self.arguments[..1],
+            Family::Beta => &self.arguments[..],
+            _ => &[],
+        };
+        shapes.iter().zip([0.0, 1.0]).filter(|(shape, _)| **shape < 1.0).map(|(_, end)| end)
+    }
+
     /// The log density at a value, its derivative there, and the information that it adds.
     pub fn expand(&self, value: f64, order: Order, scratch: &mut Derivatives) -> [f64; 3] {
         let Some(base) = self.log_base else { return self.expand_variable(value, order, scratch) };
@@ -64,13 +74,28 @@ impl Prior {
         whole + (-(cut - whole).exp()).ln_1p()
     }
 
+    /// The curvature at a value, as a share of the family's expected information. A heavy tail has next to none, and so
+    /// hardly narrows an estimate that lies in it.
+    fn bend(&self, value: f64) -> f64 {
+        const LEAST: f64 = 1e-3;
+        let z = || self.noise().offset(value).0 / self.arguments[1];
+        let of_student = |df: f64| (df + 3.0) / (df + z() * z()) * ((df - z() * z()) / (df + z() * z())).max(LEAST);
+        match self.family {
+            Family::Cauchy => of_student(1.0),
+            Family::StudentT => of_student(self.arguments[2]),
+            family if family.has_corner() && z().abs() > LEAST => LEAST / z().abs().max(1.0).powi(2),
+            _ => 1.0,
+        }
+    }
+
     fn expand_variable(&self, value: f64, order: Order, scratch: &mut Derivatives) -> [f64; 3] {
         let log_density = self.noise().expand(&[value], Censoring::Exact, order, scratch) - self.log_mass();
         if order == Order::Value || !log_density.is_finite() {
             return [log_density, 0.0, 0.0];
         }
         // Where there is a centre, the value enters as that does, with the other sign.
-        let (a, score, information) = (&self.arguments, scratch.score[0], scratch.information[0]);
+        let (a, score) = (&self.arguments, scratch.score[0]);
+        let information = scratch.information[0] * if order == Order::Expected { self.bend(value) } else { 1.0 };
         // The slope and the curvature that a factor `x^power` brings.
         let factor = |power: f64, x: f64| if power == 0.0 { [0.0; 2] } else { [power / x, power.max(0.0) / (x * x)] };
         match self.family {

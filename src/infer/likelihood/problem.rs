@@ -12,6 +12,7 @@ use crate::model::{Family, Parameter, Prior};
 use crate::numeric::Shape;
 use crate::optimise::{Accuracy, Coordinate, Order};
 use crate::solve::{Binding, Experiment, Simulator};
+use crate::table::Censoring;
 use crate::work::{Cancel, Result, Seed};
 
 /// The solver's tolerance at [`Accuracy::Coarse`].
@@ -205,6 +206,26 @@ impl Problem {
     pub fn is_memory(&self, i: usize) -> bool {
         (0..self.links.len())
             .any(|o| !self.links[o].is_empty() && self.experiment.reaches(o, 2).contains(&self.free[i]))
+    }
+
+    /// Whether a free parameter moves the spread of serial noise that no mean has a part in.
+    pub fn is_spread_of_series(&self, i: usize) -> bool {
+        (0..self.links.len()).filter(|&o| !self.links[o].is_empty()).any(|o| {
+            let reached = Vec::from_iter(self.experiment.reaches(o, 1).into_iter().filter_map(|p| self.index[p]));
+            reached.contains(&i) && reached.iter().all(|&j| self.is_noise[j])
+        })
+    }
+
+    /// Whether a free parameter is the shape or size of a family that has no scale.
+    pub fn is_dispersion(&self, i: usize) -> bool {
+        let moves = |o: usize| self.moving[o].iter().any(|&a| self.experiment.reaches(o, a).contains(&self.free[i]));
+        self.is_noise[i] && (0..self.rows.len()).any(|o| !self.family(o).has_scale() && moves(o))
+    }
+
+    pub fn is_censored(&self) -> bool {
+        let is_censored =
+            |o: usize| self.rows[o].iter().any(|&row| self.observed[o].censoring_at(row) != Censoring::Exact);
+        (0..self.rows.len()).any(is_censored)
     }
 
     pub fn expense(&self) -> Expense {

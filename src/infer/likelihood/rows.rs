@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::limits::Limits;
 use super::noise::Noise;
 use super::problem::Problem;
 use super::serial::correlate;
@@ -116,14 +116,13 @@ impl Problem {
         Ok(wanted.iter().map(|(_, _, table)| centres.by_ref().take(table.rows()).collect()).collect())
     }
 
-    /// The same problem with observations drawn from the model. A draw beyond its row's limit of detection is
-    /// censored; a row that shows no limit has that of its column, if the column has only one.
+    /// The same problem with observations drawn from the model. A draw beyond its row's limit is censored.
     pub fn simulated(&self, values: &[f64], random: &mut Random, cancel: &Cancel) -> Result<Problem> {
         if self.is_population() {
             let drawn = self.conditional()?.simulated(&self.with_drawn_effects(values, random)?, random, cancel)?;
             return Ok(Problem { observed: drawn.observed, ..self.clone() });
         }
-        let limits = |o: usize| [Censoring::Below, Censoring::Above].map(|side| self.sole_limit(o, side));
+        let limits = |o: usize| [Censoring::Below, Censoring::Above].map(|side| Limits::of(self, o, side));
         let limits = Vec::from_iter((0..self.rows.len()).map(limits));
         let (mut drawn, mut y): (Vec<Observed>, _) = (self.observed.to_vec(), Vec::new());
         let mut serial = FxHashMap::default();
@@ -135,11 +134,10 @@ impl Problem {
             y.resize(old.columns.len(), 0.0);
             noise.draw(random, &mut y);
             if let Some(marks) = &mut new.censoring {
-                let limit =
-                    |k: usize, side| if old.censoring_at(row) == side { old.columns[0][row] } else { limits[o][k] };
-                (y[0], Arc::make_mut(marks)[row]) = match (limit(0, Censoring::Below), limit(1, Censoring::Above)) {
-                    (lower, _) if y[0] < lower => (lower, Censoring::Below),
-                    (_, upper) if y[0] > upper => (upper, Censoring::Above),
+                let own = (old.columns[0][row], old.censoring_at(row));
+                (y[0], Arc::make_mut(marks)[row]) = match limits[o].each_ref().map(|side| side.draw(own, random)) {
+                    [lower, _] if y[0] < lower => (lower, Censoring::Below),
+                    [_, upper] if y[0] > upper => (upper, Censoring::Above),
                     _ => (y[0], Censoring::Exact),
                 };
             }
@@ -174,11 +172,5 @@ impl Problem {
         };
         let observed = self.observed.iter().zip(&self.rows).map(replaced).collect::<Option<_>>()?;
         Some(Problem { observed: Arc::new(observed), ..self.clone() })
-    }
-
-    fn sole_limit(&self, observation: usize, side: Censoring) -> f64 {
-        let observed = &self.observed[observation];
-        let rows = self.rows[observation].iter().filter(|&&row| observed.censoring_at(row) == side);
-        rows.map(|&row| observed.columns[0][row]).all_equal_value().unwrap_or(f64::NAN)
     }
 }

@@ -20,7 +20,7 @@ pub fn check(fit: &mut Fit, work: &Work) -> Result<()> {
     let open: Vec<usize> = (0..problem.free.len()).filter(|&i| open_ends(&problem, i).contains(&true)).collect();
     let noises: Vec<usize> = open.iter().copied().filter(|&i| problem.is_noise[i]).collect();
     if !noises.is_empty()
-        && let Some(why) = fit.without_intervals(&work.cancel)?.filter(|why| *why != Degenerate::NoInformation)
+        && let Some(why) = fit.without_intervals(&work.cancel)?.filter(|why| !matches!(why, Degenerate::NoInformation | Degenerate::Pole))
         // Priors on the means can stand in for the observations that are lacking.
         && (why != Degenerate::Saturated || problem.priors().next().is_none())
     {

@@ -1,9 +1,11 @@
 //! Prediction intervals for new data.
 
+use std::convert::identity;
+
 use super::band::{Band, Options};
 use super::forecast::{Reading, Sites};
 use crate::infer::fit::{Fit, NUDGE, Threshold, Uncertainty};
-use crate::model::Family;
+use crate::model::{Family, Unary};
 use crate::numeric::{normal_quantile, student_quantile};
 use crate::work::{Cancel, Result};
 
@@ -29,8 +31,8 @@ pub fn prediction_intervals(
     let mut scales = vec![Vec::new(); bands.len()];
     for each in adjustments {
         forecast.visit(&problem.values(&problem.scaled(&x, each.index, NUDGE.exp())), &mut |row, reading| {
-            if let Reading::Noise(noise, _) = reading {
-                scales[row].extend(noise.arguments.get(1).filter(|_| noise.family.has_scale()));
+            if let Reading::Noise(noise, part) = reading {
+                scales[row].push(noise.spread(part));
             }
         })?;
     }
@@ -41,24 +43,32 @@ pub fn prediction_intervals(
         if noise.unfit().is_some() {
             return;
         }
-        let slopes: Vec<f64> =
-            scales[row].iter().map(|nudged: &f64| (nudged / noise.arguments[1]).ln() / NUDGE).collect();
+        let slope = |nudged: &f64| Some((nudged / noise.spread(part)).ln() / NUDGE).filter(|slope| slope.is_finite());
+        let slopes: Vec<f64> = scales[row].iter().map(|nudged| slope(nudged).unwrap_or(0.0)).collect();
         let degrees = uncertainty.degrees(problem, &slopes);
         if degrees != latest.0 && (degrees - latest.0).abs() > 1e-6 * degrees.min(latest.0) {
             latest = (degrees, student_quantile(shares[1], degrees) / normal_quantile(shares[1]));
         }
-        let is_log = noise.family.is_logarithmic();
-        let offset = |value: f64| if is_log { (value.max(0.0) / band.estimate).ln() } else { value - band.estimate };
+        let [to_line, from_line] = unbounded_scale(noise.family);
+        let offset = |value: f64| to_line(value) - to_line(band.estimate);
         band.data = [0, 1].map(|k| {
             let distance = offset(band.mean[k]).hypot(latest.1 * offset(noise.quantile(part, shares[k])));
-            let distance = if k == 0 { -distance } else { distance };
-            let end = if is_log { band.estimate * distance.exp() } else { band.estimate + distance };
+            let end = from_line(to_line(band.estimate) + if k == 0 { -distance } else { distance });
             match noise.family {
                 Family::Poisson | Family::NegBinomial => end.round().max(0.0),
                 family if family.is_count() => end.round().max(0.0).min(noise.arguments[0]),
-                family => end.clamp(family.support()[0], family.support()[1]),
+                _ => end,
             }
         });
     })?;
     Ok(())
+}
+
+/// To and from the scale on which distances add, so that no end passes that of a continuous family's range.
+fn unbounded_scale(family: Family) -> [fn(f64) -> f64; 2] {
+    match family.support() {
+        [0.0, 1.0] => [|value| Unary::Logit.apply(value.clamp(0.0, 1.0)), |value| Unary::Expit.apply(value)],
+        [0.0, _] if !family.is_count() => [|value| value.max(0.0).ln(), f64::exp],
+        _ => [identity; 2],
+    }
 }

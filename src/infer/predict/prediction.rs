@@ -53,8 +53,9 @@ pub fn predict(
             find_bands(&mut fit, sites, options, &mut found, &work.part(restart), preview)?;
         }
         if fit.best().cost < cost && fit.problem.is_spike(&fit.position(), &work.cancel) {
+            let is_pole = fit.problem.is_at_pole(&fit.position(), &work.cancel);
+            found.without_intervals = Some(if is_pole { Degenerate::Pole } else { Degenerate::BesideSpike });
             fit.optima.retain(|optimum| optimum.cost >= cost);
-            found.without_intervals = Some(Degenerate::BesideSpike);
         }
         for band in found.bands.iter_mut().filter(|band| found.without_intervals.is_some() || band.estimate.is_nan()) {
             *band = Band { estimate: band.estimate, ..Band::default() };

@@ -4,7 +4,7 @@ use rand::Rng;
 use rand_distr::{ChiSquared, StandardNormal};
 
 use crate::infer::fit::{Fit, MultistartOptions, Optimum, Search, Uncertainty, polish};
-use crate::infer::likelihood::{Derivatives, Problem};
+use crate::infer::likelihood::{Adjustment, Derivatives, Problem};
 use crate::model::{Family, Prior};
 use crate::optimise::Order;
 use crate::work::{Random, Result, Work};
@@ -24,10 +24,12 @@ const CONTENDER: f64 = 15.0;
 ///
 /// Each data set has its own noise level, `σ sqrt(ν / χ²)` around the adjusted `σ`, so that the draws of a linear
 /// model follow Student's distribution. A prior counts as one more measurement, which is simulated too
-/// (Bardsley et al. 2014), so that in the conjugate case they follow the posterior.
+/// (Bardsley et al. 2014), so that with a normal prior and normal noise they follow the posterior.
 pub fn bootstrap(fit: &Fit, uncertainty: &Uncertainty, n: usize, work: &Work) -> Result<Vec<Optimum>> {
     let (problem, x) = (&fit.problem, fit.position());
     let (starts, levels) = (fit.positions_under(CONTENDER), noise_levels(fit, uncertainty, work)?);
+    // Censoring ties the refit of the noise to that of the means.
+    let is_censored = problem.is_censored();
     let size = |i: usize| problem.coordinates[i].per_logarithm(x[i]).abs();
     let is_stuck = |i: usize| uncertainty.information.reach_of(i) > STUCK * size(i) && !problem.is_coefficient(i);
     let search = (0..x.len()).any(is_stuck).then_some(Search { starts: Some(FRESH_STARTS), ..Search::default() });
@@ -35,9 +37,9 @@ pub fn bootstrap(fit: &Fit, uncertainty: &Uncertainty, n: usize, work: &Work) ->
         let mut random = work.seed.random();
         let refit = |number: usize| {
             let (mut truth, mut factors) = (uncertainty.adjusted.clone(), Vec::new());
-            for (members, degrees) in &levels {
-                let factor =
-                    ChiSquared::new(*degrees).map_or(1.0, |chi_square| (degrees / random.sample(chi_square)).sqrt());
+            for Level { members, degrees, power } in &levels {
+                let variance = ChiSquared::new(*degrees).map_or(1.0, |chi_square| degrees / random.sample(chi_square));
+                let factor = variance.powf(*power);
                 members.iter().for_each(|&i| truth = problem.scaled(&truth, i, factor));
                 factors.push(factor);
             }
@@ -52,9 +54,9 @@ pub fn bootstrap(fit: &Fit, uncertainty: &Uncertainty, n: usize, work: &Work) ->
             let mut found = optima.reduce(|kept, other| if other.cost < kept.cost - 1e-6 { other } else { kept });
             // The drawn level and its refit each have the noise's whole uncertainty, and only one of them may count.
             if let Some(Optimum { values, .. }) = &mut found {
-                for ((members, _), factor) in levels.iter().zip(factors) {
+                for (Level { members, .. }, factor) in levels.iter().zip(factors) {
                     for p in members.iter().map(|&i| problem.free[i]) {
-                        values[p] = if members.len() == 1 { truth[p] } else { values[p] / factor };
+                        values[p] = if members.len() == 1 && !is_censored { truth[p] } else { values[p] / factor };
                     }
                 }
             }
@@ -65,26 +67,37 @@ pub fn bootstrap(fit: &Fit, uncertainty: &Uncertainty, n: usize, work: &Work) ->
     Ok(refits.into_iter().flatten().collect())
 }
 
-/// The noise parameters that together scale the noise of some rows, and the degrees of freedom of that scale.
-fn noise_levels(fit: &Fit, uncertainty: &Uncertainty, work: &Work) -> Result<Vec<(Vec<usize>, f64)>> {
+/// Noise parameters that together scale the noise of some rows.
+struct Level {
+    members: Vec<usize>,
+    /// Of the variance.
+    degrees: f64,
+    /// They go as this power of the variance: 1/2 for a scale, and -1 for a shape or size.
+    power: f64,
+}
+
+fn noise_levels(fit: &Fit, uncertainty: &Uncertainty, work: &Work) -> Result<Vec<Level>> {
     let information = fit.problem.fisher_information(&fit.position(), &work.cancel)?.curvature;
     let mut levels: Vec<Vec<usize>> = Vec::new();
-    for each in uncertainty.adjustments.iter().filter(|each| each.leverage > 0.0) {
+    let is_dispersion = |each: &Adjustment| each.leverage < 0.0 && fit.problem.is_dispersion(each.index);
+    for each in uncertainty.adjustments.iter().filter(|each| each.leverage > 0.0 || is_dispersion(each)) {
         match levels.iter_mut().find(|level| level.iter().any(|&other| information.get(each.index, other) != 0.0)) {
             Some(level) => level.push(each.index),
             None => levels.push(vec![each.index]),
         }
     }
-    // The information about a common factor of the parameters is twice its count of rows.
-    let degrees = |level: &[usize]| {
-        let members = || uncertainty.adjustments.iter().filter(|each| level.contains(&each.index));
-        let mut step = vec![0.0; information.size()];
-        for each in members() {
-            step[each.index] = if fit.problem.coordinates[each.index].log { 1.0 } else { each.estimate };
+    // The information about the logarithm of a variance is half its count of rows.
+    let level = |members: Vec<usize>| {
+        let own = || uncertainty.adjustments.iter().filter(|each| members.contains(&each.index));
+        let (mut step, power) = (vec![0.0; information.size()], if own().all(is_dispersion) { -1.0 } else { 0.5 });
+        for each in own() {
+            step[each.index] = power * if fit.problem.coordinates[each.index].log { 1.0 } else { each.estimate };
         }
-        (0.5 * information.quadratic(&step) - members().map(|each| each.leverage).sum::<f64>()).max(1.0)
+        let used = 2.0 * power * own().map(|each| each.leverage).sum::<f64>();
+        let degrees = (2.0 * information.quadratic(&step) - used).max(1.0);
+        Level { members, degrees, power }
     };
-    Ok(levels.iter().map(|level| (level.clone(), degrees(level))).collect())
+    Ok(levels.into_iter().map(level).collect())
 }
 
 /// Puts in each prior's place a normal one with the same information, around a draw from that at the truth.

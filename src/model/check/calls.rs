@@ -1,11 +1,8 @@
 //! Calls: of built-in functions, of the model's own, and of inputs.
 
-use rustc_hash::FxHashMap;
-
-use super::delays::looks_back;
 use super::{Checker, FUNCTIONS, Meaning};
 use crate::model::syntax::{Expr, Name, fault};
-use crate::model::{Binary, Node, NodeId, Reads, Slot, Unary, Variable};
+use crate::model::{Binary, Node, NodeId, Slot, Unary};
 use crate::work::count;
 
 impl Checker<'_> {
@@ -29,6 +26,7 @@ impl Checker<'_> {
             (Some(Meaning::Input(_)), _) => self.misuse(name, "x"),
             (Some(Meaning::Broken), _) => self.model.graph.number(1.0),
             _ if name.text == "spline" => self.spline(name, arguments, &nodes),
+            (_, &[of, time]) if name.text == "value" => self.value_at(name, (&arguments[0], of), time),
             _ => self.built_in(name, &nodes),
         }
     }
@@ -52,7 +50,6 @@ impl Checker<'_> {
             }
             ("ceil", &[x]) => Unary::CEIL.into_iter().fold(x, |x, step| graph.unary(step, x)),
             ("if", &[test, then, otherwise]) => graph.add(Node::If(test, then, otherwise)),
-            ("value", &[of, time]) => self.value_at(name, of, time),
             ("peak" | "peak_time", &[of, from, to]) => self.peak(name, of, [from, to]),
             ("if", _) => self.misuse(name, "test, then, otherwise"),
             ("min" | "max", _) => self.misuse(name, "a, b"),
@@ -84,53 +81,5 @@ impl Checker<'_> {
             _ => unknown.suggest(text, known.chain(self.model.declared_names().filter(is_callable))),
         };
         self.refuse(diagnostic)
-    }
-
-    /// `of` with time and the solution taken at `time`, or at the start if that is earlier.
-    fn value_at(&mut self, name: &Name, of: NodeId, time: NodeId) -> NodeId {
-        self.forbid(time, Reads::STATE | Reads::COORDINATE, "the time in `value`", &name.span);
-        if self.model.graph.reads(time).any(Reads::STATE) {
-            return of;
-        } else if self.model.graph.reads(time).any(Reads::HISTORY) {
-            return self.refuse(fault("the time in `value` cannot come from `value` or `peak_time`", &name.span));
-        }
-        let start = self.start_time();
-        let graph = &mut self.model.graph;
-        let clamped = graph.binary(Binary::Max, time, start);
-        let now = graph.variable(Variable::Time);
-        let is_solution = |id| match graph.node(id) {
-            Node::Variable(variable) => matches!(variable, Variable::State(_)),
-            node => {
-                matches!(node, Node::Gradient(..) | Node::Integral { .. } | Node::Sample { .. } | Node::Peak { .. })
-            }
-        };
-        let mut replacements = FxHashMap::from_iter([(now, clamped)]);
-        for part in graph.frontier(&[of], &is_solution) {
-            let node = match graph.node(part) {
-                // Delays add up.
-                Node::Sample { of, time: inner } if looks_back(graph, inner) => {
-                    Node::Sample { of, time: graph.replace(inner, now, time) }
-                }
-                Node::Sample { of, time } => Node::Sample { of, time: graph.replace(time, now, clamped) },
-                Node::Peak { of, from, to, wants_time } => {
-                    let [from, to] = [from, to].map(|end| graph.replace(end, now, clamped));
-                    Node::Peak { of, from, to, wants_time }
-                }
-                // Left unclamped, so that a time before the start sees the state before a dose at the start.
-                _ => Node::Sample { of: part, time },
-            };
-            replacements.insert(part, graph.add(node));
-        }
-        graph.substitute(&[of], &replacements)[0]
-    }
-
-    fn peak(&mut self, name: &Name, of: NodeId, [from, to]: [NodeId; 2]) -> NodeId {
-        if [of, from, to].iter().any(|&node| self.model.graph.reads(node).any(Reads::HISTORY)) {
-            return self.refuse(fault(format!("`{}` cannot hold `value` or another peak", name.text), &name.span));
-        }
-        for end in [from, to] {
-            self.forbid(end, Reads::STATE | Reads::COORDINATE | Reads::PARAMETER, "the window of a peak", &name.span);
-        }
-        self.model.graph.add(Node::Peak { of, from, to, wants_time: name.text == "peak_time" })
     }
 }

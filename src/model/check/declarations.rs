@@ -193,9 +193,8 @@ impl Checker<'_> {
         }
         let family = self.family(distribution, columns.len());
         // Later arguments may call the first by its name in the manual: `a + b * mean`.
-        let alias = family.map(|family| family.arguments()[0]).filter(|&alias| {
-            matches!(alias, "mean" | "median" | "centre") && self.meaning(alias).is_none() && columns[0].text != alias
-        });
+        let is_free = |&alias: &&str| self.meaning(alias).is_none() && columns[0].text != alias;
+        let alias = family.and_then(|family| family.centre_name()).filter(is_free);
         let mut arguments = Vec::new();
         for argument in &distribution.arguments {
             arguments.push(self.reading(argument));
@@ -209,6 +208,9 @@ impl Checker<'_> {
                 self.report(fault("the memory must be finite and not negative", &written.span));
             }
             arguments.push(memory);
+        }
+        if family == Some(Family::Binomial) {
+            arguments.extend(self.model.graph.complement(arguments[1]));
         }
         self.locals.clear();
         let (serial, span) = (serial.as_ref().map(|(_, per)| Name::texts(per)), statement.span.clone());

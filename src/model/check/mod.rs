@@ -9,6 +9,7 @@ mod effects;
 mod instants;
 mod lower;
 mod reactions;
+mod readings;
 pub(super) mod scope;
 mod space;
 mod spline;

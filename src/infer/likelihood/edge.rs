@@ -1,0 +1,61 @@
+//! Counts at the edge of their range. A count of 0 draws its mean down to 0, and an optimum may rest there.
+//!
+//! A search cannot slide along a wall beyond which the cost is undefined. So a little way past the edge the log density
+//! goes on, with a penalty so steep that an optimum stays within a solver's error of it.
+
+use std::ops::Range;
+
+use super::derivatives::Derivatives;
+use super::noise::Noise;
+use crate::numeric::{add_scaled, dot};
+use crate::optimise::Order;
+use crate::table::Censoring;
+
+/// How far past the edge a mean or a probability still has a density.
+const FURTHEST: f64 = 0.01;
+/// The penalty's second derivative, for each trial.
+const STIFFNESS: f64 = 1e10;
+
+impl Noise<'_> {
+    /// The arguments that are a count's mean or probabilities.
+    fn bounded(&self, columns: usize) -> Range<usize> {
+        if self.family.has_total() { 1..1 + columns } else { 0..usize::from(self.family.is_count()) }
+    }
+
+    /// How far a count's mean or probabilities are out of range, and the arguments' gradient of that; `None` unless they
+    /// are so by a little.
+    pub(super) fn excess(&self, columns: usize) -> Option<(f64, Vec<f64>)> {
+        let (a, bounded) = (self.arguments, self.bounded(columns));
+        let (excess, among, sign) = match bounded.clone().find(|&i| a[i] < 0.0) {
+            Some(i) => (-a[i], i..i + 1, -1.0),
+            None if self.family.has_total() => (a[bounded.clone()].iter().sum::<f64>() - 1.0, bounded, 1.0),
+            None => return None,
+        };
+        let normal = || (0..a.len()).map(|i| if among.contains(&i) { sign } else { 0.0 }).collect();
+        (excess > 4.0 * f64::EPSILON && excess < FURTHEST).then(|| (excess, normal()))
+    }
+
+    /// As `expand`: the tangent at the edge, less the penalty.
+    pub(super) fn past_the_edge(
+        &self,
+        (y, censoring): (&[f64], Censoring),
+        (excess, normal): (f64, Vec<f64>),
+        order: Order,
+        out: &mut Derivatives,
+    ) -> f64 {
+        let (mut edge, share) = (self.arguments.to_vec(), excess / dot(&normal, &normal));
+        add_scaled(&mut edge, -share, &normal);
+        let order = if order == Order::Value { Order::Gradient } else { order };
+        let at_edge = Noise::new(self.family, &edge).expand_within(y, censoring, order, out);
+        if !at_edge.is_finite() {
+            return at_edge;
+        }
+        let bounded = self.bounded(y.len());
+        let stiffness = STIFFNESS * if self.family.has_total() { edge[0].max(1.0) } else { 1.0 };
+        // The score of a total is infinite there.
+        let tangent = share * dot(&out.score[bounded.clone()], &normal[bounded]);
+        add_scaled(&mut out.score, -stiffness * excess, &normal);
+        out.add_square(stiffness, &normal);
+        at_edge + tangent - 0.5 * stiffness * excess * excess
+    }
+}
