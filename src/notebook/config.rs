@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use directories::ProjectDirs;
 use serde::Deserialize;
 
-use super::toml_text::{Source, set_in};
+use super::toml_edits::set_in;
+use super::toml_text::Source;
 use super::{Slurm, disk};
 use crate::work::{Error, Result};
 

@@ -21,7 +21,8 @@ pub struct FormulaModel {
 /// In `rate ~ Vm * conc / (K + conc)`, names that are not columns become parameters. A right side that is not a
 /// distribution gets normal noise with an estimated `sigma`.
 pub fn formula_model(formula: &str, table: &Table) -> Result<FormulaModel> {
-    let formula = formula.trim();
+    let comment = tokenise(formula).into_iter().find(|token| token.kind == TokenKind::Comment);
+    let formula = formula[..comment.map_or(formula.len(), |comment| comment.span.start)].trim();
     let tilde = tokenise(formula).into_iter().find(|token| token.kind == TokenKind::Symbol("~"));
     let Some(tilde) = tilde.map(|token| token.span).filter(|span| span.start > 0) else {
         let fault =
@@ -38,7 +39,9 @@ pub fn formula_model(formula: &str, table: &Table) -> Result<FormulaModel> {
         columns.insert(table.column(name)?.name.clone());
     }
     let right = right_side(formula, tilde.end)?;
-    let names: IndexSet<_> = right.parts().filter_map(|part| part.as_name()).filter(|&name| name != "pi").collect();
+    let centre = centre_of(&right).filter(|name| table.find(name).is_none());
+    let is_known = |name: &str| name == "pi" || Some(name) == centre;
+    let names: IndexSet<_> = right.parts().filter_map(|part| part.as_name()).filter(|&name| !is_known(name)).collect();
 
     let mut parameters = Vec::new();
     for &name in &names {
@@ -83,6 +86,13 @@ fn right_side(formula: &str, start: usize) -> Result<Expr> {
         faults.iter_mut().flat_map(|fault| &mut fault.place).for_each(|place| place.text = formula.into());
         Error::Failed(faults)
     })
+}
+
+/// If the expression is a distribution: the name by which later arguments call the first, as in `cv * mean`.
+fn centre_of(expression: &Expr) -> Option<&'static str> {
+    let ExprKind::Call { name, arguments } = &expression.kind else { return None };
+    let (centre, first) = (Family::named(&name.text)?.centre_name()?, arguments.first()?);
+    first.parts().all(|part| part.as_name() != Some(centre)).then_some(centre)
 }
 
 /// If the expression is a distribution: the names that stand alone for its spread or shape, and so are positive.

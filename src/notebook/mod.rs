@@ -19,6 +19,7 @@ mod results;
 mod sealed;
 mod session;
 mod slurm;
+mod toml_edits;
 mod toml_text;
 
 pub use beaten::beaten;

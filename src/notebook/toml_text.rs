@@ -1,4 +1,4 @@
-//! TOML as people write it: errors that show the place, and edits that keep the comments.
+//! TOML as people write it: errors that show the place.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,7 +6,6 @@ use std::sync::Arc;
 use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeValue, ValueDeserializer};
-use toml_edit::{InlineTable, TableLike};
 
 use crate::work::{Diagnostic, Error, Result, listed};
 
@@ -69,42 +68,4 @@ fn in_plain_words(message: &str) -> String {
         ("expected u64", "expected a whole number, 0 or more"),
     ];
     WORDS.iter().fold(message.to_owned(), |text, (rust, plain)| text.replace(rust, plain))
-}
-
-/// Sets a key, or with a longer path an entry of a table in it. `None` removes it.
-pub fn set_in(table: &mut dyn TableLike, path: &[&str], value: Option<&toml::Value>) -> Result<()> {
-    match (path, value) {
-        ([], _) => {}
-        ([key], None) => drop(table.remove(key)),
-        ([key], Some(value)) => {
-            let mut new = written(value)?;
-            match table.get_mut(key).and_then(toml_edit::Item::as_value_mut) {
-                Some(old) => {
-                    *new.decor_mut() = old.decor().clone();
-                    *old = new;
-                }
-                None => drop(table.insert(key, toml_edit::Item::Value(new))),
-            }
-        }
-        ([key, rest @ ..], _) => {
-            let item = table.entry(key).or_insert(toml_edit::Item::Value(InlineTable::new().into()));
-            let inner = item.as_table_like_mut().ok_or_else(|| Error::new(format!("`{key}` is not a table")))?;
-            let before = inner.len();
-            set_in(inner, rest, value)?;
-            let after = inner.len();
-            if after == 0 {
-                table.remove(key);
-            } else if let Some(inline) = item.as_inline_table_mut().filter(|_| after != before)
-                && !inline.to_string().contains('\n')
-            {
-                inline.fmt();
-            }
-        }
-    }
-    Ok(())
-}
-
-/// A value as people write it: on one line, or between triple quotes if it is text of several lines.
-pub fn written(value: &toml::Value) -> Result<toml_edit::Value> {
-    value.to_string().parse().map_err(|error: toml_edit::TomlError| Error::new(error.message()))
 }

@@ -44,6 +44,9 @@ fn a_formula_tells_columns_from_parameters() {
     let model = |formula| formula_model(formula, &table).unwrap();
     assert_eq!(model("c ~ C * exp(-k * t) * pi").parameters, ["C", "k", "sigma"]);
     assert_eq!(model("c ~ exp(-t / sigma)").parameters, ["sigma", "sigma_noise"]);
+    assert_eq!(model("c ~ normal(a * dose, cv * mean)").parameters, ["a", "cv"]);
+    assert_eq!(model("c ~ normal(mean, sd)").parameters, ["mean", "sd"]);
+    assert_eq!(model("c ~ a * dose # a line").text, model("c ~ a * dose").text);
     assert_eq!(
         model("OD 600 ~ lognormal(a * dose, s)").text,
         "param a\nparam s log\n`OD 600` ~ lognormal(a * dose, s)\n"

@@ -192,3 +192,25 @@ fn fuzzed_sessions_never_panic() {
     }
     assert!(parsed > 400, "only {parsed} cases reached the planner");
 }
+
+#[test]
+fn comments_inside_a_setting_outlive_a_change_of_it() {
+    let text = "format = 1\n[[cell]]\nid = 'd'\nkind = 'data'\npath = 'a.csv'\nexclude = [\n  # first\n  \
+        { row = { x = 1 }, reason = 'a' }, # second\n  { row = { x = 2 }, reason = 'b' },\n]\n\
+        [cell.derive]\n# third\ny = 'y * 1000' # fourth\nx = 'x / 10'\n";
+    let entry = |x: i32, reason: &str| format!("{{ row = {{ x = {x} }}, reason = '{reason}' }}");
+    for (key, value) in [
+        ("derive", "{ y = 'y * 1000', x = 'x / 10', z = 'x + y' }".to_owned()),
+        ("derive", "{ z = '1', y = 'y * 10' }".to_owned()),
+        ("exclude", format!("[{}, {}]", entry(1, "c"), entry(2, "b"))),
+        ("exclude", format!("[{}]", entry(1, "a"))),
+        ("exclude", format!("[{}]", entry(2, "b"))),
+        ("exclude", format!("[{}, {}, {}]", entry(1, "a"), entry(2, "b"), entry(3, "c"))),
+    ] {
+        let value: toml::Value = value.parse().unwrap();
+        let edited = parse(text).set(0, &[key], Some(value.clone())).unwrap();
+        let written = edited.cell_text(0);
+        assert_eq!(edited.cells()[0].settings[key].to_string(), value.to_string(), "{written}");
+        assert!(["first", "second", "third", "fourth"].iter().all(|word| written.contains(word)), "{written}");
+    }
+}

@@ -8,7 +8,7 @@ use toml_edit::{Array, DocumentMut, Item};
 
 use super::Session;
 use crate::notebook::disk::folder_of;
-use crate::notebook::toml_text::{set_in, written};
+use crate::notebook::toml_edits::{push_item, remove_item, set_in, written};
 use crate::work::{Error, Result, free_name};
 
 impl Session {
@@ -94,18 +94,16 @@ impl Session {
     /// Adds an item to a cell's list, on a line of its own.
     pub fn with_item(&self, index: usize, key: &str, item: &toml::Value) -> Result<Session> {
         let item = written(item)?;
-        self.with_list(index, key, |list| {
-            // A comment after the last item is kept in what trails the list.
-            let trailing = list.trailing().as_str().unwrap_or_default().trim_end().to_owned();
-            list.push_formatted(item.decorated(format!("{trailing}\n  "), ""));
-            list.set_trailing("\n");
-            list.set_trailing_comma(true);
-        })
+        self.with_list(index, key, |list| push_item(list, item))
     }
 
     /// Removes an item from a cell's list, and the list with its last item.
     pub fn without_item(&self, index: usize, key: &str, item: usize) -> Result<Session> {
-        self.with_list(index, key, |list| drop((item < list.len()).then(|| list.remove(item))))
+        self.with_list(index, key, |list| {
+            if item < list.len() {
+                remove_item(list, item)
+            }
+        })
     }
 
     fn with_list(&self, index: usize, key: &str, change: impl FnOnce(&mut Array)) -> Result<Session> {
