@@ -96,7 +96,7 @@ fn report(found: &Identified) -> Output {
     let mut warnings = Vec::new();
     if !unseen_thresholds.is_empty() {
         warnings.push(format!(
-            "derivatives show no effect of {}, as at a jump or a threshold that is never crossed; try other start values, or a profile",
+            "derivatives miss the effect of {} on a jump, or on a threshold that is never crossed; try other start values, or a profile",
             quoted(unseen_thresholds)
         ));
     } else if !is_decided {

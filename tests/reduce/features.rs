@@ -65,3 +65,17 @@ fn a_switch_that_derivatives_cannot_see_is_left_undecided() {
         assert!(ran.at("identify.rank").is_null() && ran.warnings("identify").contains("`edge`"), "{equations}");
     }
 }
+
+/// After each of these jumps, its time and its size trade off. Yet the jump shows when it was.
+#[test]
+fn the_time_of_a_jump_is_never_called_unidentifiable() {
+    for equations in [
+        "y ~ normal(if(t > edge, a * exp(-k * (t - edge)), 0), 1)",
+        "x' = -k * x\nat edge: x = x + a\ny ~ normal(x, 1)",
+        "x' = -k * x\nat 2: x = x + a\ny ~ normal(value(x, t - edge), 1)",
+    ] {
+        let ran = identify(&format!("param a = 1\nparam k = 0.2\nparam edge = 5\n{equations}"), "t", 0.0, 1.0);
+        assert_eq!(ran.at("identify.parameters.k"), "locally", "{equations}");
+        assert_eq!(ran.at("identify.parameters.edge"), "undecided", "{equations}");
+    }
+}

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::system::System;
 use crate::infer::scenario::Scenario;
-use crate::model::{Model, NodeId, Observation, Parameter, Reads, Slot, Trigger, Variable};
+use crate::model::{Model, NodeId, Observation, Parameter, Reads, Slot, Variable};
 use crate::work::{Cancel, Error, Result};
 
 /// More distinct rows than this, for each set of parameters, add nothing to a rank.
@@ -34,15 +34,6 @@ pub struct Cases {
     variables: Vec<NodeId>,
     /// For each of the model's own slots, whether all rows see the same parameter there.
     shared: Vec<bool>,
-}
-
-/// The columns by which rows see different parts of other tables.
-pub fn side_keys(model: &Model) -> Vec<String> {
-    let of_events = model.events.iter().flat_map(|event| match &event.trigger {
-        Trigger::At { per, .. } => &per[..],
-        _ => &[],
-    });
-    model.inputs.iter().flat_map(|input| &input.per).chain(of_events).cloned().collect()
 }
 
 /// All that these expressions read, through the states too.
@@ -98,7 +89,7 @@ fn readings(
     let rows: Vec<Vec<usize>> = rows.iter().enumerate().map(complete).collect();
     let experiment = binding.experiment(scenario.parameters, free, &Vec::from_iter(rows.iter().map(Vec::as_slice)))?;
     let values: Vec<f64> = scenario.parameters.iter().map(|parameter| parameter.start.unwrap_or(1.0)).collect();
-    let sides = side_keys(model);
+    let sides = model.side_keys();
     let mut side_of = vec![0; scenario.table.rows()];
     for (side, group) in if sides.is_empty() { Vec::new() } else { scenario.table.groups(&sides)? }.iter().enumerate() {
         group.rows.iter().for_each(|&row| side_of[row] = side);

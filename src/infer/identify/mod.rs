@@ -20,7 +20,7 @@ use crate::solve::parameters;
 use crate::table::{Column, Table};
 use crate::work::{Diagnostic, Error, Result, Work};
 use algebra::{Residue, Scalar, Values};
-use cases::{Cases, side_keys, with_dynamics};
+use cases::{Cases, with_dynamics};
 use combine::{NullSpaces, combinations};
 use system::System;
 
@@ -57,7 +57,7 @@ pub fn reads_columns(model: &Model) -> bool {
     read.iter().any(|variable| matches!(variable, Variable::Column(_)))
         || model.parameters.iter().any(|parameter| !parameter.per.is_empty())
         || model.slots.iter().any(|slot| matches!(slot, Slot::Chosen(..)))
-        || !side_keys(model).is_empty()
+        || !model.side_keys().is_empty()
 }
 
 /// The rows of each observation: those where it has a value, or all if the data have none yet.

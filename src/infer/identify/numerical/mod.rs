@@ -5,11 +5,12 @@ mod points;
 mod schedule;
 mod sensitivities;
 
+use itertools::Itertools;
 use rand::Rng;
 
 pub use points::nearby;
 
-use super::algebra::largest;
+use super::algebra::{largest, mentioned};
 use super::cases::Cases;
 use super::combine::{NullSpace, NullSpaces};
 use crate::infer::fit::Fit;
@@ -30,8 +31,8 @@ pub struct NumericalRank {
     /// If the rank is not clear, the flat directions are those that may be flat.
     pub null_spaces: NullSpaces<f64>,
     pub is_clear: bool,
-    /// Parameters of a switch that moved no output at any point. Derivatives see neither the place of a jump nor a
-    /// threshold that is never crossed, so the true rank may be higher.
+    /// Parameters of a switch that moved no output at any point, or of a jump that a flat direction moves. Derivatives
+    /// see neither the place of a jump nor a threshold that is never crossed, so the true rank may be higher.
     pub unseen_thresholds: Vec<usize>,
     /// At the clearest point, as shares of the largest.
     pub singular_values: Vec<f64>,
@@ -51,7 +52,15 @@ pub fn ideally(scenario: &Scenario, cases: &mut Cases, work: &Work) -> Result<Nu
         let value = |&i: &usize| anywhere(&scenario.parameters[i], magnitudes, RADII[round], &mut random);
         cases.unknown.iter().map(value).collect()
     };
-    probe(&schedule::ideal(scenario, cases, &point(0, work), &work.cancel)?, &point, &placement, work)
+    let mut found = probe(&schedule::ideal(scenario, cases, &point(0, work), &work.cancel)?, &point, &placement, work)?;
+    // A jump that a flat direction moves may be seen all the same, as the lag of a bolus is beside its volume.
+    for &jump in &placement.jumps {
+        if !found.null_spaces.is_invariant(&mut cases.model.graph, jump) {
+            found.unseen_thresholds.extend(mentioned(&cases.model.graph, jump));
+        }
+    }
+    found.unseen_thresholds = found.unseen_thresholds.into_iter().unique().collect();
+    Ok(found)
 }
 
 /// What a fit's own rows show, at points around its estimate and around the start values. The second kind

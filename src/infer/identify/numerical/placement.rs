@@ -29,6 +29,8 @@ pub struct Placement {
     features: Vec<Feature>,
     /// The unknown parameters that a comparison, `min`, `max` or `floor` reads.
     pub thresholds: Vec<usize>,
+    /// The expressions of parameters that say when an output may jump.
+    pub jumps: Vec<NodeId>,
 }
 
 /// An equation that holds where the model turns.
@@ -65,8 +67,27 @@ fn is_switch(node: Node) -> bool {
     }
 }
 
+/// In the graph of the cases.
+fn jumps(cases: &mut Cases) -> Vec<NodeId> {
+    let (graph, events) = (&cases.model.graph, &cases.model.events);
+    let mut moments = Vec::from_iter(events.iter().flat_map(|event| event.trigger.nodes()));
+    for id in graph.reachable(&cases.outputs.concat(), &|_| false) {
+        moments.extend(match graph.node(id) {
+            Node::Binary(operator, ..) if operator.is_comparison() => Some(id),
+            Node::Unary(Unary::Floor, at) | Node::Input(_, at) | Node::Sample { time: at, .. } => Some(at),
+            _ => None,
+        });
+    }
+    let (moments, graph) = (cases.generic(&moments).concat(), &cases.model.graph);
+    let of_data = Reads::TIME | Reads::STATE | Reads::COLUMN | Reads::EVENT_COLUMN | Reads::COORDINATE | Reads::HISTORY;
+    let mut jumps = graph.frontier(&moments, &|id| !graph.reads(id).any(of_data | Reads::INPUT | Reads::SETTLING));
+    jumps.retain(|&id| graph.reads(id).any(Reads::PARAMETER));
+    jumps
+}
+
 impl Placement {
     pub fn new(scenario: &Scenario, cases: &mut Cases) -> Placement {
+        let jumps = jumps(cases);
         let (mut roots, count) = (cases.roots(), cases.unknown.len());
         let time = cases.model.graph.variable(Variable::Time);
         for event in &cases.model.events {
@@ -101,7 +122,7 @@ impl Placement {
             own if own.log || own.start.is_some_and(|start| start > 0.0) => [own.lower.max(0.0), own.upper],
             own => [own.lower, own.upper],
         };
-        Placement { graph, columns, ranges: cases.unknown.iter().map(range).collect(), features, thresholds }
+        Placement { graph, columns, ranges: cases.unknown.iter().map(range).collect(), features, thresholds, jumps }
     }
 
     /// Solves each feature's equation at a random place well inside the data, for a parameter that no feature

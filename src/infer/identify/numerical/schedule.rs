@@ -50,14 +50,22 @@ fn lively(scenario: &Scenario) -> IndexMap<String, Table> {
 }
 
 /// Times since the start, each with its window, in ascending order.
-fn times(known: &[f64], end: f64, each: usize) -> Vec<(f64, usize)> {
+fn times(known: &[f64], events: &[f64], end: f64, each: usize) -> Vec<(f64, usize)> {
     let first = EARLIEST * if end > 0.0 { end.min(1.0) } else { 1.0 };
     let window = |time: f64| (time / first).log(WINDOW).max(0.0);
     let windows = window(if end > 0.0 { BEYOND * end } else { LATEST }).ceil() as usize;
     let spread =
         (0..windows * each).map(|i| first * WINDOW.powf((i as f64 + (i as f64 * STRIDES[0]).fract()) / each as f64));
     let known = known.iter().copied().step_by(known.len().div_ceil(4 * each).max(1));
-    spread.chain(known).chain([0.0]).sorted_by(f64::total_cmp).map(|time| (time, window(time) as usize)).collect()
+    // What follows a late dose may be over in a small share of the time before it.
+    let after = events.iter().flat_map(|event| (1..=20).map(move |k| event * (1.0 + 0.5f64.powi(k))));
+    spread
+        .chain(known)
+        .chain(after)
+        .chain([0.0])
+        .sorted_by(f64::total_cmp)
+        .map(|time| (time, window(time) as usize))
+        .collect()
 }
 
 /// How often each case is measured, and in which window.
@@ -71,7 +79,9 @@ fn moments(scenario: &Scenario, cases: &Cases) -> Vec<(f64, usize)> {
     let since_start = finite(scenario.table, "t").into_iter().map(|time| time - model.start_time);
     let known = distinct(since_start.filter(|&time| time >= 0.0 || model.states.is_empty()));
     let each = (ROWS / (30 * cases.all.len())).clamp(4, if model.states.is_empty() { 200 } else { 24 });
-    times(&known, largest(&known), each)
+    let events = scenario.tables.values().flat_map(|table| finite(table, "t")).map(|time| time - model.start_time);
+    let events = distinct(events.filter(|&time| time > 0.0 && !model.events.is_empty()));
+    times(&known, &events[..events.len().min(2)], largest(&known), each)
 }
 
 /// The latest windows to try, in descending order: those up to which the solver gets without undue work.
