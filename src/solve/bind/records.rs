@@ -106,7 +106,8 @@ impl Records {
     }
 
     /// One subject's rows, cut at each `EVID` 3 or 4 that sets the clock back, as between the periods of a crossover
-    /// study. A reset at the very time of the last dose does too, since it would otherwise undo that dose.
+    /// study. A reset at the very time of the last dose does too, since it would otherwise undo that dose. So does an
+    /// `SS` of 1 that goes back to the last dose or before.
     pub fn occasions(&self, rows: &[usize]) -> Vec<Vec<usize>> {
         let mut rows = rows.to_vec();
         let file = |row: &usize| self.table.origin(*row).map(|origin| origin.file);
@@ -116,8 +117,12 @@ impl Records {
         let (mut occasions, mut latest, mut last_dose) = (Vec::<Vec<usize>>::new(), f64::NEG_INFINITY, f64::NAN);
         for row in rows {
             let time = self.columns[0][row];
+            let starts_again = match self.by_row[row].filter(|record| record.resets) {
+                _ if self.kinds[row] >= 3.0 => time < latest || time == last_dose,
+                steady => steady.is_some() && time < latest && time <= last_dose,
+            };
             match occasions.last_mut() {
-                Some(open) if self.kinds[row] < 3.0 || (time >= latest && time != last_dose) => open.push(row),
+                Some(open) if !starts_again => open.push(row),
                 _ => {
                     occasions.push(vec![row]);
                     (latest, last_dose) = (time, f64::NAN);

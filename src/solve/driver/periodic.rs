@@ -4,8 +4,11 @@
 //! with pseudo-transient continuation (Kelley and Keyes 1998): `y += ((1 + 1/N) I - P')⁻¹ (P(y) - y)`. A step does about
 //! what `N` intervals would, so conserved totals stay, and it becomes Newton's as `N` grows. `P'` only steers, so finite
 //! differences serve for it; the sensitivities are lanes of the same fixed point, and exact.
+//!
+//! Newton's method finds fixed points that repel as readily as those that attract. So `N` stays short of the time in which
+//! any disturbance grows, and a fixed point counts only if none does.
 
-use nalgebra::DMatrix;
+use nalgebra::{Complex, DMatrix};
 
 use super::doses::{failure, records};
 use super::events::Queue;
@@ -17,13 +20,15 @@ use crate::solve::bind::Record;
 use crate::solve::engine::{Failure, Job};
 use crate::solve::step::{Integrator, LinearSolver};
 
-const MOST_ITERATIONS: i32 = 50;
+const MOST_ITERATIONS: usize = 150;
 /// The largest `N`.
 const MOST_INTERVALS: f64 = 1e6;
 /// In tolerances: a step so small that it ends the search, and one that does if it no longer shrinks.
 const CONVERGED: [f64; 2] = [1e-5, 1e3];
 /// The share of its size by which a state is moved for `P'`.
 const NUDGE: f64 = 1e-4;
+/// The error of a multiplier, which is an eigenvalue of `P'`.
+const DOUBT: f64 = 1e-3;
 
 /// What happens in each interval.
 struct Period {
@@ -92,15 +97,23 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
         let (protocol, width, mut y) = (self.protocol.clone(), job.width, self.y.clone());
         let (states, mut step) = (&protocol.fed_back, vec![0.0; y.len()]);
         let (mut slopes, mut sizes, mut last, mut is_stale) = (DMatrix::zeros(0, 0), Vec::new(), f64::INFINITY, true);
-        for iteration in 0..MOST_ITERATIONS {
+        let (mut multipliers, mut intervals, mut lengthening) = (Vec::new(), 0.1, 100.0);
+        for _ in 0..MOST_ITERATIONS {
             let next = self.after_period(job, period, &y)?;
             if is_stale {
                 let size = |&state: &usize| y[state * width].abs().max(next[state * width].abs());
                 let least = (1e-9 * states.iter().map(size).fold(0.0, f64::max)).max(1e-150);
                 sizes = states.iter().map(|state| size(state).max(least)).collect();
                 slopes = self.slopes(job, period, [&y, &next], &sizes)?;
+                // A state that is zero and stays so cannot be disturbed.
+                let present = Vec::from_iter((0..states.len()).filter(|&i| size(&states[i]) > 0.0));
+                multipliers = eigenvalues(slopes.select_rows(&present).select_columns(&present));
             }
-            let intervals = (10.0 * 100f64.powi(iteration)).min(MOST_INTERVALS);
+            let growth = multipliers.iter().map(|multiplier| multiplier.re - 1.0).fold(0.0, f64::max);
+            intervals = f64::min(lengthening * intervals, MOST_INTERVALS);
+            if growth > DOUBT {
+                (intervals, lengthening) = (intervals.min(0.3 / growth), 3.0);
+            }
             let matrix = DMatrix::identity(states.len(), states.len()) * (1.0 + 1.0 / intervals) - &slopes;
             let change =
                 |i: usize, lane: usize| (next[states[i] * width + lane] - y[states[i] * width + lane]) / sizes[i];
@@ -117,9 +130,9 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
             self.scales.guess(|| 1.0);
             let size = self.scales.norm(&step, &y);
             if size <= CONVERGED[0] || (size <= CONVERGED[1] && size > 0.5 * last && intervals == MOST_INTERVALS) {
-                return Ok(Some(y));
+                return Ok(multipliers.iter().all(dies_down).then_some(y));
             }
-            (is_stale, last) = (size > 0.1 * last && size > CONVERGED[1], size);
+            (is_stale, last) = ((size > 0.1 * last || growth > DOUBT) && size > CONVERGED[1], size);
         }
         Ok(None)
     }
@@ -144,4 +157,17 @@ impl<B: Body, S: Integrator<B>> Driver<B, S> {
         }
         Ok(slopes)
     }
+}
+
+/// None if a norm shows that all are less than 1.
+fn eigenvalues(matrix: DMatrix<f64>) -> Vec<Complex<f64>> {
+    let (size, contracts) = (matrix.nrows(), matrix.row_iter().all(|row| row.abs().sum() < 1.0 - DOUBT));
+    let schur = (!contracts).then(|| matrix.try_schur(f64::EPSILON, 100 * size)).flatten();
+    schur.map_or_else(Vec::new, |schur| schur.complex_eigenvalues().as_slice().to_vec())
+}
+
+/// A multiplier of 1 is that of a conserved total. Any other of that size is an oscillation that goes on.
+fn dies_down(multiplier: &Complex<f64>) -> bool {
+    let size = multiplier.re.hypot(multiplier.im);
+    size < 1.0 - DOUBT || (size < 1.0 + DOUBT && multiplier.re > 0.99)
 }
