@@ -1,13 +1,14 @@
 //! The tables that a model reads, and `tables`, which puts others in their place.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::columns::is_constant;
 use super::{Context, Needs, Role};
-use crate::model::{Model, Trigger, tables_named};
-use crate::table::Table;
+use crate::model::{Model, Trigger, Variable, tables_named};
+use crate::table::{Column, Group, Table};
 use crate::work::{Diagnostic, Result};
 
 /// For the name of a table in the model's text, the id of the cell that takes its place.
@@ -62,31 +63,46 @@ impl Replacements {
         names.into_iter().map(table).collect()
     }
 
-    /// The `rows`, once for each subject of the replacements unless they name subjects themselves, and with those
-    /// columns of the replacements that the model reads and that hold one value for each subject.
+    /// The `rows`, once for each subject of the replacements unless they name subjects themselves, and with the
+    /// [`covariates`] that the replacements give them.
     pub fn complete(&self, rows: &Table, model: &mut Model, tables: &IndexMap<String, Table>) -> Result<Table> {
         let mut rows = rows.clone();
-        for name in self.0.keys() {
-            let (table, per) =
-                (&tables[name], IndexSet::<String>::from_iter(keys(model, name).flat_map(|per| per.clone())));
-            if per.iter().any(|key| rows.find(key).is_some()) {
-                continue;
+        for (name, id) in &self.0 {
+            let (table, per) = (&tables[name], keys(model, name).flat_map(|per| per.clone()).unique().collect_vec());
+            let subjects = covariates(table, &per, model, &rows)?;
+            let is_lost = |name: &&str| table.find(name).is_some() && subjects.find(name).or(rows.find(name)).is_none();
+            let conditions = model.graph.variables(&model.dynamics()).into_iter();
+            let conditions = conditions.filter(|variable| matches!(variable, Variable::Column(_)));
+            if let Some(lost) = conditions.map(|variable| model.column_name(variable)).find(is_lost) {
+                let fault = Diagnostic::new(format!("`{lost}` must have one value for each subject of `{id}`"));
+                let hint = format!("give it in `grid`, or follow it with `input x(t) = {name}.{lost} step`");
+                return Err(fault.hint(hint).into());
             }
-            let subjects = table.groups(&Vec::from_iter(per.iter().cloned()))?;
-            let read = model.columns.iter().filter(|column| rows.find(&column.name).is_none());
-            let mut columns =
-                Vec::from_iter(per.iter().chain(read.map(|column| &column.name)).filter_map(|name| table.find(name)));
-            let time = table.find("t").map(|column| &column.name);
-            columns.retain(|column| {
-                let is_even = |rows: &[usize]| !column.is_missing(rows[0]) && is_constant(column, rows);
-                Some(&column.name) != time && subjects.iter().all(|subject| is_even(&subject.rows))
-            });
-            let firsts = Vec::from_iter(subjects.iter().map(|subject| subject.rows[0]));
-            let added = Table::new(columns.into_iter().map(|column| column.take(&firsts)));
-            if added.rows() > 0 {
-                rows = if rows.rows() == 0 { added } else { rows.cross(&added)? };
-            }
+            rows = match per.iter().filter(|key| rows.find(key).is_some()).count() {
+                0 if rows.rows() == 0 => subjects,
+                0 if subjects.rows() > 0 => rows.cross(&subjects)?,
+                named if named > 0 && named == per.len() => rows.join(&subjects, id, Some(&per))?,
+                _ => rows,
+            };
         }
         Ok(rows)
     }
+}
+
+/// One row for each subject of a table, with the columns that the model reads, that `rows` lack, and that hold one value
+/// for each subject. It may be written only once.
+pub fn covariates(table: &Table, per: &[String], model: &Model, rows: &Table) -> Result<Table> {
+    let (subjects, time) = (table.groups(per)?, table.find("t").map(|column| &column.name));
+    let lacking = model.columns.iter().map(|column| &column.name).filter(|name| rows.find(name).is_none());
+    let by_subject = |column: &Column| {
+        let holder = |subject: &Group| {
+            let present = subject.rows.iter().copied().filter(|&row| !column.is_missing(row)).collect_vec();
+            present.first().copied().filter(|_| is_constant(column, &present))
+        };
+        Some(column.take(&subjects.iter().map(holder).collect::<Option<Vec<_>>>()?))
+    };
+    let columns = lacking.filter_map(|name| table.find(name)).filter(|column| Some(&column.name) != time);
+    let firsts = subjects.iter().map(|subject| subject.rows[0]).collect_vec();
+    let labels = per.iter().filter_map(|name| table.find(name)).map(|column| column.take(&firsts));
+    Ok(Table::new(labels.chain(columns.filter_map(by_subject))))
 }

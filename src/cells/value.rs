@@ -51,6 +51,8 @@ pub struct Recipe {
     pub search: Search,
     /// If the model comes from an approximate reduction.
     pub held: Option<HeldDirections>,
+    /// If it comes from an exact one.
+    pub flat: Option<HeldDirections>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -79,7 +79,7 @@ impl Estimation {
         let (groups, diagnoses): (Vec<_>, Vec<_>) = outcomes.into_iter().map(split).unzip();
         match &diagnoses[0] {
             Err(error) if diagnoses.iter().all(Result::is_err) => Err(error.clone()),
-            _ => Ok(Estimation { fits: Fits { study, rows, groups, held: None }, diagnoses }),
+            _ => Ok(Estimation { fits: Fits { study, rows, groups, held: None, flat: None }, diagnoses }),
         }
     }
 }

@@ -7,8 +7,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::fit::{Estimate, Fit, Optimum, Reference, Role};
-use super::held::HeldDirections;
-use super::likelihood::{Quantity, Study};
+use super::held::{HeldDirections, SitesOf};
+use super::likelihood::{Problem, Quantity, Study};
+use super::predict::Band;
 use crate::table::{Column, Group, Table};
 use crate::work::{Cancel, Error, Result, Work};
 
@@ -73,6 +74,8 @@ pub struct Fits {
     pub groups: Vec<GroupFit>,
     /// If the model comes from an approximate reduction.
     pub held: Option<HeldDirections>,
+    /// If it comes from an exact one.
+    pub flat: Option<HeldDirections>,
 }
 
 impl Fits {
@@ -91,6 +94,21 @@ impl Fits {
     /// The names of those quantities whose uncertainty an approximate reduction understates.
     pub fn conditional(&self, fit: &Fit, quantities: &[Quantity], cancel: &Cancel) -> Result<Vec<String>> {
         self.held.as_ref().map_or(Ok(Vec::new()), |held| held.moved(fit, quantities, cancel))
+    }
+
+    /// For each of a prediction's `bands`, whether it rests on what a reduction holds. `None` if that is no concern.
+    pub fn conditional_bands(
+        &self,
+        problem: &Problem,
+        sites_of: &SitesOf,
+        bands: &[Band],
+        cancel: &Cancel,
+    ) -> Result<Option<Vec<bool>>> {
+        let by_held = self.held.iter().map(|held| held.moved_bands(problem, sites_of, bands, cancel));
+        let by_flat = self.flat.iter().map(|flat| flat.moved_rows(problem, sites_of, bands.len(), cancel));
+        let each = by_held.chain(by_flat).collect::<Result<Vec<_>>>()?;
+        let moved = Vec::from_iter((0..bands.len()).map(|row| each.iter().any(|moved| moved[row])));
+        Ok((self.held.is_some() || moved.contains(&true)).then_some(moved))
     }
 
     /// The `by` columns, with one row for each group.

@@ -1,27 +1,33 @@
-//! What an approximate reduction takes as known, and which results depend on that.
+//! What a reduction takes as known, and which results depend on that.
 //!
 //! The full model's profiles of the held directions show how far those can go. If a result moves by `m` along them
 //! and its interval in the reduced model has the half-width `w`, its true half-width is about `sqrt(w² + m²)`.
 //! Profiles are followed, since a direction that is flat at the estimate may move a result only further out.
+//!
+//! The directions that an exact reduction holds are flat everywhere, so gradients show what they move: nothing that was
+//! measured, but perhaps a hidden state, or the response to another dose.
 
 use serde::{Deserialize, Serialize};
 
-use super::fit::Fit;
-use super::likelihood::{Problem, Quantity, Setup, bind};
-use super::predict::{Band, Sites, Targets};
+use super::fit::{Fit, Information};
+use super::likelihood::{Problem, Quantity, Setup};
+use super::predict::{Band, Sites};
 use crate::model::Model;
-use crate::table::Table;
 use crate::work::{Cancel, Error, Result};
 
 /// The largest `m / w` that is harmless: the interval then has four fifths of its true width.
 const HARMLESS: f64 = 0.75;
+
+/// Puts a prediction's question to another model.
+pub type SitesOf<'a> = dyn Fn(&Model) -> Result<Sites> + 'a;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct HeldDirections {
     /// The full model, with the new parameters as definitions.
     pub model: String,
     pub setup: Setup,
-    /// Its positions along the profiles, under the 95% threshold. If they are unknown, everything counts as moved.
+    /// Its positions along the profiles, under the 95% threshold; of an exact reduction, its estimate alone. If they are
+    /// unknown, everything counts as moved.
     pub points: Vec<Vec<f64>>,
 }
 
@@ -49,19 +55,32 @@ impl HeldDirections {
         cancel.check().map(|()| names)
     }
 
-    /// For each of the reduced fit's `bands` of `of` at the `sites` in `table`, whether it moves.
+    /// Of an exact reduction: for each of so many rows, whether it moves.
+    pub fn moved_rows(&self, reduced: &Problem, sites_of: &SitesOf, rows: usize, cancel: &Cancel) -> Result<Vec<bool>> {
+        let moved = || -> Result<Vec<bool>> {
+            let (full, point) = (self.full(reduced)?, self.points.concat());
+            // Another group may have other levels.
+            let x = if point.len() == full.free.len() { point } else { full.plain_start() };
+            let at = full.data_likelihood(cancel).fisher_information(&x).map_err(|_| full.explain(&x, cancel))?;
+            let (information, sites) = (Information::of(&at), sites_of(&full.study.model)?);
+            let slopes = sites.forecast(&full, 0..rows, cancel)?.slopes(&full, &x)?;
+            Ok(slopes.iter().map(|(_, gradient)| information.is_flat(gradient)).collect())
+        };
+        let moved = moved().unwrap_or_else(|_| vec![true; rows]);
+        cancel.check().map(|()| moved)
+    }
+
+    /// Of an approximate one: for each of the reduced fit's `bands`, whether it moves.
     pub fn moved_bands(
         &self,
         reduced: &Problem,
-        (of, sites, table): (&[String], &Sites, &Table),
+        sites_of: &SitesOf,
         bands: &[Band],
         cancel: &Cancel,
     ) -> Result<Vec<bool>> {
         let envelope = || -> Result<Vec<Band>> {
             let (full, mut envelope) = (self.full(reduced)?, vec![Band::default(); bands.len()]);
-            let targets = Targets::new(full.study.model.clone(), of)?;
-            let binding = bind(&targets.plan, &[table], &full.study.tables, &full.study.by)?;
-            let sites = Sites { targets: targets.into(), binding, target_of: sites.target_of.clone() };
+            let sites = sites_of(&full.study.model)?;
             let mut forecast = sites.forecast(&full, 0..bands.len(), cancel)?;
             self.points.iter().try_for_each(|x| forecast.widen(&full.values(x), None, &mut envelope))?;
             Ok(envelope)

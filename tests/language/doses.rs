@@ -252,3 +252,60 @@ fn another_regimen_needs_no_new_fit() {
     );
     assert!(ran.error("slip").contains("`dta`"));
 }
+
+/// The trough of `N` at steady state, and after 600 doses.
+fn troughs(equations: &str) -> support::Ran {
+    let text = format!("c' = -0.1 * c\n{equations}\ndoses data into c\ny ~ normal(N, 1)");
+    let cells = [
+        "steady simulate grid = { t = [0] }\nnoise = false",
+        "course data text = \"TIME,AMT,II,ADDL\\n0,10,12,600\"",
+        "long simulate grid = { t = [7200] }\nnoise = false\ntables = { data = 'course' }",
+    ];
+    support::run(&session("TIME,AMT,SS,II\n0,10,1,12\n", &text, &cells))
+}
+
+#[test]
+fn a_steady_state_is_the_one_that_repeated_doses_lead_to() {
+    for equations in [
+        "N' = 0.005 * N * (1 - N / 1000) - 1e-4 * c * N\nN(0) = 100",
+        "N' = 0.1 * N * (N / 10 - 1) * (1 - N / 100) - 0.002 * c * N\nN(0) = 15",
+        "N' = 0.1 * N * (1 - N / 1e9) - 0.3 * N / (1 + N / 1e6) - 0.001 * c * N\nN(0) = 1e7",
+        "N' = 1 - 0.1 * N - 0.01 * c * N + R\nR' = 0.2 * R\nN(0) = 3",
+    ] {
+        let ran = troughs(equations).ok();
+        assert_close(&ran.numbers("steady.table.y"), &ran.numbers("long.table.y"), 1e-5, equations);
+    }
+    for equations in ["N' = 0.01 * N - 0.2 * c\nN(0) = 500", "N' = -0.26 * M\nM' = 0.26 * N\nN(0) = 1"] {
+        assert!(troughs(equations).error("steady").contains("no steady state"), "{equations}");
+    }
+}
+
+#[test]
+fn a_steady_record_that_sets_the_clock_back_starts_an_occasion() {
+    let data = "TIME,AMT,SS,II,y\n0,100,1,12,.\n6,0,0,0,1\n0,50,1,12,.\n6,0,0,0,1\n";
+    let text = "A' = -0.07 * A\ndoses data into A\nparam s\ny ~ normal(A, s)";
+    let ran = support::run(&session(data, text, &["fit fit"])).ok();
+    assert_close(&fitted(&ran), &[100.0, 50.0].map(|dose| left(6.0, dose, 0.0, every(12.0, -99..=0, 0.0))), 1e-6, "");
+}
+
+#[test]
+fn a_subject_is_predicted_with_its_own_covariates() {
+    let row =
+        |id: i32, weight: f64| format!("{id},0,100,{weight},.\n{id},5,.,{weight},{}\n", (-15.0 / weight).exp() * 100.0);
+    let text = "param CL = 2 log\nA' = -CL / WT * A\ndoses data into A per ID\ny ~ normal(A, 1)";
+    let cells = [
+        "fit fit",
+        "once data text = \"ID,TIME,AMT,WT\\n1,0,100,20\\n1,9,100,\\n2,0,100,30\"",
+        "changing data text = \"ID,TIME,AMT,WT\\n1,0,100,20\\n1,9,100,21\"",
+        "all predict tables = { data = 'once' }\ngrid = { t = [5] }",
+        "named predict tables = { data = 'once' }\ngrid = { t = [5], ID = [2] }",
+        "fitted predict grid = { t = [5], ID = [2] }",
+        "unclear predict tables = { data = 'changing' }\ngrid = { t = [5] }",
+    ];
+    let ran = support::run(&session(&format!("ID,TIME,AMT,WT,y\n{}{}", row(1, 50.0), row(2, 100.0)), text, &cells));
+    for (id, weights) in [("all", &[20.0, 30.0][..]), ("named", &[30.0]), ("fitted", &[100.0])] {
+        let exact = Vec::from_iter(weights.iter().map(|weight| 100.0 * f64::exp(-15.0 / weight)));
+        assert_close(&ran.numbers(&format!("{id}.table.estimate")), &exact, 1e-5, id);
+    }
+    assert!(ran.error("unclear").contains("`WT` must have one value"));
+}

@@ -47,3 +47,22 @@ fn a_direction_that_is_flat_only_at_the_estimate_stays() {
     let upper = |id: &str| ran.number(&format!("{id}.profiles.k1.intervals.0.upper"));
     assert_near(upper("after"), upper("full"), 1e-3);
 }
+
+#[test]
+fn an_exact_reduction_marks_what_other_experiments_would_show() {
+    let model =
+        "param V = 10 log\nparam K = 2 log\nparam KI = 1 log\ny ~ normal(V * s / (K * (1 + inh / KI) + s), 0.1)";
+    let cells = [
+        cell("fit", "fit", ""),
+        cell("reduced", "reparameterise", ""),
+        cell("other", "predict", "grid = { s = [3], inh = [0, 2, 10] }"),
+        cell("same", "predict", "grid = { s = [3, 300] }"),
+        cell("refits", "sample", "n = 20"),
+        cell("drawn", "predict", "sample = 'refits'\ngrid = { s = [3], inh = [0, 2, 10] }"),
+    ];
+    let ran = run(&(simulated(model, "s = [1, 2, 5, 10, 30], inh = [2]") + &cells.concat())).ok();
+    for id in ["other", "drawn"] {
+        assert_eq!(*ran.at(&format!("{id}.table.conditional")), serde_json::json!([true, false, true]));
+    }
+    assert!(ran.warnings("other").contains("2 rows") && ran.warnings("same").is_empty());
+}

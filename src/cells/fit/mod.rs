@@ -116,8 +116,15 @@ impl Cell for FitCell {
             tolerance: self.tolerance,
         };
         let search = Search { method: self.method, starts: self.starts };
-        let recipe =
-            Recipe { model, data: context.input("data")?, by: Names::of(&self.by).to_vec(), setup, search, held: None };
+        let recipe = Recipe {
+            model,
+            data: context.input("data")?,
+            by: Names::of(&self.by).to_vec(),
+            setup,
+            search,
+            held: None,
+            flat: None,
+        };
         let (estimation, grid) = estimate(recipe.study(context)?, search, context.work())?;
         output(recipe, estimation, grid, context)
     }

@@ -65,7 +65,7 @@ impl Fitted {
 
     pub fn open(self, context: &dyn Context) -> Result<Fits> {
         let study = self.recipe.study(context)?;
-        Ok(Fits { rows: study.groups()?, study, groups: self.groups, held: self.recipe.held })
+        Ok(Fits { rows: study.groups()?, study, groups: self.groups, held: self.recipe.held, flat: self.recipe.flat })
     }
 }
 

@@ -188,9 +188,9 @@ impl PredictCell {
                 }
             })?;
             let mut output = report::of_likelihood(&rows, &found, &fits, &problem, &options)?;
-            if let Some(held) = &fits.held {
-                let places = (Names::of(&self.of), &sites, &rows.table);
-                report::mark_conditional(&mut output, &held.moved_bands(&problem, places, &found.bands, &work.cancel)?);
+            let sites_of = |full: &Model| rows.sites_for(&self.question(context, full.clone(), &excluded)?);
+            if let Some(moved) = fits.conditional_bands(&problem, &sites_of, &found.bands, &work.cancel)? {
+                report::mark_conditional(&mut output, &moved);
             }
             Ok(output)
         };
@@ -223,7 +223,8 @@ impl PredictCell {
         if names_subjects {
             question = self.question(context, model.in_form(Form::Conditional)?, &sample.excluded)?;
         }
-        sample.predict(&question, names_subjects, &options, context.work())
+        let ask = |full: &Model| self.question(context, full.clone(), &sample.excluded);
+        sample.predict(&question, &ask, names_subjects, &options, context.work())
     }
 
     fn by_draws(&self, context: &dyn Context) -> Result<Output> {

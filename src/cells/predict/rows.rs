@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use crate::cells::columns::is_constant;
+use crate::cells::tables::covariates;
 use crate::infer::groups::{Fits, key};
 use crate::infer::likelihood::{Layout, Problem, bind};
 use crate::infer::predict::{Sites, Targets};
@@ -109,7 +110,11 @@ impl<'a> Rows<'a> {
     }
 
     pub fn sites(&self) -> Result<Sites> {
-        let Question { targets, tables, .. } = self.question;
+        self.sites_for(self.question)
+    }
+
+    /// These rows under the same question to another model.
+    pub fn sites_for(&self, Question { targets, tables, .. }: &Question) -> Result<Sites> {
         let by = self.fitted.map_or(&[][..], |problem| &problem.study.by[..]);
         let binding = bind(&targets.plan, &[&self.table], tables, by)?;
         let target_of = self.ranges.iter().enumerate().flat_map(|(target, rows)| rows.clone().map(move |_| target));
@@ -139,9 +144,25 @@ fn named_as_read(targets: &Targets, target: usize, given: &Given, fitted: Option
     if renamed.names().eq(given.table.names()) { given.clone() } else { Given { table: renamed, ..*given } }
 }
 
+/// If the rows name subjects of the data, with those subjects' own covariates.
+fn with_covariates(targets: &Targets, target: usize, rows: &Table, data: &Table) -> Option<Table> {
+    let (model, needs) = (targets.plan.model(), targets.needs(target));
+    let per = model.side_keys();
+    if per.is_empty() || per.iter().any(|key| rows.find(key).is_none()) {
+        return None;
+    }
+    let subjects = covariates(data, &per, model, rows).ok()?;
+    let needed = needs.into_iter().chain(per.iter().map(String::as_str)).filter_map(|name| subjects.find(name));
+    rows.join(&Table::new(needed.cloned()), "", Some(&per)).ok()
+}
+
 /// The given rows, repeated for each of the data's settings of the other columns that a target reads.
 fn completed(targets: &Targets, target: usize, given: &Given, fitted: Option<&Problem>) -> Result<Table> {
-    let (model, given) = (targets.plan.model(), &named_as_read(targets, target, given, fitted));
+    let (model, mut given) = (targets.plan.model(), named_as_read(targets, target, given, fitted));
+    if let Some(table) = fitted.and_then(|problem| with_covariates(targets, target, &given.table, &problem.study.table))
+    {
+        given.table = table;
+    }
     let is_missing = |name: &&str| given.table.find(name).is_none();
     // A column that picks the level of a noise parameter is a condition; a standard error is not.
     let is_number = |name: &&str| name == &"t" || model.columns.iter().any(|c| c.name == *name && c.equals.is_none());

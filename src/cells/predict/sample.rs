@@ -10,7 +10,7 @@ use crate::cells::groups::some_fits;
 use crate::cells::{Context, Fitted, Output, Value};
 use crate::infer::groups::{Fits, key};
 use crate::infer::predict::{Options, quantile_bands};
-use crate::model::Parameter;
+use crate::model::{Model, Parameter};
 use crate::solve::parameters;
 use crate::table::Table;
 use crate::work::{Diagnostic, Error, Result, Work, count, percent};
@@ -42,8 +42,15 @@ impl Sample {
     }
 
     /// Quantiles over at most `options.samples` evenly spaced draws. For rows that name fitted subjects, the question
-    /// is put to the conditional model.
-    pub fn predict(&self, question: &Question, names_subjects: bool, options: &Options, work: &Work) -> Result<Output> {
+    /// is put to the conditional model. `ask` puts it to another.
+    pub fn predict(
+        &self,
+        question: &Question,
+        ask: &(dyn Fn(&Model) -> Result<Question> + Sync),
+        names_subjects: bool,
+        options: &Options,
+        work: &Work,
+    ) -> Result<Output> {
         let (study, given) = (&self.fits.study, question.given.by_group(&self.fits)?);
         let mut output = some_fits(&self.fits, &Vec::from_iter(given.keys().copied()), work, &|group, fit, work| {
             let (problem, model) = (&fit.problem, question.targets.plan.model());
@@ -77,7 +84,12 @@ impl Sample {
             };
             let (draws, options) = (count(n, "draw"), Options { samples: n, ..*options });
             let source = format!("{draws} of `{}`{each}", self.id);
-            let output = report::of_draws(&rows, bands, &options, &source)?;
+            let moved =
+                self.fits.conditional_bands(problem, &|full| rows.sites_for(&ask(full)?), &bands.0, &work.cancel)?;
+            let mut output = report::of_draws(&rows, bands, &options, &source)?;
+            if let Some(moved) = moved {
+                report::mark_conditional(&mut output, &moved);
+            }
             // A paper has no cells to name.
             let level = percent(options.level);
             let method = format!("The band holds the central {level} of the predictions from {draws}{each}.");

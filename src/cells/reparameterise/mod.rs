@@ -79,6 +79,7 @@ impl Cell for ReparameteriseCell {
             (Some(_), Some(_)) => Some(HeldDirections::default()),
             (earlier, own) => earlier.or(own),
         };
+        recipe.flat = recipe.flat.or(reduction.flat_directions.clone());
         refit.fits.held = recipe.held.clone();
         if reduction.drops_directions() || recipe.held.is_some() {
             withhold_errors(&fits, &mut refit, &work.cancel)?;

@@ -106,7 +106,7 @@ fn warnings(is_grouped: bool, reduction: &Reduction, lost: f64) -> Vec<String> {
         warnings.push("the dropped directions stay at the estimate, so intervals and bands from this fit leave out their uncertainty; those that they move are marked conditional".to_owned());
     } else if !model.held.is_empty() {
         let verb = if model.held.len() == 1 { "stays at its estimate" } else { "stay at their estimates" };
-        warnings.push(format!("{} {verb}, an arbitrary choice; trust the combinations and the observed quantities, not hidden states or other definitions", quoted(&model.held)));
+        warnings.push(format!("{} {verb}, an arbitrary choice; trust the combinations and what was measured, not hidden states, other definitions or other experiments", quoted(&model.held)));
     } else if reduction.drops_directions() && reduction.defines {
         warnings.push(
             "the flat directions stay at the estimate, so profile the original parameters in the original fit"

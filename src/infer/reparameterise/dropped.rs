@@ -33,12 +33,15 @@ pub fn follow(
     });
     let traced = unless_cancelled(traced)?.ok();
 
+    let held = holding(full, change, traced.as_ref().and_then(points).unwrap_or_default());
+    Ok((held, traced.and_then(|traced| traced.better())))
+}
+
+pub fn holding(full: &FullModel, change: &Change, points: Vec<Vec<f64>>) -> HeldDirections {
+    let (study, model) = (&full.fit.problem.study, &full.cases.model);
     let new = change.combinations.iter().zip(&change.names).filter(|(own, _)| own.name.is_none());
     let definitions: String = new.map(|(own, name)| format!("\n{name} = {}", model.show(own.node))).collect();
-    let points = traced.as_ref().and_then(points).unwrap_or_default();
-    let held =
-        HeldDirections { model: format!("{}{definitions}", study.model.text), setup: study.setup.clone(), points };
-    Ok((held, traced.and_then(|traced| traced.better())))
+    HeldDirections { model: format!("{}{definitions}", study.model.text), setup: study.setup.clone(), points }
 }
 
 /// Those under the threshold; `None` if a profile was not followed to its end.

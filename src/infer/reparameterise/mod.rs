@@ -50,6 +50,8 @@ pub struct Reduction {
     pub structural_rank: usize,
     /// Of an approximate reduction.
     pub held_directions: Option<HeldDirections>,
+    /// Of an exact one that drops any.
+    pub flat_directions: Option<HeldDirections>,
     /// An optimum of the original fit that following those came upon.
     pub better: Option<Optimum>,
 }
@@ -129,6 +131,7 @@ pub fn reduce(fit: &Fit, options: ReductionOptions, work: &Work) -> Result<Reduc
         is_exact,
         structural_rank: structure.rank,
         held_directions,
+        flat_directions: (is_exact && kept < all).then(|| dropped::holding(&full, &change, vec![fit.position()])),
         better: better.flatten(),
     })
 }
