@@ -26,6 +26,8 @@ pub struct Evaluation<'a> {
     pub undefined: Vec<usize>,
     /// Rows where a censored value left a comparison open. Another test may still settle them.
     pub undecided: Vec<(usize, Span)>,
+    /// The rows that an `if` or a summary lost because their test is missing.
+    pub untested: Vec<usize>,
     pub warnings: Vec<String>,
 }
 
@@ -65,6 +67,7 @@ impl Scope<'_> {
             groups: OnceCell::new(),
             undefined: Vec::new(),
             undecided: Vec::new(),
+            untested: Vec::new(),
             warnings: Vec::new(),
         };
         let in_text = each_fault(|fault| located(fault, key, &text.into()));
@@ -74,6 +77,11 @@ impl Scope<'_> {
         if let Some(&first) = undefined.first() {
             let (rows, place) = (count(undefined.len(), "row"), table.place(first));
             warnings.push(format!("`{text}` is undefined, and so missing, in {rows}, from {place} on"));
+        }
+        if let Some(&first) = evaluation.untested.iter().min() {
+            let (rows, place) = (count(evaluation.untested.iter().unique().count(), "row"), table.place(first));
+            let remedy = "`missing(x) or …` makes it hold there, and `not missing(x) and …` fail";
+            warnings.push(format!("`{text}` loses {rows} whose test is missing, from {place} on; {remedy}"));
         }
         warnings.extend(evaluation.warnings);
         Ok((expression, column))
@@ -144,14 +152,10 @@ impl Evaluation<'_> {
         })
     }
 
-    /// Warns of the rows whose test is missing, and which `had_value` to lose. An empty note is not known to differ from any text.
-    pub fn note_missing_tests(&mut self, effect: &str, test: &[f64], had_value: impl Fn(usize) -> bool) {
-        let lost = (0..self.table.rows()).filter(|&row| test[at(test.len(), row)].is_nan() && had_value(row));
-        if let lost @ [first, ..] = &lost.collect_vec()[..] {
-            let (rows, place) = (count(lost.len(), "row"), self.table.place(*first));
-            let remedy = "`missing(x) or …` makes it hold there, and `not missing(x) and …` fail";
-            self.warnings.push(format!("{effect} {rows} whose test is missing, from {place} on; {remedy}"));
-        }
+    /// An empty note is not known to differ from any text, so its row loses the value that it had.
+    pub fn note_missing_tests(&mut self, test: &[f64], had_value: impl Fn(usize) -> bool) {
+        self.untested
+            .extend((0..self.table.rows()).filter(|&row| test[at(test.len(), row)].is_nan() && had_value(row)));
     }
 
     /// As `decided`, with a value for each of the table's rows.

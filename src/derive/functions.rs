@@ -33,9 +33,15 @@ const CALLS: [(&str, &str); 16] = [
 impl Evaluation<'_> {
     pub fn call(&mut self, name: &Name, arguments: &[Expr], span: &Span) -> Result<Column> {
         let function = name.text.as_str();
-        let has_test = matches!(arguments, [column, test] if self.is_test(test) && !self.is_test(column));
+        let has_test = matches!(arguments, [column, test] if is_test(test) && !is_test(column) && !matches!(column.kind, ExprKind::Number(_)));
         match (function, arguments) {
             ("if", [test, yes, no]) => self.choose(test, yes, no),
+            ("min" | "max", [column, flags])
+                if self.is_flags(flags) && column.as_name().is_some() && !self.is_flags(column) =>
+            {
+                let unclear = fault("this column of flags could pick the rows, or be a second number", &flags.span);
+                Err(unclear.hint("write `flag == true` for the first, or `1 * flag` for the second").into())
+            }
             (_, [first, _, ..]) if !has_test && let Some(operator) = Binary::named(function) => {
                 arguments[1..].iter().try_fold(self.value(first)?, |so_far, other| {
                     self.value(other).and_then(|other| self.binary(operator, &so_far, &other, span))
@@ -48,7 +54,7 @@ impl Evaluation<'_> {
                 Ok(Column::of_numbers("", (0..self.table.rows()).map(|_| self.random.sample(StandardNormal))))
             }
             ("movmean", [column, window]) => self.moving_mean(column, window),
-            ("fill_down", [column]) => Ok(self.in_every_row(column)?.filled_down()),
+            ("fill_down", [column]) => self.fill_down(column),
             ("days" | "hours" | "minutes", [moment] | [moment, _]) => self.elapsed(function, moment, arguments.get(1)),
             ("missing", [column]) => self.marked(column, Column::is_missing),
             ("censored", [column]) => self.marked(column, |column, row| column.censoring_at(row) != Censoring::Exact),
@@ -62,14 +68,22 @@ impl Evaluation<'_> {
         }
     }
 
-    fn is_test(&self, expression: &Expr) -> bool {
-        match &expression.kind {
-            ExprKind::Binary(operator, ..) => operator.is_comparison() || matches!(operator, Binary::And | Binary::Or),
-            ExprKind::Unary(operator, _) => *operator == Unary::Not,
-            ExprKind::Call { name, .. } => matches!(name.text.as_str(), "missing" | "censored"),
-            ExprKind::Name(name) => self.table.find(name).is_some_and(|own| matches!(own.values, Values::Flags(_))),
-            _ => false,
+    fn is_flags(&self, expression: &Expr) -> bool {
+        let column = expression.as_name().and_then(|name| self.table.find(name));
+        column.is_some_and(|column| matches!(column.values, Values::Flags(_)))
+    }
+
+    /// A column of `by` that has gaps is itself still to be filled, and makes no groups.
+    fn fill_down(&mut self, column: &Expr) -> Result<Column> {
+        let (column, mut by) = (self.in_every_row(column)?, self.scope.by.to_vec());
+        by.retain(|name| self.table.find(name).is_none_or(|own| (0..own.len()).all(|row| !own.is_missing(row))));
+        let mut sources = Vec::from_iter(0..column.len());
+        for group in self.table.groups(&by)? {
+            for pair in group.rows.windows(2).filter(|pair| column.is_missing(pair[1])) {
+                sources[pair[1]] = sources[pair[0]];
+            }
         }
+        Ok(column.take(&sources))
     }
 
     fn marked(&mut self, column: &Expr, mark: fn(&Column, usize) -> bool) -> Result<Column> {
@@ -79,9 +93,18 @@ impl Evaluation<'_> {
 
     /// The result is numbers if only numbers are chosen, so `if(y == "BLQ", "<0.05", y)` mends a column.
     fn choose(&mut self, test: &Expr, yes: &Expr, no: &Expr) -> Result<Column> {
-        let (test, yes, no) = (self.value(test)?.numbers()?, self.value(yes)?, self.value(no)?);
+        let test = self.value(test)?.numbers()?;
+        let mut branch = |expression: &Expr, holds: bool| {
+            // What an inner `if` loses matters only in the rows that take its branch.
+            let outer = std::mem::take(&mut self.untested);
+            let column = self.value(expression);
+            self.untested.retain(|&row| (test[at(test.len(), row)] != 0.0) == holds);
+            self.untested.extend(outer);
+            column
+        };
+        let (yes, no) = (branch(yes, true)?, branch(no, false)?);
         let (in_yes, in_no) = (yes.len(), no.len());
-        self.note_missing_tests("`if` gives no value for", &test, |row| !no.is_missing(at(in_no, row)));
+        self.note_missing_tests(&test, |row| !no.is_missing(at(in_no, row)));
         let pick = |row: usize| match test[at(test.len(), row)] {
             0.0 => in_yes + at(in_no, row),
             test if test.is_nan() => in_yes + in_no,
@@ -105,6 +128,15 @@ impl Evaluation<'_> {
             _ => 60.0,
         };
         Ok(Column::of_numbers("", seconds.into_iter().map(|seconds| seconds / unit)))
+    }
+}
+
+fn is_test(expression: &Expr) -> bool {
+    match &expression.kind {
+        ExprKind::Binary(operator, ..) => operator.is_comparison() || matches!(operator, Binary::And | Binary::Or),
+        ExprKind::Unary(operator, _) => *operator == Unary::Not,
+        ExprKind::Call { name, .. } => matches!(name.text.as_str(), "missing" | "censored"),
+        _ => false,
     }
 }
 

@@ -86,11 +86,19 @@ impl Evaluation<'_> {
             written.map(|written| column.meant(&written).map(|label| Column::of_text("", [label]))).transpose()?;
         let other = meant.as_ref().unwrap_or(other);
         // A date or a clock time may be spelled in several ways.
-        if is_literal
-            && other.label(0).is_some_and(|label| is_moment(&label))
-            && let Ok(seconds) = seconds_since(column, Some(other), self.scope.dates)
-        {
-            return Ok(seconds.into_iter().map(|seconds| (!seconds.is_nan()).then_some(seconds == 0.0)).collect());
+        let is_dated = |side: &Column| side.label(0).is_some_and(|label| is_moment(&label));
+        if is_literal && is_dated(other) {
+            match seconds_since(column, Some(other), self.scope.dates) {
+                Ok(seconds) => {
+                    return Ok(seconds.iter().map(|&since| (!since.is_nan()).then_some(since == 0.0)).collect());
+                }
+                Err(unclear)
+                    if is_dated(column) && (0..column.len()).all(|row| column.label(row) != other.label(0)) =>
+                {
+                    return Err(unclear);
+                }
+                Err(_) => {}
+            }
         }
         if let (Values::Text { levels, .. }, true, Some(label)) = (&column.values, is_literal, other.label(0))
             && !levels.iter().any(|level| *level == label)

@@ -85,7 +85,7 @@ impl Evaluation<'_> {
         let column = self.in_every_row(column)?;
         let (numbers, test) = (column.numbers()?, test.map(|test| self.test_of_rows(test)).transpose()?);
         if let Some(test) = &test {
-            self.note_missing_tests("a summary leaves out", test, |row| !numbers[row].is_nan());
+            self.note_missing_tests(test, |row| !numbers[row].is_nan());
         }
         let counts = |&row: &usize| {
             !numbers[row].is_nan() && test.as_ref().is_none_or(|test| test[at(test.len(), row)].abs() > 0.0)

@@ -91,7 +91,7 @@ fn unless_year_first(column: &Column, order: DateOrder) -> Result<DateOrder> {
         let days: Option<Vec<i64>> = levels.iter().map(|level| parse(level, order)?.day).collect();
         days?.into_iter().minmax().into_option().map(|(first, last)| last - first)
     };
-    if span(DateOrder::YearFirst).zip(span(order)).is_none_or(|(year_first, other)| year_first >= other) {
+    if span(DateOrder::YearFirst).zip(span(order)).is_none_or(|(year_first, other)| 10 * year_first >= other) {
         return Ok(order);
     }
     let first = quote(column, column.first_row_where(|_| true).unwrap_or(0));

@@ -21,7 +21,10 @@ impl Table {
         let name = &merged.name;
         let fault =
             Diagnostic::new(format!("column `{name}` names only the first row of each group, as merged cells do"));
-        Err(fault.hint(format!("in the data cell, derive it anew as `fill_down({name})`")).into())
+        let remedy = format!(
+            "derive it anew as `fill_down({name})`, or if the gaps are a group, `if(missing({name}), 0, {name})`"
+        );
+        Err(fault.hint(remedy).into())
     }
 
     /// The groups of the named columns, in order of first appearance. Missing is a value of its own.
@@ -46,15 +49,6 @@ impl Column {
             && !self.is_missing(0)
             && 2 * before_gaps > present().count()
             && present().tuple_windows().all(|(row, next)| self.label(row) != self.label(next))
-    }
-
-    /// With the last value above in the place of each that is missing.
-    pub fn filled_down(&self) -> Column {
-        let source = |last: &mut usize, row: usize| {
-            *last = if self.is_missing(row) { *last } else { row };
-            Some(*last)
-        };
-        self.take(&(0..self.len()).scan(0, source).collect_vec())
     }
 }
 

@@ -81,7 +81,8 @@ fn parse_day(text: &str, order: DateOrder) -> Option<i64> {
     let (year, month, day) = match (named(first), named(second)) {
         _ if first.len() == 4 && first.parse::<u32>().is_ok() => (first, second, third),
         (Some(_), _) => (third, first, second),
-        (_, None) if order == DateOrder::YearFirst && third.len() <= 2 => (first, second, third),
+        (_, None) if order == DateOrder::YearFirst && third.len() > 2 => return None,
+        (_, None) if order == DateOrder::YearFirst => (first, second, third),
         (_, Some(_)) => (third, second, first),
         // Nobody puts the month first between points.
         _ if order == DateOrder::DayFirst || text.contains('.') => (third, second, first),

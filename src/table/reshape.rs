@@ -23,8 +23,10 @@ impl Table {
         let rows = self.rows();
         check_size(rows * melted.len(), keep.len() + 2)?;
         let mut table = kept.take(&(0..melted.len()).flat_map(|_| 0..rows).collect::<Vec<_>>());
-        let mark =
-            if self.columns.iter().any(|own| own.decimal_comma) { DecimalMark::Comma } else { DecimalMark::Unknown };
+        let of_cells = self.columns.iter().any(|own| own.decimal_comma).then_some(DecimalMark::Comma);
+        let mark = DecimalMark::shown_by(melted.iter().map(|column| &column.name[..]))
+            .or(of_cells)
+            .unwrap_or(DecimalMark::Unknown);
         let heading = |column: &&Column| mark.with_point(&column.name).unwrap_or_else(|| column.name.clone());
         let names = Column::of_text(name, melted.iter().map(heading)).retyped();
         // Where times are the names of columns, the corner of the header says how they are written.

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::size::check_size;
-use super::{Censoring, Column, Lines, Reading, Table, Values, without_unit};
+use super::{Censoring, Column, Lines, Reading, Table, Values};
 use crate::work::{Result, free_name};
 
 impl Table {
@@ -58,7 +58,7 @@ pub fn clash_of_units(tables: &[(String, Table)]) -> Option<String> {
     let mut columns = tables.iter().flat_map(|(name, table)| table.columns.iter().map(move |column| (name, column)));
     columns.find_map(|(table, Column { name, unit, .. })| {
         let unit = unit.as_deref()?;
-        let (first, first_unit) = *firsts.entry(without_unit(name).to_lowercase()).or_insert((table, unit));
+        let (first, first_unit) = *firsts.entry(name.to_lowercase()).or_insert((table, unit));
         (first != table && first_unit != unit).then(|| {
             format!("column `{name}` has the unit `{first_unit}` in {first} and `{unit}` in {table}; none is converted")
         })

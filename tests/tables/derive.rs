@@ -144,6 +144,9 @@ fn a_summarys_second_argument_is_a_test() {
     assert_eq!(derived(WELLS, "min(y, role == \"cells\")", "by = 'g'"), json!([3, 3, 20, 3, 20, 20]));
     assert_eq!(derived("y,blank\n1,1\n5,0\n3,1\n", "mean(y, blank)", ""), json!([2, 2, 2]));
     assert_says(derive("a,b\n10,12\n20,22\n", "mean(a, b)", "").error("d"), &["is a test"]);
+    let flagged = "y,died\n0,true\n2,false\n";
+    assert_says(derive(flagged, "max(y, died)", "").error("d"), &["could pick the rows"]);
+    assert_eq!(derived(flagged, "max(0, y > 1) + 2 * min(1, died)", ""), json!([2, 1]));
 }
 
 #[test]
@@ -153,6 +156,7 @@ fn tests_that_lose_values_or_read_no_column_say_so() {
         assert_says(&derive(notes, formula, "").warnings("d"), &["1 row whose test is missing", "line 2"]);
     }
     assert_eq!(derived(notes, "mean(y, missing(note) or note != \"bubble\")", ""), json!([2, 2, 2]));
+    assert_eq!(derive("t,y\n0,\n1,3\n", "if(missing(y), 0, if(y > 1, 2, 1))", "").warnings("d"), "");
     for formula in ["y == 1 or 2", "\"note\" != \"bubble\""] {
         assert_says(derive(notes, formula, "").error("d"), &["reads no column"]);
     }
@@ -165,10 +169,12 @@ fn labels_of_merged_cells_are_not_pooled_as_missing() {
         let filled = data(merged, "by = 'g'\nderive = { g = 'fill_down(g)', z = 'y / max(y)' }").ok();
         assert_eq!(filled.numbers("d.table.z"), [0.5, 1.0, 0.5, 1.0]);
     }
+    assert_eq!(derived("id,w\n1,70\n1,\n2,\n2,55\n", "fill_down(w)", "by = 'id'"), json!([70, 70, null, 55]));
 }
 
 #[test]
 fn a_date_is_found_however_its_column_spells_it() {
+    assert_says(derive("d,y\n01/02/2024,1\n", "d == \"2024-02-01\"", "").error("d"), &["ambiguous"]);
     for day in ["20240131", "45322", "31 Jan 2024"] {
         let other = if day.contains(' ') { "2024-01-31" } else { day };
         assert_eq!(derived(&format!("d,y\n{day},1\n{other},2\n"), "d == \"2024-01-31\"", ""), json!([true, true]));

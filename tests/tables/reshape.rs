@@ -136,7 +136,7 @@ fn groups_are_those_of_a_plain_search() {
 
 #[test]
 fn melted_names_are_numbers_as_the_file_writes_them() {
-    for (head, doses) in [("t;100;1.000", [100.0, 1000.0]), ("t;0,5;1", [0.5, 1.0])] {
+    for (head, doses) in [("t;100;1.000", [100.0, 1000.0]), ("t;0,5;1", [0.5, 1.0]), ("t;0.25;1.125", [0.25, 1.125])] {
         let ran = data(&format!("{head}\n0;1,1;1,2\n"), "skip = 0\nmelt = { keep = 't', name = 'dose' }").ok();
         assert_eq!(ran.numbers("d.table.dose"), doses);
     }

@@ -250,7 +250,7 @@ fn a_footer_may_hold_any_statistics_in_any_order() {
     for footer in [
         "Mean,2,4\nSD,1,2\nCV%,50,50\n",
         "SD,1,2\nMean (n = 3),2,4\n%RSD,50,50\nGeometric mean,1.8,3.6\n",
-        "N,3,3\nMedian,2,4\nMin,1,2\nZ-factor,0.3,0.4\n",
+        "N,3,3\nMedian,2,4\nMin,1,2\nSt Dev,1,2\nLower 95% CI,0.3,0.4\n",
         "Mean,2,4\n\nmeasured by Ann,,\n",
     ] {
         let read = reading(format!("id,x,y\ns1,1,2\ns2,2,4\ns3,3,6\n{footer}"));
@@ -261,6 +261,35 @@ fn a_footer_may_hold_any_statistics_in_any_order() {
     let groups = reading("g,y\na,1\na,3\nMean,2\nb,5\nb,7\nMean,6\n");
     assert_eq!(groups.table.rows(), 6);
     assert_says(&groups.warnings.join("\n"), &["`Mean` on line 4", "`g` != \"Mean\""]);
+}
+
+#[test]
+fn rows_that_only_look_like_statistics_stay() {
+    for below in ["Drug A,5\nDrug B,6", "Std 1,5\nStd 2,6", "Total fat,5\nStarch,6"] {
+        let read = reading(format!("id,y\nControl A,1\nControl B,3\nMean,2\n{below}\n"));
+        assert_eq!(read.table.rows(), 5, "{below}");
+    }
+    for text in [
+        "pool,y\nfree,5\nfree,3\ntotal,50\ntotal,31\n",
+        "id,size,y\n1,small,2\n2,large,9\n3,small,3\n4,average,5\n",
+        "t,pool,y\n0,zero,0\n0,free,8\n0,bound,2\n0,total,10\n",
+    ] {
+        let read = reading(text);
+        assert_eq!((read.table.rows(), read.warnings), (4, vec![]), "{text}");
+    }
+}
+
+#[test]
+fn settings_above_a_table_with_gaps_are_no_header() {
+    for (text, first) in [
+        ("Operator,Ann,,\nid,y,flag,note\na,1.1,,\nb,2.2,,\nc,3.1,x,\nd,4.2,,redo\n", "id"),
+        ("Study,PK\nBy,Ann\nid,arm,0,1,2\na,x,1.5,2,3\nb,x,1.5,2,3\nc,x,,2.5,\nd,y,1.5,,3\n", "id"),
+        ("Study 12,Cohort A,Plasma,\nID,TIME,DV,BLQ\n1,0,0.1,1\n1,1,5.2,0\n1,2,3.1,0\n1,4,1.2,0\n", "ID"),
+        ("Time,WT,KO,Rescue\nMouse,1,2,3\n0,1.1,1.2,1.3\n1,2.1,2.2,2.3\n2,3.1,3.2,3.3\n3,4.1,4.2,4.3\n", "Mouse"),
+    ] {
+        let table = reading(text).table;
+        assert_eq!((table.rows(), table.names().next()), (4, Some(first)), "{text}");
+    }
 }
 
 #[test]

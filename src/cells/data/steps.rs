@@ -89,11 +89,14 @@ impl DataCell {
         table = table.rename(&self.rename)?;
         if let Some(Join { with, on }) = &self.join {
             let (other, on) = (context.table(with)?, on.as_ref().map(Names::as_slice));
-            let is_key = |name: &str| {
-                on.is_none_or(|on| on.iter().any(|key| other.find(key).is_some_and(|own| own.name == name)))
+            let names = on.map_or_else(|| other.names().map(str::to_owned).collect(), <[_]>::to_vec);
+            let keys = |of: &Table| {
+                Table::new(
+                    names.iter().filter_map(|name| Some(Column { name: name.clone(), ..of.find(name)?.clone() })),
+                )
             };
-            let keys = without(&other, |column| !is_key(&column.name));
-            warnings.extend(clash_of_units(&[("this table".into(), table.clone()), (format!("`{with}`"), keys)]));
+            warnings
+                .extend(clash_of_units(&[("this table".into(), keys(&table)), (format!("`{with}`"), keys(&other))]));
             table = table.join(&other, with, on)?;
         }
         if let Some(grid) = &self.cross {

@@ -91,7 +91,7 @@ pub fn typed(name: String, cells: &Cells, decimal: DecimalMark, lines: &Arc<Line
     if is_name_of_labels(&name)
         && present().all(|cell| cell.parse::<f64>().is_ok())
         && (notation::twin_spellings(present()).is_some()
-            || are_codes() && present().any(|cell| cell.contains('.') && is_padded(cell)))
+            || notation::is_among("id subject", &name) && present().any(|cell| cell.contains('.') && is_padded(cell)))
     {
         return (cells.as_labels(name, lines), None);
     }

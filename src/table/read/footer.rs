@@ -18,10 +18,11 @@ const SUMMARIES: [(&str, Summary); 3] = [
     ("mean average avg", mean),
     ("median", |values| quantile(&sorted(values.iter().copied()), 0.5)),
 ];
-const STATISTICS: &str = "total totals sum mean average avg median geomean sd std stdev stddev deviation se sem error \
-    cv rsd variance var min minimum max maximum range iqr q1 q3 quartile percentile ci n count";
+const STATISTICS: &str = "geomean sd std stdev stddev dev deviation se sem error cv rsd variance var variation min minimum \
+    max maximum range iqr q1 q3 quartile percentile ci n count";
+const QUALIFIERS: &str = "geometric grand standard st relative coefficient of the lower upper 90 95 99";
 
-/// A table, and the column in which a summary would have its label.
+/// A table, and the column in which a summary would have its label, with nothing to its left.
 struct Labelled<'a> {
     table: &'a Table,
     labels: &'a Column,
@@ -44,23 +45,30 @@ impl Labelled<'_> {
         self.table.columns().iter().filter(|column| column.name != self.labels.name)
     }
 
-    fn label(&self, row: usize) -> String {
-        self.labels.display(row, 6).to_lowercase().replace('.', "")
+    /// In small letters, without what stands in brackets. Empty unless the label is the row's first cell, and no number.
+    fn words(&self, row: usize) -> Vec<String> {
+        let mut left = self.table.columns().iter().take_while(|column| column.name != self.labels.name);
+        let label = self.labels.label(row).filter(|label| notation::measurement(label).is_none());
+        let label = label.filter(|_| left.all(|column| column.is_missing(row))).unwrap_or_default().to_lowercase();
+        let name = label.split('(').next().unwrap_or_default().replace('.', "");
+        name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
     }
 
     fn is_word(&self, row: usize) -> bool {
         self.labels.label(row).is_some_and(|label| notation::measurement(&label).is_none())
     }
 
-    /// `SD`, `CV (%)` or `Geometric mean`.
+    /// `SD`, `CV (%)` or `Geometric mean`, but neither `Std 1` nor `Total fat`.
     fn is_statistic(&self, row: usize) -> bool {
-        self.label(row).split(|c: char| !c.is_alphanumeric()).any(|word| notation::is_among(STATISTICS, word))
+        let mut words = self.words(row);
+        words.retain(|word| !notation::is_among(QUALIFIERS, word));
+        !words.is_empty()
+            && words.iter().all(|word| notation::is_among(STATISTICS, word) || summary_named(word).is_some())
     }
 
     /// What `Total:` or `Mean (n = 3)` stands for.
     fn summary(&self, row: usize) -> Option<Summary> {
-        let name = self.label(row).split('(').next()?.replace([':', ' '], "");
-        SUMMARIES.into_iter().find(|(names, _)| notation::is_among(names, &name)).map(|each| each.1)
+        summary_named(&self.words(row).concat())
     }
 
     fn last_rows(&self) -> std::ops::Range<usize> {
@@ -76,13 +84,10 @@ impl Labelled<'_> {
             let Some(proof) = (data..rows).find(|&row| self.summarises(0, data, row)) else {
                 return (data..rows).all(is_closing);
             };
-            // Once a summary has proved where the data end, the rows around it need no proof.
-            let is_like_data =
-                |label: String| label.ends_with(char::is_numeric) || label.len() == self.label(data - 1).len();
-            let is_remark = |row: usize| self.is_word(row) && (is_bare(row) || !is_like_data(self.label(row)));
+            // Once a summary has proved where the data end, the statistics around it need no proof.
             (data..proof).all(|row| self.is_statistic(row) || is_closing(row))
-                && (proof + 1..rows).all(|row| self.is_statistic(row) || is_remark(row))
-                && (data..rows).map(|row| self.label(row)).all_unique()
+                && (proof + 1..rows).all(|row| self.is_statistic(row) || is_bare(row) && self.is_word(row))
+                && (data..rows).map(|row| self.labels.label(row)).all_unique()
         })
     }
 
@@ -99,8 +104,10 @@ impl Labelled<'_> {
             }
             first = row + 1;
         }
-        let is_new = |row: usize| (0..row).all(|above| labels.label(above) != labels.label(row));
-        let row = self.last_rows().find(|&row| self.summary(row).is_some() && is_new(row))?;
+        let is_alone =
+            |row: usize| (0..table.rows()).filter(|&other| labels.label(other) == labels.label(row)).count() == 1;
+        let statistics = self.last_rows().rev().take_while(|&row| self.is_statistic(row));
+        let row = statistics.filter(|&row| self.summary(row).is_some() && is_alone(row)).last()?;
         Some(format!(
             "{} was kept as a row, since the rows above give other numbers; `rows = {row}` leaves it out",
             quoted(row)
@@ -131,6 +138,10 @@ impl Labelled<'_> {
         let is_plate = (first..end).zip('A'..).all(|(row, letter)| self.labels.display(row, 6) == letter.to_string());
         is_plate || !pairs.is_empty() && pairs.into_iter().all(|pair| is_near(pair) || is_rounded(pair))
     }
+}
+
+fn summary_named(name: &str) -> Option<Summary> {
+    SUMMARIES.into_iter().find(|(names, _)| notation::is_among(names, name)).map(|each| each.1)
 }
 
 fn number(column: &Column, row: usize) -> Option<f64> {

@@ -10,7 +10,7 @@ use super::tiers::{self, Data};
 use crate::table::{moment, notation, without_unit};
 
 /// What instruments and people write where there is no number.
-const MARKS: &str = "blq bql bloq <lod <loq <lloq n.d. n.q. over ovrflw undetermined undet noct";
+const MARKS: &str = "blq bql bloq <lod <loq <lloq nd n.d. nq n.q. over ovrflw undetermined undet noct";
 
 /// How the first records of a file divide. Ranges count records.
 pub struct Layout {
@@ -86,8 +86,13 @@ impl Shape {
     }
 
     fn spans(&self, row: &Record) -> bool {
-        let names_the_full = self.full.len() > 1 && self.full.iter().all(|&column| is_word(row.cell(column)));
-        2 * self.cover(row) > self.used.len() || names_the_full
+        2 * self.cover(row) > self.used.len()
+    }
+
+    /// Whether a row names the table, though not the notes beside it.
+    fn names_the_full(&self, row: &Record) -> bool {
+        let has_numbers = self.full.iter().any(|column| self.numeric.contains(column));
+        self.full.len() > 1 && has_numbers && self.full.iter().all(|&column| is_word(row.cell(column)))
     }
 
     fn is_data(&self, row: &Record) -> bool {
@@ -101,7 +106,14 @@ impl Shape {
     /// Whether its words stand in for numbers: they are known to, or one word stands in several columns.
     fn has_marks(&self, row: &Record) -> bool {
         let cells = || self.numeric.iter().map(|&column| row.cell(column));
-        cells().any(|cell| notation::is_among(MARKS, cell)) || self.numeric.len() > 1 && cells().all_equal()
+        let words = self
+            .numeric
+            .iter()
+            .filter(|&&column| column > 0)
+            .map(|&column| row.cell(column))
+            .filter(|cell| is_word(cell));
+        words.map(|cell| notation::is_among(MARKS, cell)).all_equal_value() == Ok(true)
+            || self.numeric.len() > 1 && cells().all_equal()
     }
 
     /// A row of data whose numbers are all stray text must not pass for one.
@@ -195,6 +207,12 @@ fn header_row(sample: &[Record], shape: &Shape) -> usize {
     };
     let mut candidates = (0..sample.len()).filter(is_candidate);
     let first = candidates.next().unwrap_or(0);
+    let above = (0..first).rfind(|&index| shape.names_the_full(&sample[index]) && !sample[index].is_comment());
+    if let Some(above) = above
+        && shape.full.iter().any(|&column| is_value(sample[first].cell(column)))
+    {
+        return above;
+    }
     let first_data = (first..sample.len()).find(|&index| shape.is_data(&sample[index]) && !sample[index].is_comment());
     let before_data = candidates.take_while(|&index| Some(index) < first_data);
     before_data.fold(first, |best, index| if shape.supersedes(&sample[index], &sample[best]) { index } else { best })
