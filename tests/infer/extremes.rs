@@ -189,6 +189,51 @@ fn an_estimate_at_a_pole_of_its_prior_has_no_interval() {
         let draws = ran.numbers("sample.table.p");
         assert!((draws.iter().sum::<f64>() / draws.len() as f64 - mean).abs() < 0.15 * mean.min(1.0 - mean));
     }
+    let away = "method = 'none'\n[[cell]]\nid = 'p'\nkind = 'profile'";
+    let ran = session("y\n3\n", "param m = 30 log ~ gamma(0.5, 0.001)\ny ~ poisson(m)", away);
+    assert!(ran.number("p.profiles.m.intervals.0.lower") > 0.1);
     assert_near(session("y\n3\n", jeffreys, "").number("fit.parameters.p.value"), 2.5 / 19.0, 1e-6);
     assert!(session("y\n3\n", jeffreys, "").number("fit.parameters.p.stderr") > 0.05);
+}
+
+#[test]
+fn an_estimate_on_the_edge_is_on_a_bound() {
+    let data = "x,n,y\n0,5,0\n1,100,2\n2,100,15\n3,100,40\n4,100,60\n";
+    let cells = format!("{SAMPLE}n = 20\n[[cell]]\nid = 'again'\nkind = 'simulate'\nfit = 'fit'\ndata = 'data'");
+    for family in ["binomial(n, a + b * x)", "poisson(n * (a + b * x))"] {
+        let ran = session(data, &format!("param a = 0.1\nparam b = 0.1\ny ~ {family}"), &cells);
+        assert!(ran.number("fit.parameters.a.value").abs() < 1e-6 && ran.number("fit.parameters.a.stderr") > 0.01);
+        assert!(ran.warnings("fit").contains("`a` is on a bound"), "{family}");
+        assert_eq!(ran.numbers("again.table.y")[0], 0.0);
+    }
+}
+
+#[test]
+fn a_censored_row_far_below_its_limit_changes_nothing() {
+    let data = "t,y\n0.5,8.6\n1,5.79\n2,3.68\n3,2.03\n4,1.38\n6,0.503\n8,0.187\n24,<0.1\n";
+    let model = "param A = 10 log\nparam k = 0.5 log\nparam s = 0.1 log\ny ~ normal(A * exp(-k * t), s * mean)";
+    let error = |data: &str| session(data, model, "").number("fit.parameters.k.stderr");
+    assert_near(error(&format!("{data}48,<0.1\n")), error(data), 1e-3);
+}
+
+#[test]
+fn a_bootstrap_of_counts_that_may_be_poisson_has_their_spread() {
+    let counts = [3, 8, 5, 4, 9, 2, 6, 5, 7, 4, 10, 3, 5, 6, 2, 8, 4, 5, 9, 3];
+    let data: String = counts.iter().map(|y| format!("{y}\n")).collect();
+    let ran = session(&format!("y\n{data}"), "param m = 5 log\nparam s = 1 log\ny ~ neg_binomial(m, s)", SAMPLE);
+    assert_near(standard_deviation(&ran.numbers("sample.table.m")), (5.4_f64 / 20.0).sqrt(), 0.12);
+}
+
+#[test]
+fn a_design_may_have_rows_whose_outcome_is_certain() {
+    let utility = |p: &str| {
+        let model = format!("param K = 3 log ~ lognormal(3, 0.5)\ny ~ binomial(n, {p} / (K + dose))");
+        let design = "candidates = { n = [20] }\ngrid = { dose = [0, 2, 4] }";
+        let ran = run(&format!(
+            "[[cell]]\nid = 'm'\nkind = 'model'\ntext = '''{model}'''\n[[cell]]\nid = 'd'\nkind = 'design'\n{design}"
+        ))
+        .ok();
+        ran.numbers("d.table.utility")[0]
+    };
+    assert_near(utility("K"), utility("dose"), 0.1);
 }

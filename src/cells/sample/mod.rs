@@ -133,7 +133,11 @@ fn refits(fit: &Fit, n: usize, work: &Work) -> Result<Drawn> {
     } else if optima.len() < n {
         warnings.push(format!("left out {} that could not be fitted", count(n - optima.len(), "data set")));
     }
-    let is_same = |&i: &usize| optima.iter().map(|optimum| optimum.values[problem.free[i]]).all_equal();
+    let is_same = |&i: &usize| {
+        let places = optima.iter().map(|optimum| problem.coordinates[i].at(optimum.values[problem.free[i]]));
+        let reach = Some(information.reach_of(i)).filter(|reach| reach.is_finite()).unwrap_or(0.0);
+        places.minmax().into_option().is_some_and(|(least, most)| most - least <= 1e-8 * reach)
+    };
     let same = quoted((0..problem.free.len()).filter(is_same).map(|i| problem.name(i)));
     if !same.is_empty() && optima.len() > 1 {
         let remedy = "a `profile` shows how far it can be from that";

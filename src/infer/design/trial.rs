@@ -106,6 +106,10 @@ impl Runner<'_> {
                         (0..k).for_each(|a| jacobian[(a, i)] = stretches[i] * block.gradient(a, position)[r]);
                     }
                 }
+                // The score of a known total is infinite where success is certain.
+                (0..k)
+                    .filter(|&a| jacobian.row(a).iter().all(|&slope| slope == 0.0))
+                    .for_each(|a| derivatives.score[a] = 0.0);
                 trial.score += jacobian.tr_mul(&DVector::from_column_slice(&derivatives.score));
                 trial.information +=
                     jacobian.tr_mul(&DMatrix::from_row_slice(k, k, &derivatives.information)) * &jacobian;

@@ -9,6 +9,7 @@ use super::problem::Problem;
 use crate::model::Family;
 use crate::numeric::replaced;
 use crate::optimise::Accuracy;
+use crate::table::Censoring;
 use crate::work::{Cancel, Result};
 
 /// A spread this far below both its value and the other rows' residuals has collapsed.
@@ -38,7 +39,7 @@ impl fmt::Display for Degenerate {
             Self::NoInformation => "the Fisher information cannot be computed at the estimate",
             Self::Perfect => "the fit is perfect, so the estimated noise is only rounding error",
             Self::Pole => "a prior's density is infinite at an end that the data allow, so there is no best fit; sample the posterior instead",
-Self::Spike => "the fit is perfect at some rows and their estimated noise shrinks to nothing, so the likelihood has no maximum",
+            Self::Spike => "the fit is perfect at some rows and their estimated noise shrinks to nothing, so the likelihood has no maximum",
             Self::BesideSpike => "near the estimate the noise of a few rows can shrink to nothing, so the likelihood has no maximum unless the noise parameters are fixed or bounded",
         })
     }
@@ -48,21 +49,22 @@ impl Problem {
     /// Whether a position is at a [spike](Degenerate::Spike) or a [pole](Degenerate::Pole).
     pub fn is_spike(&self, x: &[f64], cancel: &Cancel) -> bool {
         // Scales with a closed form belong to whole sets of rows, and a search cannot single out a few.
-        let may_collapse = self.noises() > self.scales.len();
+        let may_have =
+            self.noises() > self.scales.len() || self.priors().any(|(_, prior)| prior.poles().next().is_some());
         let why = || self.degeneracy(&self.values(x), &|| self.free.len(), cancel);
-        self.is_at_pole(x, cancel) || may_collapse && matches!(why(), Ok(Some(Degenerate::Spike)))
+        may_have && matches!(why(), Ok(Some(Degenerate::Spike | Degenerate::Pole)))
     }
 
-    /// The cost still falls halfway to the [pole](Degenerate::Pole), or there is no number between.
+    /// Whether the cost falls all the way from here to a [pole](Degenerate::Pole), or no number lies between.
     pub fn is_at_pole(&self, x: &[f64], cancel: &Cancel) -> bool {
-        let cost = |x: &[f64]| self.likelihood(cancel).cost(x, Accuracy::Full);
         self.priors().any(|(i, prior)| {
-            let here = prior.variable(self.own(i, x[i]));
+            let (here, coordinate) = (prior.variable(self.own(i, x[i])), &self.coordinates[i]);
             prior.poles().any(|pole| {
-                let halfway = self.coordinates[i].at(prior.own(0.5 * (here + pole)));
-                let is_within = (self.coordinates[i].lower..=self.coordinates[i].upper).contains(&halfway);
-                is_within
-                    && ((here - pole).abs() <= (1e-14 * pole).max(1e-290) || cost(&replaced(x, i, halfway)) < cost(x))
+                let place = |share: f64| coordinate.at(prior.own(pole + share * (here - pole)));
+                let cost = |share: f64| self.likelihood(cancel).cost(&replaced(x, i, place(share)), Accuracy::Full);
+                let is_there = (here - pole).abs() <= (1e-9 * pole).max(1e-290);
+                (coordinate.lower..=coordinate.upper).contains(&place(1e-6))
+                    && (is_there || [1.0, 0.5, 1e-3, 1e-6].map(cost).is_sorted_by(|far, near| near < far))
             })
         })
     }
@@ -103,7 +105,9 @@ impl Problem {
                 misfit.squares += (y - centre).powi(2);
                 misfit.size += y * y;
                 let spread = if family.is_logarithmic() { spread * y } else { spread };
-                if spread <= rounding.max(COLLAPSED) * y.abs() || (y == 0.0 && centre == 0.0) {
+                // A tail's probability is 1 at most, and makes no spike.
+                let is_exact = self.observed[block.readout].censoring_at(row) == Censoring::Exact;
+                if is_exact && (spread <= rounding.max(COLLAPSED) * y.abs() || (y == 0.0 && centre == 0.0)) {
                     misfit.least_spread = misfit.least_spread.min(spread);
                 }
             }

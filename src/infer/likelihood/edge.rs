@@ -7,14 +7,42 @@ use std::ops::Range;
 
 use super::derivatives::Derivatives;
 use super::noise::Noise;
+use super::problem::Problem;
 use crate::numeric::{add_scaled, dot};
 use crate::optimise::Order;
 use crate::table::Censoring;
+use crate::work::Cancel;
 
 /// How far past the edge a mean or a probability still has a density.
 const FURTHEST: f64 = 0.01;
-/// The penalty's second derivative, for each trial.
+/// The penalty's second derivative in the mean count.
 const STIFFNESS: f64 = 1e10;
+
+impl Problem {
+    /// For each parameter, whether it moves a row that rests on the edge.
+    pub fn at_edge(&self, values: &[f64], cancel: &Cancel) -> Vec<bool> {
+        let (mut moves, mut arguments) = (vec![false; values.len()], Vec::new());
+        if self.is_population() || !(0..self.rows.len()).any(|o| self.family(o).is_count()) {
+            return moves;
+        }
+        let _ = self.simulator(&self.experiment, cancel).run(values, true, &mut |block| {
+            let observation = &self.study.model.observations[block.readout];
+            for r in 0..block.rows.len() {
+                arguments.clear();
+                arguments.extend((0..observation.arguments.len()).map(|a| block.values(a)[r]));
+                let Some((_, normal)) = Noise::new(observation.family, &arguments).excess(observation.columns.len())
+                else {
+                    continue;
+                };
+                for (position, &parameter) in block.parameters.iter().enumerate() {
+                    moves[parameter] |=
+                        (0..normal.len()).any(|a| normal[a] != 0.0 && block.gradient(a, position)[r] != 0.0);
+                }
+            }
+        });
+        moves
+    }
+}
 
 impl Noise<'_> {
     /// The arguments that are a count's mean or probabilities.
@@ -51,11 +79,16 @@ impl Noise<'_> {
             return at_edge;
         }
         let bounded = self.bounded(y.len());
-        let stiffness = STIFFNESS * if self.family.has_total() { edge[0].max(1.0) } else { 1.0 };
+        // Near 1, a probability lacks the digits for more.
+        let power = if normal.contains(&-1.0) { 2 } else { 1 };
+        let stiffness = STIFFNESS * if self.family.has_total() { edge[0].max(1.0).powi(power) } else { 1.0 };
         // The score of a total is infinite there.
         let tangent = share * dot(&out.score[bounded.clone()], &normal[bounded]);
         add_scaled(&mut out.score, -stiffness * excess, &normal);
-        out.add_square(stiffness, &normal);
+        // As at a bound, standard errors come from the data alone.
+        if order != Order::Expected {
+            out.add_square(stiffness, &normal);
+        }
         at_edge + tangent - 0.5 * stiffness * excess * excess
     }
 }

@@ -11,8 +11,9 @@ use crate::numeric::{beta_cdf, gamma_cdf, invert, normal_cdf, normal_quantile, s
 use crate::table::Censoring;
 use crate::work::Random;
 
-/// A count's mean or probability that is out of range by less than this is taken for solver error.
-const SLACK: f64 = 1e-9;
+/// A count's mean or probability that is out of range by less than this is taken for solver error, or for
+/// [resting on the edge](super::edge).
+const SLACK: f64 = 1e-6;
 
 /// One row's distribution. Only a multinomial has more than the `column` 0.
 #[derive(Debug, Clone, Copy)]

@@ -216,10 +216,11 @@ impl Problem {
         })
     }
 
-    /// Whether a free parameter is the shape or size of a family that has no scale.
+    /// Whether a free parameter is the shape or size of a `gamma` or `beta`. A count's variance has a floor, and is no power of its size.
     pub fn is_dispersion(&self, i: usize) -> bool {
         let moves = |o: usize| self.moving[o].iter().any(|&a| self.experiment.reaches(o, a).contains(&self.free[i]));
-        self.is_noise[i] && (0..self.rows.len()).any(|o| !self.family(o).has_scale() && moves(o))
+        self.is_noise[i]
+            && (0..self.rows.len()).any(|o| matches!(self.family(o), Family::Gamma | Family::Beta) && moves(o))
     }
 
     pub fn is_censored(&self) -> bool {
