@@ -115,5 +115,7 @@ fn a_stimulus_at_the_start_comes_after_its_delay() {
         assert_follows(&format!("{common}\nx' = value(signal, t - tau) - k * x\ny ~ normal(x, 1)"), &AT, late);
         let read = format!("{common}\ny ~ normal(k * value(signal, t - tau), 1)");
         assert_follows(&read, &AT, |t| if t < 1.7 { 0.0 } else { 1.8 });
+        let through_function = format!("{common}\npast(u) = value(u, t - tau)\ny ~ normal(k * past(signal), 1)");
+        assert_follows(&through_function, &AT, |t| if t < 1.7 { 0.0 } else { 1.8 });
     }
 }

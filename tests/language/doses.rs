@@ -282,10 +282,13 @@ fn a_steady_state_is_the_one_that_repeated_doses_lead_to() {
 
 #[test]
 fn a_steady_record_that_sets_the_clock_back_starts_an_occasion() {
-    let data = "TIME,AMT,SS,II,y\n0,100,1,12,.\n6,0,0,0,1\n0,50,1,12,.\n6,0,0,0,1\n";
     let text = "A' = -0.07 * A\ndoses data into A\nparam s\ny ~ normal(A, s)";
-    let ran = support::run(&session(data, text, &["fit fit"])).ok();
-    assert_close(&fitted(&ran), &[100.0, 50.0].map(|dose| left(6.0, dose, 0.0, every(12.0, -99..=0, 0.0))), 1e-6, "");
+    for second in [0.0, 0.5] {
+        let data = format!("TIME,AMT,SS,II,y\n0,100,1,12,.\n6,0,0,0,1\n{second},50,1,12,.\n6,0,0,0,1\n");
+        let ran = support::run(&session(&data, text, &["fit fit"])).ok();
+        let exact = [(6.0, 100.0), (6.0 - second, 50.0)].map(|(t, dose)| left(t, dose, 0.0, every(12.0, -99..=0, 0.0)));
+        assert_close(&fitted(&ran), &exact, 1e-6, "");
+    }
 }
 
 #[test]
@@ -302,7 +305,11 @@ fn a_subject_is_predicted_with_its_own_covariates() {
         "fitted predict grid = { t = [5], ID = [2] }",
         "unclear predict tables = { data = 'changing' }\ngrid = { t = [5] }",
     ];
-    let ran = support::run(&session(&format!("ID,TIME,AMT,WT,y\n{}{}", row(1, 50.0), row(2, 100.0)), text, &cells));
+    let ran = support::run(&session(
+        &format!("ID,TIME,AMT,WT,y\n{}{}3,0,100,,.\n", row(1, 50.0), row(2, 100.0)),
+        text,
+        &cells,
+    ));
     for (id, weights) in [("all", &[20.0, 30.0][..]), ("named", &[30.0]), ("fitted", &[100.0])] {
         let exact = Vec::from_iter(weights.iter().map(|weight| 100.0 * f64::exp(-15.0 / weight)));
         assert_close(&ran.numbers(&format!("{id}.table.estimate")), &exact, 1e-5, id);

@@ -79,3 +79,13 @@ fn the_time_of_a_jump_is_never_called_unidentifiable() {
         assert_eq!(ran.at("identify.parameters.edge"), "undecided", "{equations}");
     }
 }
+
+#[test]
+fn a_switch_that_no_flat_direction_moves_hides_nothing() {
+    for equations in
+        ["x(0) = F\ny ~ normal(if(x / V > 0, exp(-x / V), 0), 1)", "at 1 over F / V: x = x + F\ny ~ normal(x / V, 1)"]
+    {
+        let model = format!("param F = 1\nparam k = 0.2\nparam V = 5\nx' = -k * x\n{equations}");
+        assert_eq!(identify(&model, "t", 0.0, 1.0).at("identify.parameters.V"), "no", "{equations}");
+    }
+}

@@ -151,7 +151,9 @@ fn with_covariates(targets: &Targets, target: usize, rows: &Table, data: &Table)
     if per.is_empty() || per.iter().any(|key| rows.find(key).is_none()) {
         return None;
     }
-    let subjects = covariates(data, &per, model, rows).ok()?;
+    let named: IndexSet<_> = (0..rows.rows()).map(|row| key(rows, &per, row)).collect();
+    let own = Vec::from_iter((0..data.rows()).filter(|&row| named.contains(&key(data, &per, row))));
+    let subjects = covariates(&data.take(&own), &per, model, rows).ok().filter(|_| !own.is_empty())?;
     let needed = needs.into_iter().chain(per.iter().map(String::as_str)).filter_map(|name| subjects.find(name));
     rows.join(&Table::new(needed.cloned()), "", Some(&per)).ok()
 }

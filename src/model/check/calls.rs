@@ -21,7 +21,7 @@ impl Checker<'_> {
         }
         let nodes: Vec<NodeId> = arguments.iter().map(|argument| self.lower(argument)).collect();
         match (self.meaning(&name.text), &nodes[..]) {
-            (Some(Meaning::Function(statement)), _) => self.apply(statement, name, &nodes),
+            (Some(Meaning::Function(statement)), _) => self.apply(statement, name, arguments, &nodes),
             (Some(Meaning::Input(input)), &[at]) => self.model.graph.add(Node::Input(input, at)),
             (Some(Meaning::Input(_)), _) => self.misuse(name, "x"),
             (Some(Meaning::Broken), _) => self.model.graph.number(1.0),
@@ -31,12 +31,18 @@ impl Checker<'_> {
         }
     }
 
-    fn apply(&mut self, statement: usize, name: &Name, nodes: &[NodeId]) -> NodeId {
+    fn apply(&mut self, statement: usize, name: &Name, arguments: &[Expr], nodes: &[NodeId]) -> NodeId {
         let formal = self.statements[statement].formals();
         if formal.len() != nodes.len() {
             return self.misuse(name, &formal.join(", "));
         }
-        let locals = formal.into_iter().map(str::to_owned).zip(nodes.iter().copied()).collect();
+        // The body may read an argument before the start, with `value`.
+        let is_settled = self.overriding || self.overrides.is_empty();
+        let values = nodes
+            .iter()
+            .zip(arguments)
+            .map(|(&node, written)| [node, if is_settled { node } else { self.with_overrides(written) }]);
+        let locals = formal.into_iter().map(str::to_owned).zip(values).collect();
         self.body(statement, locals, &name.span)
     }
 

@@ -198,7 +198,7 @@ impl Checker<'_> {
         let mut arguments = Vec::new();
         for argument in &distribution.arguments {
             arguments.push(self.reading(argument));
-            self.locals = alias.iter().map(|&alias| (alias.to_owned(), arguments[0])).collect();
+            self.locals = alias.iter().map(|&alias| (alias.to_owned(), [arguments[0]; 2])).collect();
         }
         if let Some((written, _)) = serial {
             let memory = self.reading(written);

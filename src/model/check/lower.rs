@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{Checker, Meaning};
+use super::{Checker, Local, Meaning};
 use crate::model::syntax::{Expr, ExprKind, Span, StatementKind, fault};
 use crate::model::{Binary, Column, EventColumn, Node, NodeId, Slot, Unary, Variable};
 use crate::work::Place;
@@ -79,7 +79,7 @@ impl Checker<'_> {
 
     pub(super) fn name(&mut self, name: &str, span: &Span) -> NodeId {
         if let Some(local) = self.locals.iter().find(|local| local.0 == name) {
-            return local.1;
+            return local.1[usize::from(self.overriding)];
         }
         let usual = match (self.meaning(name), name) {
             (Some(Meaning::Parameter(index)), _) => self.model.graph.variable(Variable::Parameter(index)),
@@ -196,7 +196,7 @@ impl Checker<'_> {
     }
 
     /// Lowers the right side of a statement with nothing but `locals` bound.
-    pub(super) fn body(&mut self, statement: usize, locals: Vec<(String, NodeId)>, mention: &Span) -> NodeId {
+    pub(super) fn body(&mut self, statement: usize, locals: Vec<Local>, mention: &Span) -> NodeId {
         use StatementKind::{Applied, Const, Definition};
         let (Const { name, value } | Definition { name, value } | Applied { name, value, .. }) =
             &self.statements[statement].kind

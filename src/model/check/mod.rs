@@ -51,7 +51,7 @@ struct Checker<'a> {
     /// The text in which the expression at hand stands, and its name.
     source: (&'a str, Arc<str>),
     /// The arguments of the function at hand.
-    locals: Vec<(String, NodeId)>,
+    locals: Vec<Local>,
     /// The definitions and functions being expanded, outermost first.
     expanding: Vec<usize>,
     /// Whether a long chain of definitions is being lowered from its far end.
@@ -247,3 +247,6 @@ impl<'a> Checker<'a> {
         self.statements.iter().find(|other| same(&other.kind)).is_some_and(|first| first.span == statement.span)
     }
 }
+
+/// A function's argument: its name, and its value without and with the overrides of `start steady`.
+type Local = (String, [NodeId; 2]);

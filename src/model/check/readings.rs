@@ -39,14 +39,17 @@ impl Checker<'_> {
             StatementKind::StartSteady { test, .. } => Some(test),
             _ => None,
         })?;
-        let overriding = std::mem::replace(&mut self.overriding, !self.overrides.is_empty());
-        let node = self.lower(expression);
-        let (locals, yes) = (std::mem::take(&mut self.locals), self.model.graph.number(1.0));
-        self.overriding = false;
-        let test = test.as_ref().map_or(yes, |test| self.lower(test));
-        (self.overriding, self.locals) = (overriding, locals);
+        let (node, yes) = (self.with_overrides(expression), self.model.graph.number(1.0));
+        let test = test.as_ref().map_or(yes, |test| self.at_top_level(test));
         let flag = self.model.graph.variable(Variable::Settling);
         Some((test, self.model.graph.replace(node, flag, yes)))
+    }
+
+    pub(super) fn with_overrides(&mut self, expression: &Expr) -> NodeId {
+        let outer = std::mem::replace(&mut self.overriding, !self.overrides.is_empty());
+        let node = self.lower(expression);
+        self.overriding = outer;
+        node
     }
 
     /// `of` with the solution taken at `time`, and the clock at `clamped`.

@@ -26,10 +26,16 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn checked_start(&mut self, time: &Expr) -> NodeId {
+    /// Outside any function, and without the overrides.
+    pub(super) fn at_top_level(&mut self, expression: &Expr) -> NodeId {
         let (overriding, locals) = (std::mem::take(&mut self.overriding), std::mem::take(&mut self.locals));
-        let node = self.lower(time);
+        let node = self.lower(expression);
         (self.overriding, self.locals) = (overriding, locals);
+        node
+    }
+
+    fn checked_start(&mut self, time: &Expr) -> NodeId {
+        let node = self.at_top_level(time);
         let forbidden = Reads::HISTORY | Reads::EVENT_COLUMN | Reads::STATE | Reads::TIME | Reads::COORDINATE;
         self.forbid(node, forbidden, "the start time", &time.span);
         if self.model.graph.as_number(node).is_some_and(|start| !start.is_finite()) {

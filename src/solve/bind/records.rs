@@ -107,29 +107,38 @@ impl Records {
 
     /// One subject's rows, cut at each `EVID` 3 or 4 that sets the clock back, as between the periods of a crossover
     /// study. A reset at the very time of the last dose does too, since it would otherwise undo that dose. So does an
-    /// `SS` of 1 that goes back to the last dose or before.
+    /// `SS` of 1 that goes back past a row since the last dose. A trough just above such a record goes with it.
     pub fn occasions(&self, rows: &[usize]) -> Vec<Vec<usize>> {
         let mut rows = rows.to_vec();
         let file = |row: &usize| self.table.origin(*row).map(|origin| origin.file);
         if rows.iter().all(|row| file(row) == file(&rows[0])) {
             rows.sort_by_cached_key(|&row| self.table.origin(row).map(|origin| origin.line));
         }
-        let (mut occasions, mut latest, mut last_dose) = (Vec::<Vec<usize>>::new(), f64::NEG_INFINITY, f64::NAN);
+        let (mut occasions, mut latest) = (Vec::<Vec<usize>>::new(), f64::NEG_INFINITY);
+        let (mut last_dose, mut latest_since_dose, times) = (f64::NAN, f64::NAN, &self.columns[0]);
         for row in rows {
-            let time = self.columns[0][row];
-            let starts_again = match self.by_row[row].filter(|record| record.resets) {
-                _ if self.kinds[row] >= 3.0 => time < latest || time == last_dose,
-                steady => steady.is_some() && time < latest && time <= last_dose,
+            let (time, record) = (times[row], self.by_row[row]);
+            let starts_again = match self.kinds[row] >= 3.0 {
+                true => time < latest || time == last_dose,
+                false => record.is_some_and(|record| record.resets) && time < latest_since_dose,
             };
             match occasions.last_mut() {
                 Some(open) if !starts_again => open.push(row),
-                _ => {
-                    occasions.push(vec![row]);
-                    (latest, last_dose) = (time, f64::NAN);
+                open => {
+                    let is_trough =
+                        |&&above: &&usize| self.by_row[above].is_none() && times[above] == time && time < latest;
+                    let troughs =
+                        open.map(|open| open.split_off(open.len() - open.iter().rev().take_while(is_trough).count()));
+                    occasions.push([troughs.unwrap_or_default(), vec![row]].concat());
+                    (latest, last_dose, latest_since_dose) = (time, f64::NAN, f64::NAN);
                 }
             }
             latest = latest.max(time);
-            last_dose = if self.by_row[row].is_some_and(|record| record.route.is_some()) { time } else { last_dose };
+            if record.is_some_and(|record| record.route.is_some()) {
+                (last_dose, latest_since_dose) = (time, time);
+            } else if time > latest_since_dose {
+                latest_since_dose = time;
+            }
         }
         occasions
     }

@@ -10,7 +10,7 @@ use super::schedule::finite;
 use crate::infer::identify::algebra::{Values, complexity, mentioned, solved};
 use crate::infer::identify::cases::Cases;
 use crate::infer::scenario::Scenario;
-use crate::model::{Binary, Graph, Node, NodeId, Reads, Trigger, Unary, Variable};
+use crate::model::{Binary, Event, Graph, Node, NodeId, Reads, Trigger, Unary, Variable};
 use crate::numeric::{distinct, quantile};
 use crate::work::Random;
 
@@ -70,7 +70,10 @@ fn is_switch(node: Node) -> bool {
 /// In the graph of the cases.
 fn jumps(cases: &mut Cases) -> Vec<NodeId> {
     let (graph, events) = (&cases.model.graph, &cases.model.events);
-    let mut moments = Vec::from_iter(events.iter().flat_map(|event| event.trigger.nodes()));
+    // The end of an infusion is a kink, which derivatives see.
+    let times =
+        |event: &Event| if let Trigger::At { time, .. } = event.trigger { vec![time] } else { event.trigger.nodes() };
+    let mut moments = Vec::from_iter(events.iter().flat_map(times));
     for id in graph.reachable(&cases.outputs.concat(), &|_| false) {
         moments.extend(match graph.node(id) {
             Node::Binary(operator, ..) if operator.is_comparison() => Some(id),
@@ -78,6 +81,8 @@ fn jumps(cases: &mut Cases) -> Vec<NodeId> {
             _ => None,
         });
     }
+    // A threshold may move along with the state that it is compared with.
+    moments.retain(|&id| !graph.reads(id).any(Reads::STATE));
     let (moments, graph) = (cases.generic(&moments).concat(), &cases.model.graph);
     let of_data = Reads::TIME | Reads::STATE | Reads::COLUMN | Reads::EVENT_COLUMN | Reads::COORDINATE | Reads::HISTORY;
     let mut jumps = graph.frontier(&moments, &|id| !graph.reads(id).any(of_data | Reads::INPUT | Reads::SETTLING));
