@@ -206,6 +206,8 @@ fn an_estimate_on_the_edge_is_on_a_bound() {
         assert!(ran.warnings("fit").contains("`a` is on a bound"), "{family}");
         assert_eq!(ran.numbers("again.table.y")[0], 0.0);
     }
+    let saturating = "param r = 1 log\nparam p = 0.02 log\nP' = r * P * (1 - P)\nP(0) = p\ny ~ binomial(50, P)";
+    assert_eq!(session("t,y\n0,1\n2,5\n4,21\n6,42\n8,49\n24,50\n48,50\n", saturating, "").warnings("fit"), "");
 }
 
 #[test]
@@ -236,4 +238,14 @@ fn a_design_may_have_rows_whose_outcome_is_certain() {
         ran.numbers("d.table.utility")[0]
     };
     assert_near(utility("K"), utility("dose"), 0.1);
+}
+
+#[test]
+fn limits_that_tell_nothing_leave_students_interval() {
+    let cells = "[[cell]]\nid = 'p'\nkind = 'profile'\nof = ['m']";
+    for noise in ["s", "sqrt(s)"] {
+        let ran =
+            session("y\n9\n10\n11\n<1000\n<1000\n", &format!("param m\nparam s log\ny ~ normal(m, {noise})"), cells);
+        assert_near(ran.number("p.profiles.m.intervals.0.upper") - 10.0, 4.302653 / f64::sqrt(3.0), 0.01);
+    }
 }

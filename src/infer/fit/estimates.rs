@@ -83,15 +83,17 @@ impl Estimates {
             bounds: [parameter.lower, parameter.upper],
             ..Estimate::bare(parameter.name.clone(), Role::Fixed, value, parameter.log)
         };
-        let at_edge = problem.at_edge(&best.values, cancel);
+
         let mut all = Vec::from_iter(problem.parameters.iter().zip(&best.values).map(fixed));
         for (i, (&index, coordinate)) in problem.free.iter().zip(&problem.coordinates).enumerate() {
             let estimate = &mut all[index];
             (estimate.stderr, estimate.is_flat) = error(&[(i, coordinate.stretch(estimate.value))]);
-            (estimate.role, estimate.at_bound) = (Role::Estimated, coordinate.is_bound(x[i]) || at_edge[index]);
+            (estimate.role, estimate.at_bound) = (Role::Estimated, coordinate.is_bound(x[i]));
             estimate.adjusted =
                 regular.filter(|_| problem.is_noise[i]).map(|regular| problem.own(i, regular.adjusted[i]));
         }
+        let at_edge = problem.at_edge(&best.values, &|index| all[index].stderr, cancel);
+        all.iter_mut().zip(at_edge).for_each(|(estimate, is_held)| estimate.at_bound |= is_held);
         for Expansion { name, log, value, gradient } in
             derived.expand(problem, &best.values, uncertainty.is_some(), cancel)?
         {

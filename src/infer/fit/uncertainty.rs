@@ -138,9 +138,12 @@ impl Uncertainty {
             }
             let (per_log, rescale) =
                 if problem.coordinates[index].log { (1.0, 1.0) } else { (value, each.estimate / value) };
-            let rows = 0.5 * at.curvature.diagonal(index) * per_log * per_log;
-            kept.push((1.0 - lost / rows).max(0.01));
-            restricted.axes.scale_row(index, rescale / kept[kept.len() - 1].sqrt());
+            let seen = 0.5 * at.curvature.diagonal(index) * per_log * per_log;
+            // Half of the observed information is the squared residuals, which lack what the means have used up.
+            let rows = if problem.has_observed_information(index) { seen + 0.5 * lost } else { seen };
+            let share = (1.0 - lost / rows).max(0.01);
+            restricted.axes.scale_row(index, rescale * (seen / rows / share).sqrt());
+            kept.push(share);
             nudged.push(information(&problem.scaled(&self.adjusted, index, NUDGE.exp()))?.curvature);
         }
         let (unadjusted, means) = (estimate.curvature.clone(), of_means(&at));

@@ -15,12 +15,15 @@ use crate::work::Cancel;
 
 /// How far past the edge a mean or a probability still has a density.
 const FURTHEST: f64 = 0.01;
+/// The edge holds a parameter that could move a mean count by this much.
+const HELD: f64 = 0.01;
 /// The penalty's second derivative in the mean count.
 const STIFFNESS: f64 = 1e10;
 
 impl Problem {
-    /// For each parameter, whether it moves a row that rests on the edge.
-    pub fn at_edge(&self, values: &[f64], cancel: &Cancel) -> Vec<bool> {
+    /// For each parameter, whether it moves a row that rests on the edge. An error of the solver may take a row there that
+    /// only tends to it, and that hardly moves within a parameter's `reach`.
+    pub fn at_edge(&self, values: &[f64], reach: &dyn Fn(usize) -> f64, cancel: &Cancel) -> Vec<bool> {
         let (mut moves, mut arguments) = (vec![false; values.len()], Vec::new());
         if self.is_population() || !(0..self.rows.len()).any(|o| self.family(o).is_count()) {
             return moves;
@@ -34,9 +37,11 @@ impl Problem {
                 else {
                     continue;
                 };
+                let total = if observation.family.has_total() { arguments[0] } else { 1.0 };
                 for (position, &parameter) in block.parameters.iter().enumerate() {
-                    moves[parameter] |=
-                        (0..normal.len()).any(|a| normal[a] != 0.0 && block.gradient(a, position)[r] != 0.0);
+                    let slope: f64 =
+                        (0..normal.len()).filter(|&a| normal[a] != 0.0).map(|a| block.gradient(a, position)[r]).sum();
+                    moves[parameter] |= (slope * reach(parameter)).abs() * total > HELD;
                 }
             }
         });

@@ -218,9 +218,19 @@ impl Problem {
 
     /// Whether a free parameter is the shape or size of a `gamma` or `beta`. A count's variance has a floor, and is no power of its size.
     pub fn is_dispersion(&self, i: usize) -> bool {
-        let moves = |o: usize| self.moving[o].iter().any(|&a| self.experiment.reaches(o, a).contains(&self.free[i]));
-        self.is_noise[i]
-            && (0..self.rows.len()).any(|o| matches!(self.family(o), Family::Gamma | Family::Beta) && moves(o))
+        self.is_noise[i] && self.moved_by(i).any(|o| matches!(self.family(o), Family::Gamma | Family::Beta))
+    }
+
+    /// Whether the information about a free parameter is the observed one, as in a Gaussian column with censored values.
+    pub fn has_observed_information(&self, i: usize) -> bool {
+        self.moved_by(i).any(|o| self.family(o).is_gaussian() && self.observed[o].censoring.is_some())
+    }
+
+    /// The observations that a free parameter moves.
+    fn moved_by(&self, i: usize) -> impl Iterator<Item = usize> {
+        let moves =
+            move |&o: &usize| self.moving[o].iter().any(|&a| self.experiment.reaches(o, a).contains(&self.free[i]));
+        (0..self.rows.len()).filter(moves)
     }
 
     pub fn is_censored(&self) -> bool {
