@@ -33,11 +33,11 @@ const CALLS: [(&str, &str); 16] = [
 impl Evaluation<'_> {
     pub fn call(&mut self, name: &Name, arguments: &[Expr], span: &Span) -> Result<Column> {
         let function = name.text.as_str();
-        let has_test = matches!(arguments, [column, test] if is_test(test) && !is_test(column) && !matches!(column.kind, ExprKind::Number(_)));
+        let has_test = matches!(arguments, [column, test] if is_test(test) && is_measure(column));
         match (function, arguments) {
             ("if", [test, yes, no]) => self.choose(test, yes, no),
             ("min" | "max", [column, flags])
-                if self.is_flags(flags) && column.as_name().is_some() && !self.is_flags(column) =>
+                if self.is_flags(flags) && !self.is_flags(column) && is_measure(column) =>
             {
                 let unclear = fault("this column of flags could pick the rows, or be a second number", &flags.span);
                 Err(unclear.hint("write `flag == true` for the first, or `1 * flag` for the second").into())
@@ -73,10 +73,13 @@ impl Evaluation<'_> {
         column.is_some_and(|column| matches!(column.values, Values::Flags(_)))
     }
 
-    /// A column of `by` that has gaps is itself still to be filled, and makes no groups.
+    /// Merged cells run down the whole table. A column of `by` that has gaps is itself still to be filled.
     fn fill_down(&mut self, column: &Expr) -> Result<Column> {
         let (column, mut by) = (self.in_every_row(column)?, self.scope.by.to_vec());
-        by.retain(|name| self.table.find(name).is_none_or(|own| (0..own.len()).all(|row| !own.is_missing(row))));
+        let is_label = by.contains(&column.name) || column.is_text() && column.looks_merged();
+        by.retain(|name| {
+            !is_label && self.table.find(name).is_none_or(|own| (0..own.len()).all(|row| !own.is_missing(row)))
+        });
         let mut sources = Vec::from_iter(0..column.len());
         for group in self.table.groups(&by)? {
             for pair in group.rows.windows(2).filter(|pair| column.is_missing(pair[1])) {
@@ -138,6 +141,11 @@ fn is_test(expression: &Expr) -> bool {
         ExprKind::Call { name, .. } => matches!(name.text.as_str(), "missing" | "censored"),
         _ => false,
     }
+}
+
+/// Whether a summary of it would make sense.
+fn is_measure(expression: &Expr) -> bool {
+    !is_test(expression) && !matches!(expression.kind, ExprKind::Number(_))
 }
 
 fn miscalled(Name { text: name, span: name_span }: &Name, span: &Span) -> Diagnostic {

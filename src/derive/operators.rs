@@ -86,14 +86,15 @@ impl Evaluation<'_> {
             written.map(|written| column.meant(&written).map(|label| Column::of_text("", [label]))).transpose()?;
         let other = meant.as_ref().unwrap_or(other);
         // A date or a clock time may be spelled in several ways.
-        let is_dated = |side: &Column| side.label(0).is_some_and(|label| is_moment(&label));
-        if is_literal && is_dated(other) {
+        if is_literal && other.label(0).is_some_and(|label| is_moment(&label)) {
             match seconds_since(column, Some(other), self.scope.dates) {
                 Ok(seconds) => {
                     return Ok(seconds.iter().map(|&since| (!since.is_nan()).then_some(since == 0.0)).collect());
                 }
                 Err(unclear)
-                    if is_dated(column) && (0..column.len()).all(|row| column.label(row) != other.label(0)) =>
+                    if (0..column.len())
+                        .filter_map(|row| column.label(row))
+                        .all(|label| is_moment(&label) && Some(label) != other.label(0)) =>
                 {
                     return Err(unclear);
                 }

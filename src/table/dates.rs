@@ -87,11 +87,17 @@ fn find_order(column: &Column, beside: &[&Column]) -> Result<DateOrder> {
 /// `24-03-04` and `24-03-05` can be read day first, but then lie a year apart.
 fn unless_year_first(column: &Column, order: DateOrder) -> Result<DateOrder> {
     let Values::Text { levels, .. } = &column.values else { return Ok(order) };
-    let span = |order: DateOrder| {
-        let days: Option<Vec<i64>> = levels.iter().map(|level| parse(level, order)?.day).collect();
-        days?.into_iter().minmax().into_option().map(|(first, last)| last - first)
+    // The days from first to last, and whether the dates follow each other.
+    let course = |order: DateOrder| {
+        let days: Vec<i64> = levels.iter().map(|level| parse(level, order)?.day).collect::<Option<_>>()?;
+        Some((days.iter().max()? - days.iter().min()?, days.is_sorted()))
     };
-    if span(DateOrder::YearFirst).zip(span(order)).is_none_or(|(year_first, other)| 10 * year_first >= other) {
+    let Some(((span, is_sorted), (other_span, is_other_sorted))) = course(DateOrder::YearFirst).zip(course(order))
+    else {
+        return Ok(order);
+    };
+    let is_likely = if is_other_sorted { 10 * span < other_span } else { is_sorted || span < other_span };
+    if !is_likely {
         return Ok(order);
     }
     let first = quote(column, column.first_row_where(|_| true).unwrap_or(0));

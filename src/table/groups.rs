@@ -42,7 +42,7 @@ impl Table {
 
 impl Column {
     /// Whether it starts with a value, and most values are followed by a gap, and then by another value.
-    fn looks_merged(&self) -> bool {
+    pub fn looks_merged(&self) -> bool {
         let present = || (0..self.len()).filter(|&row| !self.is_missing(row));
         let before_gaps = present().filter(|&row| row + 1 < self.len() && self.is_missing(row + 1)).count();
         before_gaps >= 2

@@ -96,6 +96,7 @@ fn a_year_of_two_digits_may_come_first() {
     let days = ["24-03-04", "24-03-05"];
     assert_says(&hours(&days, Some("2024-03-04"), None).unwrap_err(), &["ambiguous", "year"]);
     assert_eq!(hours(&days, Some("2024-03-04"), Some(DateOrder::YearFirst)).unwrap(), [0.0, 24.0]);
+    assert!(hours(&["24-01-15", "24-04-15", "24-07-16", "24-10-14"], Some("2024-01-15"), None).is_err());
     assert_eq!(hours(&["15.01.23", "15.07.23", "15.01.24"], Some("2023-01-15"), None).unwrap()[2], 365.0 * 24.0);
     assert_eq!(hours(&["01/02/2024", "01/03/2024"], Some("31/01/2024"), None).unwrap(), [24.0, 720.0]);
     assert!(hours(&["01/02/2024"], Some("2024-01-01"), Some(DateOrder::YearFirst)).is_err());

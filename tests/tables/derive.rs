@@ -170,6 +170,7 @@ fn labels_of_merged_cells_are_not_pooled_as_missing() {
         assert_eq!(filled.numbers("d.table.z"), [0.5, 1.0, 0.5, 1.0]);
     }
     assert_eq!(derived("id,w\n1,70\n1,\n2,\n2,55\n", "fill_down(w)", "by = 'id'"), json!([70, 70, null, 55]));
+    assert_eq!(derived("g,t\na,0\n,1\nb,0\n,1\n", "fill_down(g)", "by = 't'"), json!(["a", "a", "b", "b"]));
 }
 
 #[test]

@@ -258,6 +258,7 @@ fn a_footer_may_hold_any_statistics_in_any_order() {
         assert_says(&read.warnings.join("\n"), &["footer", "line 5"]);
     }
     assert_eq!(reading("id,x,y\ns1,1,2\ns2,2,4\ns3,3,6\n,Mean,4\n,SD,2\n").table.rows(), 3);
+    assert_eq!(reading("g,rat,w\nA,r1,2\nA,r2,4\nA,r3,9\nA,Mean,5\nA,Std Err,2\n").table.rows(), 3);
     let groups = reading("g,y\na,1\na,3\nMean,2\nb,5\nb,7\nMean,6\n");
     assert_eq!(groups.table.rows(), 6);
     assert_says(&groups.warnings.join("\n"), &["`Mean` on line 4", "`g` != \"Mean\""]);
@@ -298,6 +299,7 @@ fn a_first_row_of_data_is_no_header() {
         "dose,rep1,rep2\nControl,1,1",
         "dose,rep1,rep2\nDMSO,0,1",
         "dose,rep1,rep2\n,1,1",
+        "Sample ID,Conc A,Conc B\nS1,BLQ,NS",
         "Time (h),Conc (ng/ml),Conc 2\npredose,BLQ,ND",
         "sample,Ct,Cq mean\nNTC,Undetermined,NoCt",
     ] {

@@ -18,11 +18,11 @@ const SUMMARIES: [(&str, Summary); 3] = [
     ("mean average avg", mean),
     ("median", |values| quantile(&sorted(values.iter().copied()), 0.5)),
 ];
-const STATISTICS: &str = "geomean sd std stdev stddev dev deviation se sem error cv rsd variance var variation min minimum \
+const STATISTICS: &str = "geomean sd std stdev stdevs stdevp stddev dev deviation se sem err stderr error cv rsd variance var variation min minimum \
     max maximum range iqr q1 q3 quartile percentile ci n count";
-const QUALIFIERS: &str = "geometric grand standard st relative coefficient of the lower upper 90 95 99";
+const QUALIFIERS: &str = "geo geometric grand standard st relative coefficient of the obs lower upper 25 75 90 95 99";
 
-/// A table, and the column in which a summary would have its label, with nothing to its left.
+/// A table, and the column in which a summary would have its label.
 struct Labelled<'a> {
     table: &'a Table,
     labels: &'a Column,
@@ -45,11 +45,10 @@ impl Labelled<'_> {
         self.table.columns().iter().filter(|column| column.name != self.labels.name)
     }
 
-    /// In small letters, without what stands in brackets. Empty unless the label is the row's first cell, and no number.
+    /// In small letters, without what stands in brackets. Empty for a number.
     fn words(&self, row: usize) -> Vec<String> {
-        let mut left = self.table.columns().iter().take_while(|column| column.name != self.labels.name);
         let label = self.labels.label(row).filter(|label| notation::measurement(label).is_none());
-        let label = label.filter(|_| left.all(|column| column.is_missing(row))).unwrap_or_default().to_lowercase();
+        let label = label.unwrap_or_default().to_lowercase();
         let name = label.split('(').next().unwrap_or_default().replace('.', "");
         name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
     }
@@ -68,7 +67,10 @@ impl Labelled<'_> {
 
     /// What `Total:` or `Mean (n = 3)` stands for.
     fn summary(&self, row: usize) -> Option<Summary> {
-        summary_named(&self.words(row).concat())
+        // After a row's own labels, `total` is rather a pool beside `free` and `bound`.
+        let mut left = self.table.columns().iter().take_while(|column| column.name != self.labels.name);
+        let name = self.words(row).concat();
+        summary_named(&name).filter(|_| name != "total" || left.all(|column| column.is_missing(row)))
     }
 
     fn last_rows(&self) -> std::ops::Range<usize> {
@@ -99,15 +101,15 @@ impl Labelled<'_> {
         for row in (0..table.rows().min(LOOKED_AT)).filter(|&row| self.is_statistic(row)) {
             if row >= first + 2 && self.summary(row).is_some() && self.summarises(first, row, row) {
                 let test = format!("`{}` != \"{}\"", labels.name, labels.display(row, 6));
-                let remedy = format!("where = '{test}' leaves such rows out");
+                let remedy = format!("where = '{test}' leaves out such rows, and `rows = {row}` all from there on");
                 return Some(format!("{} summarises the rows above it, but was kept as a row; {remedy}", quoted(row)));
             }
             first = row + 1;
         }
         let is_alone =
             |row: usize| (0..table.rows()).filter(|&other| labels.label(other) == labels.label(row)).count() == 1;
-        let statistics = self.last_rows().rev().take_while(|&row| self.is_statistic(row));
-        let row = statistics.filter(|&row| self.summary(row).is_some() && is_alone(row)).last()?;
+        let is_first = |row: usize| labels.name == table.columns[0].name || table.columns[0].is_missing(row);
+        let row = self.last_rows().find(|&row| self.summary(row).is_some() && is_first(row) && is_alone(row))?;
         Some(format!(
             "{} was kept as a row, since the rows above give other numbers; `rows = {row}` leaves it out",
             quoted(row)

@@ -31,6 +31,8 @@ struct Shape {
     /// Those that no row leaves empty. The others may be notes beside the table.
     full: Vec<usize>,
     numeric: Vec<usize>,
+    /// Those of 0 and 1, which `BLQ` may name.
+    flags: Vec<usize>,
     width: usize,
 }
 
@@ -72,7 +74,9 @@ impl Shape {
         let used: Vec<_> = (0..width).filter(|&column| count(column, |cell| !cell.is_empty()) > 0).collect();
         let numeric = used.iter().copied().filter(|&column| count(column, is_value) > count(column, is_word)).collect();
         let full = (0..width).filter(|&column| count(column, str::is_empty) == 0).collect();
-        Shape { used, full, numeric, width }
+        let flags =
+            (0..width).filter(|&column| count(column, |cell| matches!(cell, "0" | "1")) == last.len()).collect();
+        Shape { used, full, numeric, flags, width }
     }
 
     fn in_numeric(&self, row: &Record, test: fn(&str) -> bool) -> usize {
@@ -103,17 +107,11 @@ impl Shape {
         self.in_numeric(row, is_value) == 0 && self.in_numeric(row, is_word) > 0
     }
 
-    /// Whether its words stand in for numbers: they are known to, or one word stands in several columns.
+    /// Whether its words stand in for numbers: one is known to, or one word stands in several columns.
     fn has_marks(&self, row: &Record) -> bool {
         let cells = || self.numeric.iter().map(|&column| row.cell(column));
-        let words = self
-            .numeric
-            .iter()
-            .filter(|&&column| column > 0)
-            .map(|&column| row.cell(column))
-            .filter(|cell| is_word(cell));
-        words.map(|cell| notation::is_among(MARKS, cell)).all_equal_value() == Ok(true)
-            || self.numeric.len() > 1 && cells().all_equal()
+        let is_marked = |column: &usize| !self.flags.contains(column) && notation::is_among(MARKS, row.cell(*column));
+        self.numeric.iter().any(is_marked) || self.numeric.len() > 1 && cells().all_equal()
     }
 
     /// A row of data whose numbers are all stray text must not pass for one.

@@ -66,7 +66,10 @@ pub fn numbers_replicates(upper: &Record, lower: &Record, data: &Data) -> bool {
     let has_groups = repeats_a_name(&groups(upper, lower.extent()));
     // Over names that differ already, a row such as `Control, 1, 1` or `DMSO, 0, 1` is data.
     let has_label = !is_about_its_row(lower) && !upper.cell(0).is_empty();
-    if !has_groups && (numbers.iter().all_equal() || has_label && !numbers.contains(&3)) {
+    if !has_groups
+        && (numbers.iter().all_equal()
+            || has_label && (numbers.len() < 3 || !numbers.iter().all_unique() || numbers[0] == 0))
+    {
         return false;
     }
     let is_corner_odd = data.first_column_is_numeric || corner.is_empty() || has_groups && upper.cell(0).is_empty();
