@@ -89,3 +89,31 @@ fn a_switch_that_no_flat_direction_moves_hides_nothing() {
         assert_eq!(identify(&model, "t", 0.0, 1.0).at("identify.parameters.V"), "no", "{equations}");
     }
 }
+
+fn with_records(records: &str, model: &str) -> crate::Ran {
+    let data = cell("records", "data", &format!("text = \"{records}\""));
+    run(&[data, cell("model", "model", &format!("text = \'\'\'{model}\'\'\'")), cell("identify", "identify", "")]
+        .concat())
+    .ok()
+}
+
+/// Two weights tell absorption from elimination, but only if both subjects are dosed.
+#[test]
+fn a_placebo_tells_nothing() {
+    let rates = "G' = -ka * G\nA' = ka * G - k * WT * A\ny ~ normal(A / V, 1)";
+    for doses in ["doses records into G per ID", "at records.TIME per ID: G = G + records.AMT"] {
+        for (amount, verdict) in [(0, "locally"), (50, "globally")] {
+            let records = format!("ID,TIME,AMT,WT,y\\n1,0,100,1,\\n1,2,0,1,1\\n2,0,{amount},2,\\n2,2,0,2,1");
+            let ran =
+                with_records(&records, &format!("{}{rates}\n{doses}", declared("ka k V").replace('\n', " = 1 log\n")));
+            assert_eq!(ran.at("identify.parameters.ka"), verdict, "{doses}");
+        }
+    }
+}
+
+#[test]
+fn an_input_of_two_steps_stands_for_any() {
+    let model = "input u(t) = records.u step\nx' = a * u(t) / (b + u(t)) + c - k * x^1.5\ny ~ normal(x, 1)";
+    let ran = with_records("t,u\\n0,1\\n5,0", &format!("{}{model}", declared("a b c k").replace('\n', " = 1 log\n")));
+    assert_eq!(ran.at("identify.rank"), 4);
+}

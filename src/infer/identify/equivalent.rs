@@ -10,11 +10,13 @@ use super::algebra::{Polynomial, Residue};
 use super::cases::Cases;
 use super::linear::TransferFunction;
 use super::system::{System, is_initial_value_problem};
+use crate::infer::groups::key;
 use crate::infer::scenario::Scenario;
 use crate::model::{Binary, Event, Graph, Model, Node, NodeId, Reads, Trigger, Unary, Variable};
 
-/// What an event adds to each state for each unit of its dose, whatever that unit is; `None` if it does more than add.
-fn route(model: &mut Model, event: &Event) -> Option<Vec<NodeId>> {
+/// What an event adds to each state for each unit of its dose, whatever that unit is, and the columns that give the
+/// dose. `None` if it does more than add.
+fn route(model: &mut Model, event: &Event) -> Option<(Vec<NodeId>, Vec<NodeId>)> {
     let graph = &mut model.graph;
     let mut added = vec![graph.number(0.0); model.states.len()];
     let (mut doses, mut unit) = (IndexSet::new(), None);
@@ -29,7 +31,22 @@ fn route(model: &mut Model, event: &Event) -> Option<Vec<NodeId>> {
         added[state] = Polynomial::zero().plus(&amount, f64::recip(unit)).node(graph);
     }
     let is_constant = added.iter().all(|&id| !graph.reads(id).any(Reads::STATE | Reads::TIME));
-    (is_constant && doses.len() == 1).then_some(added)
+    let dose = doses.into_iter().exactly_one().ok()?;
+    is_constant.then(|| (added, dose.into_keys().collect()))
+}
+
+/// Whether an event gives a row's subject more than a placebo.
+fn reaches(scenario: &Scenario, event: &Event, (model, dose): (&Model, &[NodeId]), row: usize) -> bool {
+    let Trigger::At { table: Some(name), per, .. } = &event.trigger else { return true };
+    let Some(table) = scenario.tables.get(name) else { return true };
+    let column = |variable| match variable {
+        Variable::EventColumn(index) => table.find(&model.event_columns[index].column.name)?.numbers().ok(),
+        _ => None,
+    };
+    let amounts = model.graph.variables(dose).into_iter().filter_map(column).collect_vec();
+    let (subject, is_split) = (key(scenario.table, per, row), per.iter().all(|name| table.find(name).is_some()));
+    (0..table.rows())
+        .any(|own| amounts.iter().all(|all| all[own].abs() > 0.0) && (!is_split || key(table, per, own) == subject))
 }
 
 /// `None` if the model has doses and there are no such systems. They may still turn out not to be rational.
@@ -42,8 +59,12 @@ pub fn systems(scenario: &Scenario, cases: &mut Cases) -> Option<Vec<System>> {
     for case in 0..cases.all.len() {
         let system = cases.system(case);
         systems.insert(match &route {
-            Some(route) => {
-                let dose = cases.seen(case, route);
+            Some((route, doses)) => {
+                let (model, row) = (&cases.model, cases.all[case].row);
+                let is_dosed =
+                    model.events.iter().zip(doses).any(|(event, dose)| reaches(scenario, event, (model, dose), row));
+                let dose =
+                    if is_dosed { cases.seen(case, route) } else { vec![cases.model.graph.number(0.0); route.len()] };
                 dosed(&mut cases.model, system, dose)?
             }
             None => forced(&mut cases.model, &system).unwrap_or(system),
@@ -52,11 +73,12 @@ pub fn systems(scenario: &Scenario, cases: &mut Cases) -> Option<Vec<System>> {
     Some(without_exponentials(&mut cases.model.graph, systems.into_iter().collect()))
 }
 
-/// The route that all events share.
-fn only_route(cases: &mut Cases) -> Option<Vec<NodeId>> {
+/// The route that all events share, and the columns of each one's dose.
+fn only_route(cases: &mut Cases) -> Option<(Vec<NodeId>, Vec<Vec<NodeId>>)> {
     let model = &mut cases.model;
     let events = model.events.clone();
-    let routes: IndexSet<_> = events.iter().map(|event| route(model, event)).collect::<Option<_>>()?;
+    let (routes, doses): (IndexSet<_>, Vec<_>) =
+        events.iter().map(|event| route(model, event)).collect::<Option<_>>()?;
     let route = routes.into_iter().exactly_one().ok()?;
     // A lag shows in when the output first moves, and so apart from the rest, unless they share parameters.
     let times: Vec<NodeId> = events.iter().flat_map(|event| event.trigger.nodes()).collect();
@@ -66,7 +88,7 @@ fn only_route(cases: &mut Cases) -> Option<Vec<NodeId>> {
         Variable::Parameter(_) => !rest.contains(variable),
         other => !matches!(other, Variable::State(_)),
     };
-    model.graph.variables(&times).iter().all(is_apart).then_some(route)
+    model.graph.variables(&times).iter().all(is_apart).then_some((route, doses))
 }
 
 /// For each output, whether the start moves it and whether a signal does; `None` unless the system is linear.

@@ -117,8 +117,10 @@ pub fn ideal(scenario: &Scenario, cases: &Cases, centre: &[f64], cancel: &Cancel
     for (axis, stride) in model.space.iter().flat_map(|space| &space.axes).zip(&STRIDES[1..]) {
         set(&axis.name, &|i| axis.from + (axis.to - axis.from) * (i as f64 * stride).fract());
     }
-    let tables = lively(scenario);
-    let binding = Scenario { table: &table, tables: &tables, ..*scenario }.bind(&cases.outputs)?;
+    // An input stands for any function, and a few steps would take only a few values.
+    let (tables, mut ramped) = (lively(scenario), model.clone());
+    ramped.inputs.iter_mut().for_each(|input| input.step = false);
+    let binding = Scenario { model: &ramped, table: &table, tables: &tables, ..*scenario }.bind(&cases.outputs)?;
     let free: Vec<bool> = (0..scenario.parameters.len()).map(|index| cases.unknown.contains(&index)).collect();
     let until = |window: usize| -> Result<Experiment> {
         let counts = |o: usize, row: usize| {
