@@ -7,6 +7,7 @@ pub const DAY: f64 = 86_400.0;
 /// How to read `01/02/2024`.
 #[derive(Debug, Clone, Copy, PartialEq, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[allow(clippy::enum_variant_names, reason = "they are the words that users write")]
 pub enum DateOrder {
     DayFirst,
     MonthFirst,
