@@ -82,7 +82,7 @@ impl Draft {
         let made = builder.prefix(prefix).permissions(Permissions::from_mode(0o666)).tempfile_in(folder_of(target));
         // The draft's name would only puzzle the reader of the message.
         let made = made.map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => io::Error::other("its folder does not exist"),
+            kind @ io::ErrorKind::NotFound => io::Error::new(kind, "its folder does not exist"),
             kind => kind.into(),
         });
         let (file, path) = made?.keep()?;
