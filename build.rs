@@ -16,7 +16,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let mut list = String::new();
     for path in files(&["sessions", "data"])? {
-        writeln!(list, "({path:?}, include_bytes!({:?})),", path.canonicalize()?)?;
+        // Another copy of the sources may share this output, so it names no folder.
+        writeln!(list, r#"({path:?}, include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/", {path:?}))),"#)?;
     }
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("bundled.rs"), format!("&[{list}]"))?)
 }
