@@ -136,7 +136,7 @@ impl Evaluation<'_> {
 
 fn is_test(expression: &Expr) -> bool {
     match &expression.kind {
-        ExprKind::Binary(operator, ..) => operator.is_comparison() || matches!(operator, Binary::And | Binary::Or),
+        ExprKind::Binary(operator, ..) => operator.is_test(),
         ExprKind::Unary(operator, _) => *operator == Unary::Not,
         ExprKind::Call { name, .. } => matches!(name.text.as_str(), "missing" | "censored"),
         _ => false,

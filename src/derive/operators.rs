@@ -52,7 +52,7 @@ impl Evaluation<'_> {
                 }
             });
         }
-        let is_test = operator.is_comparison() || matches!(operator, Binary::And | Binary::Or);
+        let is_test = operator.is_test();
         let mut censoring = None;
         if left.censoring.is_some() || right.censoring.is_some() {
             let mut marks = vec![Censoring::Exact; rows];

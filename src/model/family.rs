@@ -52,6 +52,11 @@ impl Family {
         self.arguments().get(index).unwrap_or(if self == Family::Multinomial { &"p" } else { &"memory" })
     }
 
+    /// It is normal on some scale.
+    pub fn is_gaussian(self) -> bool {
+        matches!(self, Family::Normal | Family::Lognormal | Family::LogitNormal)
+    }
+
     /// The first argument's name, if it is one by which the later arguments may read it.
     pub fn centre_name(self) -> Option<&'static str> {
         Some(self.arguments()[0]).filter(|name| matches!(*name, "mean" | "median" | "centre"))

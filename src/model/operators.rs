@@ -123,4 +123,9 @@ impl Binary {
         use Binary::*;
         matches!(self, Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual)
     }
+
+    /// Its result is true or false.
+    pub fn is_test(self) -> bool {
+        self.is_comparison() || matches!(self, Binary::And | Binary::Or)
+    }
 }

@@ -43,6 +43,12 @@ impl Block<'_> {
         self.sheet.output(output)
     }
 
+    /// The first `count` outputs at the block's `r`th row.
+    #[inline]
+    pub fn at_row(&self, r: usize, count: usize) -> impl Iterator<Item = f64> {
+        (0..count).map(move |output| self.values(output)[r])
+    }
+
     /// The derivative by `parameters[position]`, on that parameter's own scale. Only in a run with gradient.
     #[inline]
     pub fn gradient(&self, output: usize, position: usize) -> &[f64] {

@@ -6,7 +6,11 @@ use crate::{cell, texts};
 /// The rank of a model of `x` or `t`, at 31 values from `from` on.
 fn identify(model: &str, name: &str, from: f64, step: f64) -> crate::Ran {
     let rows: String = (0..31).map(|i| format!("\\n{}", from + step * f64::from(i))).collect();
-    let data = cell("data", "data", &format!("text = \"{name}{rows}\""));
+    with_records(&format!("{name}{rows}"), model)
+}
+
+fn with_records(records: &str, model: &str) -> crate::Ran {
+    let data = cell("records", "data", &format!("text = \"{records}\""));
     run(&[data, cell("model", "model", &format!("text = '''{model}'''")), cell("identify", "identify", "")].concat())
         .ok()
 }
@@ -88,13 +92,6 @@ fn a_switch_that_no_flat_direction_moves_hides_nothing() {
         let model = format!("param F = 1\nparam k = 0.2\nparam V = 5\nx' = -k * x\n{equations}");
         assert_eq!(identify(&model, "t", 0.0, 1.0).at("identify.parameters.V"), "no", "{equations}");
     }
-}
-
-fn with_records(records: &str, model: &str) -> crate::Ran {
-    let data = cell("records", "data", &format!("text = \"{records}\""));
-    run(&[data, cell("model", "model", &format!("text = \'\'\'{model}\'\'\'")), cell("identify", "identify", "")]
-        .concat())
-    .ok()
 }
 
 /// Two weights tell absorption from elimination, but only if both subjects are dosed.

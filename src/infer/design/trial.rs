@@ -6,7 +6,7 @@ use super::belief::Belief;
 use crate::infer::likelihood::{Derivatives, Noise};
 use crate::model::Observation;
 use crate::optimise::Order;
-use crate::solve::{Block, Simulator};
+use crate::solve::Simulator;
 use crate::table::Censoring;
 use crate::work::Random;
 
@@ -55,10 +55,6 @@ pub struct Runner<'a> {
 /// A likelihood ratio under `exp` of this is nothing; nor will further rows bring it back, as their own has mean 1.
 const NEGLIGIBLE: f64 = -30.0;
 
-fn push_arguments(block: &Block, observation: &Observation, r: usize, arguments: &mut Vec<f64>) {
-    arguments.extend((0..observation.arguments.len()).map(|argument| block.values(argument)[r]));
-}
-
 impl Trial {
     pub fn loglik(&self) -> f64 {
         self.log_densities.iter().sum()
@@ -90,7 +86,7 @@ impl Runner<'_> {
             let mut jacobian = DMatrix::zeros(k, n);
             for r in 0..block.rows.len() {
                 let (first, first_y) = (trial.arguments.len(), trial.y.len());
-                push_arguments(block, observation, r, &mut trial.arguments);
+                trial.arguments.extend(block.at_row(r, k));
                 trial.y.resize(first_y + observation.columns.len(), 0.0);
                 let (noise, y) = (Noise::new(observation.family, &trial.arguments[first..]), &mut trial.y[first_y..]);
                 if let Some(unfit) = noise.unfit() {
@@ -147,7 +143,7 @@ impl Runner<'_> {
         let mut arguments = Vec::with_capacity(trial.arguments.len());
         let outcome = self.simulator.run(&self.belief.values(x), false, &mut |block| {
             let observation = &self.observations[block.readout];
-            (0..block.rows.len()).for_each(|r| push_arguments(block, observation, r, &mut arguments));
+            (0..block.rows.len()).for_each(|r| arguments.extend(block.at_row(r, observation.arguments.len())));
         });
         outcome.map_or(f64::NEG_INFINITY, |()| self.log_ratio(trial, &arguments))
     }

@@ -83,7 +83,6 @@ impl Estimates {
             bounds: [parameter.lower, parameter.upper],
             ..Estimate::bare(parameter.name.clone(), Role::Fixed, value, parameter.log)
         };
-
         let mut all = Vec::from_iter(problem.parameters.iter().zip(&best.values).map(fixed));
         for (i, (&index, coordinate)) in problem.free.iter().zip(&problem.coordinates).enumerate() {
             let estimate = &mut all[index];

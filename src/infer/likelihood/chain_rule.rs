@@ -29,7 +29,7 @@ impl RowDensity {
     ) -> f64 {
         let row = block.rows[r];
         self.arguments.clear();
-        self.arguments.extend((0..statement.arguments.len()).map(|argument| block.values(argument)[r]));
+        self.arguments.extend(block.at_row(r, statement.arguments.len()));
         self.y.clear();
         self.y.extend(observed.columns.iter().map(|column| column[row]));
         let noise = Noise::new(statement.family, &self.arguments);

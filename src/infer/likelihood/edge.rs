@@ -32,7 +32,7 @@ impl Problem {
             let observation = &self.study.model.observations[block.readout];
             for r in 0..block.rows.len() {
                 arguments.clear();
-                arguments.extend((0..observation.arguments.len()).map(|a| block.values(a)[r]));
+                arguments.extend(block.at_row(r, observation.arguments.len()));
                 let Some((_, normal)) = Noise::new(observation.family, &arguments).excess(observation.columns.len())
                 else {
                     continue;

@@ -46,11 +46,6 @@ impl Family {
         self.is_gaussian() || self.has_corner() || matches!(self, Family::StudentT | Family::Cauchy)
     }
 
-    /// The noise is normal on some scale.
-    pub fn is_gaussian(self) -> bool {
-        matches!(self, Family::Normal | Family::Lognormal | Family::LogitNormal)
-    }
-
     /// The noise is added to the logarithm.
     pub fn is_logarithmic(self) -> bool {
         matches!(self, Family::Lognormal | Family::LogLaplace)
@@ -158,7 +153,7 @@ impl<'a> Noise<'a> {
     pub fn standardised(&self, column: usize, y: f64) -> f64 {
         let a = self.arguments;
         match self.family {
-            Family::Normal | Family::Lognormal | Family::LogitNormal => self.offset(y).0 / a[1],
+            family if family.is_gaussian() => self.offset(y).0 / a[1],
             _ if self.family.is_count() && y == self.centre(column) => 0.0,
             _ if self.family.is_count() => (y - self.centre(column)) / self.spread(column),
             _ => normal_quantile(self.cdf(column, y).clamp(1e-15, 1.0 - 1e-15)),

@@ -63,7 +63,7 @@ impl Problem {
             let observation = &self.study.model.observations[block.readout];
             for (r, &row) in block.rows.iter().enumerate() {
                 arguments.clear();
-                arguments.extend((0..observation.arguments.len()).map(|argument| block.values(argument)[r]));
+                arguments.extend(block.at_row(r, observation.arguments.len()));
                 visit(block.readout, row, Noise::new(observation.family, &arguments));
             }
         })

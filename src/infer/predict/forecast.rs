@@ -158,7 +158,7 @@ impl Forecast<'_> {
                     Some(Observed { observation, part, family, .. }) => {
                         let count = sites.targets.plan.model().observations[observation].arguments.len();
                         arguments.clear();
-                        arguments.extend((0..count).map(|argument| block.values(argument)[r]));
+                        arguments.extend(block.at_row(r, count));
                         visit(row - first, Reading::Noise(Noise::new(family, &arguments), part));
                     }
                 }

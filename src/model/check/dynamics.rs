@@ -26,9 +26,7 @@ impl Checker<'_> {
     }
 
     fn overridden(&mut self, expression: &Expr, what: &str, in_event: bool) -> NodeId {
-        self.overriding = !self.overrides.is_empty();
-        let node = self.lower(expression);
-        self.overriding = false;
+        let node = self.with_overrides(expression);
         if !in_event {
             self.forbid(node, Reads::EVENT_COLUMN, what, &expression.span);
         }

@@ -86,7 +86,7 @@ impl Checker<'_> {
 
     fn distribution_of(&mut self, index: usize, distribution: &Distribution) {
         let Some(family) = self.family(distribution, 1) else { return };
-        if !matches!(family, Family::Normal | Family::Lognormal | Family::LogitNormal) {
+        if !family.is_gaussian() {
             let message = "a random effect is `normal`, `lognormal` or `logitnormal`";
             return self.report(fault(message, &distribution.family.span));
         }

@@ -47,8 +47,7 @@ impl Labelled<'_> {
 
     /// In small letters, without what stands in brackets. Empty for a number.
     fn words(&self, row: usize) -> Vec<String> {
-        let label = self.labels.label(row).filter(|label| notation::measurement(label).is_none());
-        let label = label.unwrap_or_default().to_lowercase();
+        let label = self.labels.label(row).filter(|_| self.is_word(row)).unwrap_or_default().to_lowercase();
         let name = label.split('(').next().unwrap_or_default().replace('.', "");
         name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
     }
@@ -99,7 +98,7 @@ impl Labelled<'_> {
         let quoted = |row: usize| format!("`{}` on {}", labels.display(row, 6), table.place(row));
         let mut first = 0;
         for row in (0..table.rows().min(LOOKED_AT)).filter(|&row| self.is_statistic(row)) {
-            if row >= first + 2 && self.summary(row).is_some() && self.summarises(first, row, row) {
+            if row >= first + 2 && self.summarises(first, row, row) {
                 let test = format!("`{}` != \"{}\"", labels.name, labels.display(row, 6));
                 let remedy = format!("where = '{test}' leaves out such rows, and `rows = {row}` all from there on");
                 return Some(format!("{} summarises the rows above it, but was kept as a row; {remedy}", quoted(row)));

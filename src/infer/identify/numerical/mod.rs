@@ -1,5 +1,6 @@
 //! The rank of sensitivities at random points, decided by a gap in their singular values.
 
+mod jumps;
 mod placement;
 mod points;
 mod schedule;
@@ -46,7 +47,7 @@ pub fn ideally(scenario: &Scenario, cases: &mut Cases, work: &Work) -> Result<Nu
         let most = largest(&schedule::finite(scenario.table, name));
         magnitudes.extend([0.3 * most, 3.0 / most].into_iter().filter(|size| size.is_normal()));
     }
-    let placement = Placement::new(scenario, cases);
+    let (jumps, placement) = (jumps::jumps(cases), Placement::new(scenario, cases));
     let point = |round: usize, work: &Work| -> Vec<f64> {
         let (magnitudes, mut random) = (if round == 0 { &magnitudes[..1] } else { &magnitudes }, work.seed.random());
         let value = |&i: &usize| anywhere(&scenario.parameters[i], magnitudes, RADII[round], &mut random);
@@ -54,7 +55,7 @@ pub fn ideally(scenario: &Scenario, cases: &mut Cases, work: &Work) -> Result<Nu
     };
     let mut found = probe(&schedule::ideal(scenario, cases, &point(0, work), &work.cancel)?, &point, &placement, work)?;
     // A jump that a flat direction moves may be seen all the same, as the lag of a bolus is beside its volume.
-    for &jump in &placement.jumps {
+    for jump in jumps {
         if !found.null_spaces.is_invariant(&mut cases.model.graph, jump) {
             found.unseen_thresholds.extend(mentioned(&cases.model.graph, jump));
         }

@@ -10,7 +10,7 @@ use super::schedule::finite;
 use crate::infer::identify::algebra::{Values, complexity, mentioned, solved};
 use crate::infer::identify::cases::Cases;
 use crate::infer::scenario::Scenario;
-use crate::model::{Binary, Event, Graph, Node, NodeId, Reads, Trigger, Unary, Variable};
+use crate::model::{Binary, Graph, Node, NodeId, Reads, Trigger, Unary, Variable};
 use crate::numeric::{distinct, quantile};
 use crate::work::Random;
 
@@ -29,8 +29,6 @@ pub struct Placement {
     features: Vec<Feature>,
     /// The unknown parameters that a comparison, `min`, `max` or `floor` reads.
     pub thresholds: Vec<usize>,
-    /// The expressions of parameters that say when an output may jump.
-    pub jumps: Vec<NodeId>,
 }
 
 /// An equation that holds where the model turns.
@@ -67,32 +65,8 @@ fn is_switch(node: Node) -> bool {
     }
 }
 
-/// In the graph of the cases.
-fn jumps(cases: &mut Cases) -> Vec<NodeId> {
-    let (graph, events) = (&cases.model.graph, &cases.model.events);
-    // The end of an infusion is a kink, which derivatives see.
-    let times =
-        |event: &Event| if let Trigger::At { time, .. } = event.trigger { vec![time] } else { event.trigger.nodes() };
-    let mut moments = Vec::from_iter(events.iter().flat_map(times));
-    for id in graph.reachable(&cases.outputs.concat(), &|_| false) {
-        moments.extend(match graph.node(id) {
-            Node::Binary(operator, ..) if operator.is_comparison() => Some(id),
-            Node::Unary(Unary::Floor, at) | Node::Input(_, at) | Node::Sample { time: at, .. } => Some(at),
-            _ => None,
-        });
-    }
-    // A threshold may move along with the state that it is compared with.
-    moments.retain(|&id| !graph.reads(id).any(Reads::STATE));
-    let (moments, graph) = (cases.generic(&moments).concat(), &cases.model.graph);
-    let of_data = Reads::TIME | Reads::STATE | Reads::COLUMN | Reads::EVENT_COLUMN | Reads::COORDINATE | Reads::HISTORY;
-    let mut jumps = graph.frontier(&moments, &|id| !graph.reads(id).any(of_data | Reads::INPUT | Reads::SETTLING));
-    jumps.retain(|&id| graph.reads(id).any(Reads::PARAMETER));
-    jumps
-}
-
 impl Placement {
     pub fn new(scenario: &Scenario, cases: &mut Cases) -> Placement {
-        let jumps = jumps(cases);
         let (mut roots, count) = (cases.roots(), cases.unknown.len());
         let time = cases.model.graph.variable(Variable::Time);
         for event in &cases.model.events {
@@ -127,7 +101,7 @@ impl Placement {
             own if own.log || own.start.is_some_and(|start| start > 0.0) => [own.lower.max(0.0), own.upper],
             own => [own.lower, own.upper],
         };
-        Placement { graph, columns, ranges: cases.unknown.iter().map(range).collect(), features, thresholds, jumps }
+        Placement { graph, columns, ranges: cases.unknown.iter().map(range).collect(), features, thresholds }
     }
 
     /// Solves each feature's equation at a random place well inside the data, for a parameter that no feature

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::hierarchy::{Hierarchy, Member, Tier};
 use crate::infer::likelihood::serial::{Link, Timeline, links};
 use crate::infer::likelihood::setup::declared_name;
-use crate::model::{Family, Model, Node, NodeId, Parameter, Slot, Variable};
+use crate::model::{Model, Node, NodeId, Parameter, Slot, Variable};
 use crate::solve::{Binding, Experiment, parameters};
 use crate::table::{Column, Table};
 use crate::work::{Result, listed};
@@ -83,10 +83,10 @@ impl RandomEffects {
         }
         let ([of_typical, of_own], first) = ([typical, conditional].map(behind_centres), conditional.first_effect());
         let reads = |variables: &[Variable], slot: usize| variables.contains(&Variable::Parameter(slot));
-        let is_normal = typical.observations.iter().all(|observation| {
-            matches!(observation.family, Family::Normal | Family::Lognormal | Family::LogitNormal)
-                && observation.serial.is_none()
-        });
+        let is_normal = typical
+            .observations
+            .iter()
+            .all(|observation| observation.family.is_gaussian() && observation.serial.is_none());
         let is_gaussian = is_normal
             && (first..conditional.parameters.len()).all(|slot| reads(&of_own, slot))
             && (0..first).all(|slot| reads(&of_typical, slot) || !reads(&of_own, slot));
